@@ -1,0 +1,71 @@
+//! What the leader and a worker tell each other about an attempt.
+
+use serde::{Deserialize, Serialize};
+
+use crate::spec::{TaskKind, Templates};
+use crate::{AttemptId, Name, RunId, Time, Values, WorkerId};
+
+/// A worker's introduction, sent first on every connection.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hello {
+    pub worker: WorkerId,
+    /// Drawn at random when the process starts. Only the incarnation that was given an attempt can say for
+    /// certain that it never arrived.
+    pub incarnation: i64,
+    pub name: Name,
+    pub groups: Vec<Name>,
+    pub slots: u32,
+    /// Every attempt that it is running, or whose result has not been acknowledged.
+    pub inventory: Vec<AttemptId>,
+}
+
+/// Everything a worker needs to run one attempt.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assignment {
+    pub id: AttemptId,
+    pub workspace: Name,
+    pub workflow: Name,
+    pub run: RunId,
+    pub task: Name,
+    /// Counts the task's attempts in this run from 1.
+    pub number: u32,
+    pub planned_at: Time,
+    pub kind: TaskKind,
+    pub fail_fast: bool,
+    pub env: Templates,
+    /// The value of each known name that `kind` and `env` refer to.
+    pub values: Values,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Order {
+    Launch(Box<Assignment>),
+    /// End the attempt and all it started, then report as usual.
+    Cancel(AttemptId),
+    /// The result is committed, or is of no interest; the worker may forget the attempt.
+    Forget(AttemptId),
+}
+
+/// How an attempt ended, as far as its worker can tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Succeeded,
+    Failed,
+    /// The leader's order ended it. The leader knows whether that was a stop or a timeout.
+    Cancelled,
+    /// It was cut short for a reason that is not the task's own, or its result is unknown.
+    Lost,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
+    pub id: AttemptId,
+    pub ending: Ending,
+    pub exit_code: Option<i32>,
+    /// What went wrong, where the exit code does not say.
+    pub message: Option<String>,
+    pub outputs: Values,
+    pub log_bytes: u64,
+    /// How long before this report the attempt ended. A length, since clocks of machines differ.
+    pub ended_ago: std::time::Duration,
+}

@@ -1,0 +1,26 @@
+//! Workflows, runs and the messages about them. Nothing here does I/O or reads a clock.
+
+pub mod attempt;
+pub mod changes;
+pub mod cluster;
+pub mod command;
+pub mod file;
+mod graph;
+mod ids;
+pub mod limits;
+pub mod log;
+mod name;
+pub mod run;
+pub mod spec;
+mod time;
+pub mod validate;
+pub mod workspace;
+
+pub use graph::{Graph, TaskIndex};
+pub use ids::{AttemptId, Epoch, RunId, WorkerId, WorkflowId, WorkspaceId};
+pub use name::Name;
+pub use time::{Duration, Time};
+pub use validate::ValidWorkflow;
+
+/// Parameters or outputs, by name. These are data, never templates.
+pub type Values = std::collections::BTreeMap<String, String>;

@@ -1,0 +1,26 @@
+//! Every bound on input. Each sits well above real use; `docs/workflows.md` lists them for users.
+
+use crate::Duration;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// Workflow text in one request: one file, or all that one `apply` sends.
+pub const DEFINITION_BYTES: usize = 64 * MIB;
+/// The body of any other request.
+pub const REQUEST_BYTES: usize = 8 * MIB;
+pub const TASKS: usize = 250_000;
+pub const EDGES: usize = 1_000_000;
+pub const NAME_CHARS: usize = 200;
+/// One script, description or other text in a definition.
+pub const TEXT_BYTES: usize = 4 * MIB;
+/// One parameter or output.
+pub const VALUE_BYTES: usize = MIB;
+/// All the outputs of one attempt, all the parameters of one run, or all that one task uses.
+pub const VALUES_BYTES: usize = 4 * MIB;
+pub const RETRIES: u32 = 10_000;
+pub const DURATION: Duration = Duration::from_secs(366 * 86_400);
+/// Items in one page of a list.
+pub const PAGE: u32 = 1000;
+/// One message between roles. Above any that the other limits allow.
+pub const MESSAGE_BYTES: usize = 512 * MIB;

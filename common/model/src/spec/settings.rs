@@ -1,0 +1,134 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
+
+use crate::{Duration, Name, limits};
+
+/// How a task is scheduled. Each setting can stand in a task or under `defaults`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TaskSettings {
+    /// How many more attempts follow a failure. Default: 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(max = limits::RETRIES))]
+    pub retries: Option<u32>,
+    /// The wait before the first retry. Default: none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_delay: Option<Duration>,
+    /// What each further wait is multiplied by; waits stop growing at one day. Default: 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 100))]
+    pub retry_backoff: Option<f64>,
+    /// How long one attempt may run before it is ended and counts as a failure. Default, or `0s`: no limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Duration>,
+    /// Which task of a run goes first when slots are short. Default: `medium`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority: Option<Priority>,
+    /// The workers that the task may go to. Default: `default`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worker_group: Option<Name>,
+    /// What follows once the last attempt has failed. Default: `block`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<OnFailure>,
+    /// What follows when an attempt disappears with its worker. Default: `retry`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_lost: Option<OnLost>,
+    /// Whether a `shell` script ends at its first failing command or pipe. If not, the last command decides.
+    /// Default: true.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fail_fast: Option<bool>,
+}
+
+/// A task's settings with every default filled in.
+#[derive(Clone, Copy, Debug)]
+pub struct Policy<'a> {
+    pub retries: u32,
+    pub retry_delay: Duration,
+    pub retry_backoff: f64,
+    pub timeout: Option<Duration>,
+    pub priority: Priority,
+    pub worker_group: &'a str,
+    pub on_failure: OnFailure,
+    pub on_lost: OnLost,
+    pub fail_fast: bool,
+}
+
+impl TaskSettings {
+    pub const DEFAULT_GROUP: &str = "default";
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn over<'a>(&'a self, defaults: &'a Self) -> Policy<'a> {
+        let worker_group = self.worker_group.as_deref().or(defaults.worker_group.as_deref());
+        Policy {
+            retries: self.retries.or(defaults.retries).unwrap_or(0),
+            retry_delay: self.retry_delay.or(defaults.retry_delay).unwrap_or_default(),
+            retry_backoff: self.retry_backoff.or(defaults.retry_backoff).unwrap_or(1.0),
+            timeout: self.timeout.or(defaults.timeout).filter(|timeout| timeout.millis() > 0),
+            priority: self.priority.or(defaults.priority).unwrap_or_default(),
+            worker_group: worker_group.unwrap_or(Self::DEFAULT_GROUP),
+            on_failure: self.on_failure.or(defaults.on_failure).unwrap_or_default(),
+            on_lost: self.on_lost.or(defaults.on_lost).unwrap_or_default(),
+            fail_fast: self.fail_fast.or(defaults.fail_fast).unwrap_or(true),
+        }
+    }
+}
+
+// Declared most urgent first, which is the order that queues sort by.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    EnumString,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Priority {
+    Highest,
+    High,
+    #[default]
+    Medium,
+    Low,
+    Lowest,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, EnumString, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum OnFailure {
+    /// The tasks after this one do not run. Other branches finish, then the run fails.
+    #[default]
+    Block,
+    /// Every other task is stopped, and the run fails.
+    StopRun,
+    /// The tasks after this one run, and the run can still succeed.
+    Ignore,
+    /// The run pauses. Resuming it tries the task again.
+    Pause,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, EnumString, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum OnLost {
+    /// Try again without using a retry, three times at most.
+    #[default]
+    Retry,
+    /// Count it as an ordinary failure.
+    Fail,
+}

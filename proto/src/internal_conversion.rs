@@ -1,0 +1,169 @@
+//! Messages between a worker and the leader. A malformed one is refused with `INVALID_ARGUMENT`.
+
+use std::time::Duration;
+
+use iruka_model::attempt::{Assignment, Ending, Hello, Order, Report};
+use iruka_model::log::LogChunk;
+use iruka_model::{AttemptId, Epoch, RunId, Time, WorkerId};
+use tonic::Status;
+
+use crate::internal::{self as wire, to_worker};
+
+fn attempt_id(id: Option<wire::AttemptId>) -> Result<AttemptId, Status> {
+    id.map(AttemptId::from).ok_or_else(|| Status::invalid_argument("the attempt's id is missing"))
+}
+
+fn entries(pairs: impl IntoIterator<Item = (String, String)>) -> Vec<wire::Entry> {
+    pairs.into_iter().map(|(name, value)| wire::Entry { name, value }).collect()
+}
+
+fn pairs<Map: FromIterator<(String, String)>>(entries: Vec<wire::Entry>) -> Map {
+    entries.into_iter().map(|entry| (entry.name, entry.value)).collect()
+}
+
+impl From<AttemptId> for wire::AttemptId {
+    fn from(id: AttemptId) -> Self {
+        Self { epoch: id.epoch.0, serial: id.serial }
+    }
+}
+
+impl From<wire::AttemptId> for AttemptId {
+    fn from(id: wire::AttemptId) -> Self {
+        Self { epoch: Epoch(id.epoch), serial: id.serial }
+    }
+}
+
+impl From<Hello> for wire::Hello {
+    fn from(hello: Hello) -> Self {
+        Self {
+            worker: hello.worker.0,
+            incarnation: hello.incarnation,
+            name: hello.name.to_string(),
+            groups: hello.groups.iter().map(ToString::to_string).collect(),
+            slots: hello.slots,
+            inventory: hello.inventory.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<wire::Hello> for Hello {
+    fn from(hello: wire::Hello) -> Self {
+        Self {
+            worker: WorkerId(hello.worker),
+            incarnation: hello.incarnation,
+            name: hello.name.into(),
+            groups: hello.groups.into_iter().map(Into::into).collect(),
+            slots: hello.slots,
+            inventory: hello.inventory.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<Order> for wire::ToWorker {
+    fn from(order: Order) -> Self {
+        let message = match order {
+            Order::Launch(assignment) => to_worker::Message::Launch((*assignment).into()),
+            Order::Cancel(id) => to_worker::Message::Cancel(id.into()),
+            Order::Forget(id) => to_worker::Message::Forget(id.into()),
+        };
+        Self { message: Some(message) }
+    }
+}
+
+impl From<Assignment> for wire::Assignment {
+    fn from(assignment: Assignment) -> Self {
+        Self {
+            id: Some(assignment.id.into()),
+            workspace: assignment.workspace.to_string(),
+            workflow: assignment.workflow.to_string(),
+            run: assignment.run.0,
+            task: assignment.task.to_string(),
+            number: assignment.number,
+            planned_at_micros: assignment.planned_at.micros(),
+            kind: serde_json::to_string(&assignment.kind).expect("plain data is always JSON"),
+            fail_fast: assignment.fail_fast,
+            env: entries(assignment.env),
+            values: entries(assignment.values),
+        }
+    }
+}
+
+impl TryFrom<wire::Assignment> for Assignment {
+    type Error = Status;
+
+    fn try_from(assignment: wire::Assignment) -> Result<Self, Status> {
+        let kind = serde_json::from_str(&assignment.kind)
+            .map_err(|error| Status::invalid_argument(format!("this worker cannot run the task: {error}")))?;
+        Ok(Self {
+            id: attempt_id(assignment.id)?,
+            workspace: assignment.workspace.into(),
+            workflow: assignment.workflow.into(),
+            run: RunId(assignment.run),
+            task: assignment.task.into(),
+            number: assignment.number,
+            planned_at: Time::from_micros(assignment.planned_at_micros),
+            kind,
+            fail_fast: assignment.fail_fast,
+            env: pairs(assignment.env),
+            values: pairs(assignment.values),
+        })
+    }
+}
+
+impl wire::Report {
+    pub fn new(report: Report, log_tail: Option<LogChunk>) -> Self {
+        let ending = match report.ending {
+            Ending::Succeeded => wire::Ending::Succeeded,
+            Ending::Failed => wire::Ending::Failed,
+            Ending::Cancelled => wire::Ending::Cancelled,
+            Ending::Lost => wire::Ending::Lost,
+        };
+        Self {
+            id: Some(report.id.into()),
+            ending: ending.into(),
+            exit_code: report.exit_code,
+            message: report.message,
+            outputs: entries(report.outputs),
+            log_bytes: report.log_bytes,
+            ended_ago_micros: report.ended_ago.as_micros() as u64,
+            log_tail: log_tail.map(Into::into),
+        }
+    }
+
+    pub fn into_parts(self) -> Result<(Report, Option<LogChunk>), Status> {
+        let ending = match self.ending() {
+            wire::Ending::Succeeded => Ending::Succeeded,
+            wire::Ending::Failed => Ending::Failed,
+            wire::Ending::Cancelled => Ending::Cancelled,
+            wire::Ending::Lost => Ending::Lost,
+            wire::Ending::Unspecified => return Err(Status::invalid_argument("the ending is missing")),
+        };
+        let report = Report {
+            id: attempt_id(self.id)?,
+            ending,
+            exit_code: self.exit_code,
+            message: self.message,
+            outputs: pairs(self.outputs),
+            log_bytes: self.log_bytes,
+            ended_ago: Duration::from_micros(self.ended_ago_micros),
+        };
+        Ok((report, self.log_tail.map(TryInto::try_into).transpose()?))
+    }
+}
+
+impl From<LogChunk> for wire::LogChunk {
+    fn from(LogChunk { attempt, end, length, compressed }: LogChunk) -> Self {
+        Self { attempt: Some(attempt.into()), end, length, compressed }
+    }
+}
+
+impl TryFrom<wire::LogChunk> for LogChunk {
+    type Error = Status;
+
+    fn try_from(wire::LogChunk { attempt, end, length, compressed }: wire::LogChunk) -> Result<Self, Status> {
+        if length as usize > LogChunk::MAX_LENGTH || u64::from(length) > end || i64::try_from(end).is_err() {
+            return Err(Status::invalid_argument("the log chunk's length or place is impossible"));
+        }
+        Ok(Self { attempt: attempt_id(attempt)?, end, length, compressed })
+    }
+}
