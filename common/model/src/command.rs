@@ -130,6 +130,21 @@ pub enum Refusal {
     Outdated(String),
 }
 
+impl Refusal {
+    pub fn no_workspace(name: &str) -> Self {
+        Self::NotFound(format!("there is no workspace `{name}`"))
+    }
+
+    pub fn no_workflow(workspace: &str, name: &str, nearest: Option<&str>) -> Self {
+        let hint = nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default();
+        Self::NotFound(format!("workspace `{workspace}` has no workflow `{name}`{hint}"))
+    }
+
+    pub fn no_run(id: RunId) -> Self {
+        Self::NotFound(format!("there is no run {id}"))
+    }
+}
+
 /// Proof that a command was carried out, committed with its changes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Receipt {

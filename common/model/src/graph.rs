@@ -18,6 +18,7 @@ impl Graph {
         Self { predecessors, successors, ranks }
     }
 
+    /// In ascending order.
     pub fn predecessors(&self, task: TaskIndex) -> &[TaskIndex] {
         self.predecessors.of(task)
     }

@@ -1,1 +1,178 @@
+//! Every scheduling rule, as a state machine with no I/O and no clock.
+//!
+//! A driver feeds [`Engine::handle`] whatever has happened, then calls [`Engine::seal`] for a [`Batch`]. It
+//! commits the batch's changes, and only then carries out its effects. If a commit fails, the engine is thrown
+//! away and a new one is made from the store.
 
+mod attempts;
+mod catalog;
+mod commands;
+mod control;
+mod dispatch;
+mod fleet;
+mod messages;
+mod outputs;
+mod params;
+mod progress;
+mod run;
+mod sessions;
+mod timers;
+mod watchers;
+
+use std::mem;
+use std::time::Duration;
+
+use iruka_model::changes::{Changes, Snapshot};
+use iruka_model::command::{Answer, Request};
+use iruka_model::workspace::DEFAULT_WORKSPACE;
+use iruka_model::{Epoch, RunId, Time};
+use rustc_hash::FxHashMap;
+
+use catalog::Catalog;
+use commands::Commands;
+use fleet::Fleet;
+pub use messages::{Batch, Caller, ConnectionId, Effect, Input, Load, Loaded};
+use progress::Turn;
+use run::Run;
+use timers::{Timer, Timers};
+use watchers::{Interest, Watchers};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// How long an absent worker keeps its attempts. Shorter recovers sooner, but gives up on more of them.
+    pub lost_after: Duration,
+}
+
+pub struct Engine {
+    settings: Settings,
+    epoch: Epoch,
+    now: Time,
+    last_run: RunId,
+    last_attempt_serial: i64,
+    catalog: Catalog,
+    /// The active runs, and until the batch is sealed those that ended in it.
+    runs: FxHashMap<RunId, Run>,
+    /// The runs that the open batch has had a turn with.
+    touched: Vec<RunId>,
+    fleet: Fleet,
+    timers: Timers,
+    commands: Commands,
+    watchers: Watchers,
+    changes: Changes,
+    effects: Vec<Effect>,
+}
+
+impl Engine {
+    /// Carries on from the last commit. Every worker counts as absent until it says hello.
+    pub fn new(settings: Settings, epoch: Epoch, now: Time, snapshot: Snapshot) -> Self {
+        let mut engine = Self {
+            settings,
+            epoch,
+            now,
+            last_run: snapshot.last_run,
+            last_attempt_serial: 0,
+            catalog: Catalog::new(snapshot.workspaces, snapshot.workflows),
+            runs: FxHashMap::default(),
+            touched: Vec::new(),
+            fleet: Fleet::default(),
+            timers: Timers::default(),
+            commands: Commands::default(),
+            watchers: Watchers::default(),
+            changes: Changes::default(),
+            effects: Vec::new(),
+        };
+        engine.catalog.ensure_workspace(&DEFAULT_WORKSPACE.into(), now, &mut engine.changes);
+        for stored in snapshot.active_runs {
+            engine.catalog.remember(&stored.version);
+            engine.hold(stored).restore();
+        }
+        for worker in engine.fleet.ids() {
+            engine.await_return(worker);
+        }
+        engine
+    }
+
+    pub fn handle(&mut self, now: Time, input: Input) {
+        self.advance(now);
+        match input {
+            Input::Request(caller, Request::Command(id, command)) => self.submit(caller, id, command),
+            Input::Request(caller, Request::Wait(run)) => self.watch(caller, run, Interest::End),
+            Input::Request(caller, Request::Watch(run)) => self.watch(caller, run, Interest::Whole),
+            Input::Request(caller, Request::Workers) => {
+                self.effects.push(Effect::Reply(caller, Ok(Answer::Workers(self.fleet.view()))));
+            }
+            Input::CallDropped(caller) => self.watchers.remove(caller),
+            Input::Hello(connection, hello) => self.admit(connection, hello),
+            Input::Report(connection, report) => self.accept_report(connection, report),
+            Input::Closed(connection) => {
+                self.watchers.remove_connection(connection);
+                self.part_with(connection);
+            }
+            Input::Loaded(load, loaded) => self.resume_commands(&load, loaded),
+        }
+    }
+
+    /// Closes the open batch. Slots are given out only here, so that priorities hold across all its inputs.
+    pub fn seal(&mut self, now: Time) -> Batch {
+        self.advance(now);
+        self.dispatch();
+        for id in mem::take(&mut self.touched) {
+            let run = self.runs.get_mut(&id).expect("a touched run is held until it is sealed");
+            self.watchers.inform(run, &self.fleet, &mut self.effects);
+            run.flush(&mut self.changes);
+            if run.record.state.is_final() {
+                self.runs.remove(&id);
+            }
+        }
+        self.catalog.flush(&mut self.changes);
+        self.changes.last_run = self.last_run;
+        Batch { changes: mem::take(&mut self.changes), effects: mem::take(&mut self.effects) }
+    }
+
+    /// When [`Engine::seal`] has work to do even if nothing else happens.
+    pub fn next_deadline(&self) -> Option<Time> {
+        self.timers.next()
+    }
+
+    fn advance(&mut self, now: Time) {
+        // A clock that is set back must not make anything end before it began.
+        self.now = self.now.max(now);
+        while let Some(timer) = self.timers.pop_due(self.now) {
+            match timer {
+                Timer::Retry(run, task) => self.turn(run).make_ready(task),
+                Timer::Timeout(run, task) => self.turn(run).cancel(task),
+                Timer::Absence(worker) => self.give_up_on(worker),
+            }
+        }
+    }
+
+    fn turn(&mut self, id: RunId) -> Turn<'_> {
+        let run = self.runs.get_mut(&id).expect("timers, queues and workers refer only to held runs");
+        if !mem::replace(&mut run.touched, true) {
+            self.touched.push(id);
+        }
+        Turn {
+            run,
+            now: self.now,
+            fleet: &mut self.fleet,
+            timers: &mut self.timers,
+            effects: &mut self.effects,
+        }
+    }
+
+    fn hold(&mut self, stored: iruka_model::run::StoredRun) -> Turn<'_> {
+        let id = stored.record.id;
+        let workspace = self.catalog.workspace_name(stored.record.workspace).clone();
+        self.runs.insert(id, Run::new(stored, workspace));
+        self.turn(id)
+    }
+
+    fn watch(&mut self, caller: Caller, run: RunId, interest: Interest) {
+        if self.runs.contains_key(&run) {
+            self.turn(run);
+            self.watchers.add(caller, run, interest);
+        } else {
+            self.effects.push(Effect::Reply(caller, Ok(Answer::StoredRun(run))));
+        }
+    }
+}

@@ -53,7 +53,7 @@ pub struct AttemptView {
 }
 
 /// How many slots a worker group has now, or `None` where that is not known.
-pub type GroupSlots<'a> = &'a dyn Fn(&str) -> Option<u32>;
+pub type GroupSlots<'a> = &'a dyn Fn(&str) -> Option<u64>;
 
 impl RunView {
     pub fn new(record: &RunRecord, workspace: Name, workflow: Name, tasks: Vec<TaskView>) -> Self {

@@ -1,0 +1,157 @@
+//! Carries out each command once, however often it arrives, fetching from the store whatever it needs first.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use iruka_model::command::{Answer, Command, CommandId, Receipt, Refusal, Reply};
+use iruka_model::{Name, Time, WorkflowId};
+
+use crate::watchers::Interest;
+use crate::{Caller, Effect, Engine, Load, Loaded};
+
+/// Far longer than an API server goes on sending a command again.
+const KEEP_RECEIPTS: Duration = Duration::from_secs(600);
+/// For keys that users chose, and may repeat much later.
+const KEEP_USERS_RECEIPTS: Duration = Duration::from_secs(7 * 86_400);
+const EXPIRE_EVERY: Duration = Duration::from_millis(250);
+
+pub enum Obstacle {
+    Refused(Refusal),
+    /// Nothing has been changed; the command is tried again once this is loaded.
+    Needs(Load),
+}
+
+impl From<Refusal> for Obstacle {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+struct Submitted {
+    caller: Caller,
+    id: CommandId,
+    command: Command,
+}
+
+#[derive(Default)]
+pub struct Commands {
+    parked: BTreeMap<Load, Vec<Submitted>>,
+    /// The key of each parked command, with any copies of it that have arrived since.
+    copies: BTreeMap<Name, Vec<Submitted>>,
+    /// Keys that an API server has sent again. The first sending may yet arrive, on a dying connection.
+    resent: BTreeSet<Name>,
+    next_expiry: Time,
+}
+
+impl Engine {
+    pub(crate) fn submit(&mut self, caller: Caller, id: CommandId, command: Command) {
+        if id.maybe_seen && id.digest.is_none() {
+            self.commands.resent.insert(id.key.clone());
+        }
+        let submitted = Submitted { caller, id, command };
+        let key = &submitted.id.key;
+        if let Some(copies) = self.commands.copies.get_mut(key) {
+            copies.push(submitted);
+        } else if submitted.id.maybe_seen || self.commands.resent.contains(key) {
+            self.park(Load::Receipt(key.clone()), submitted);
+        } else {
+            self.execute(submitted);
+        }
+    }
+
+    fn park(&mut self, load: Load, submitted: Submitted) {
+        self.commands.copies.entry(submitted.id.key.clone()).or_default();
+        let waiting = self.commands.parked.entry(load.clone()).or_default();
+        if waiting.is_empty() {
+            self.effects.push(Effect::Load(load));
+        }
+        waiting.push(submitted);
+    }
+
+    pub(crate) fn resume_commands(&mut self, load: &Load, loaded: Loaded) {
+        let waiting = self.commands.parked.remove(load).unwrap_or_default();
+        let mut receipt = None;
+        let mut refusal = None;
+        match (loaded, load) {
+            (Loaded::Receipt(found), _) => receipt = Some(found),
+            (Loaded::Version(version), _) => self.catalog.remember(&version),
+            // Only this load can bring a run that has ended back into memory, so the copy is not stale.
+            (Loaded::Run(stored), _) => _ = self.hold(stored),
+            (Loaded::Missing, Load::Receipt(_)) => {}
+            (Loaded::Missing, Load::Run(id)) => refusal = Some(Refusal::no_run(*id)),
+            (Loaded::Missing, Load::Version(_, number)) => {
+                refusal = Some(Refusal::Conflict(format!("version {number} is missing from the store")));
+            }
+            (Loaded::Unreadable(why), _) => refusal = Some(Refusal::Conflict(why)),
+        }
+        for submitted in waiting {
+            match (&receipt, &refusal) {
+                (Some(receipt), _) if receipt.digest != submitted.id.digest => {
+                    let why = "this idempotency key was already used for a different request";
+                    self.answer(&submitted, Err(Refusal::Invalid(why.to_owned())));
+                }
+                (Some(receipt), _) => self.answer(&submitted, Ok(receipt.answer.clone())),
+                (None, Some(refusal)) => self.answer(&submitted, Err(refusal.clone())),
+                (None, None) => self.execute(submitted),
+            }
+        }
+    }
+
+    fn execute(&mut self, submitted: Submitted) {
+        match self.carry_out(&submitted.command) {
+            Ok(answer) => {
+                self.write_receipt(&submitted.id, answer.clone());
+                self.answer(&submitted, Ok(answer));
+            }
+            Err(Obstacle::Refused(refusal)) => self.answer(&submitted, Err(refusal)),
+            Err(Obstacle::Needs(load)) => self.park(load, submitted),
+        }
+    }
+
+    fn carry_out(&mut self, command: &Command) -> Result<Answer, Obstacle> {
+        let runs = &self.runs;
+        let active_runs = || -> BTreeMap<WorkflowId, _> {
+            let active = runs.values().map(|run| &run.record).filter(|run| !run.state.is_final());
+            active.map(|run| (run.workflow, run.id)).collect()
+        };
+        Ok(match command {
+            Command::CreateWorkspace(name) => {
+                Answer::Workspace(self.catalog.create_workspace(name, self.now, &mut self.changes)?)
+            }
+            Command::Apply(apply) => {
+                Answer::Saved(self.catalog.apply(apply, active_runs, self.now, &mut self.changes)?)
+            }
+            Command::DeleteWorkflow { workspace, workflow } => {
+                Answer::Saved(vec![self.catalog.delete(workspace, workflow, &active_runs())?])
+            }
+            Command::Start(start) => Answer::StoredRun(self.start(start)?),
+            Command::Control(run, control) => Answer::StoredRun(self.control(*run, *control)?),
+        })
+    }
+
+    fn write_receipt(&mut self, id: &CommandId, answer: Answer) {
+        let expires_at = self.now + if id.digest.is_some() { KEEP_USERS_RECEIPTS } else { KEEP_RECEIPTS };
+        self.changes.receipts.push(Receipt {
+            key: id.key.clone(),
+            digest: id.digest.clone(),
+            answer,
+            expires_at,
+        });
+        // Old receipts go as new ones come, so an idle system needs no timer for them.
+        if self.commands.next_expiry <= self.now {
+            self.commands.next_expiry = self.now + EXPIRE_EVERY;
+            self.changes.expire_receipts = Some(self.now);
+        }
+    }
+
+    fn answer(&mut self, submitted: &Submitted, reply: Reply) {
+        match reply {
+            Ok(Answer::StoredRun(run)) => self.watch(submitted.caller, run, Interest::Once),
+            reply => self.effects.push(Effect::Reply(submitted.caller, reply)),
+        }
+        // Each copy reads the receipt once this batch is committed.
+        for copy in self.commands.copies.remove(&submitted.id.key).unwrap_or_default() {
+            self.submit(copy.caller, CommandId { maybe_seen: true, ..copy.id }, copy.command);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What goes into the engine, and what comes out.
+
+use iruka_model::attempt::{Hello, Order, Report};
+use iruka_model::changes::Changes;
+use iruka_model::command::{Receipt, Reply, Request};
+use iruka_model::run::StoredRun;
+use iruka_model::workspace::Version;
+use iruka_model::{Name, RunId, WorkflowId};
+
+/// One stream from a worker or an API server. The driver never reuses an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ConnectionId(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Caller {
+    pub connection: ConnectionId,
+    pub call: u64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Request(Caller, Request),
+    /// Nobody waits for this call's answers any more. A command still takes effect.
+    CallDropped(Caller),
+    Hello(ConnectionId, Hello),
+    Report(ConnectionId, Report),
+    Closed(ConnectionId),
+    Loaded(Load, Loaded),
+}
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Reply(Caller, Reply),
+    Welcome(ConnectionId),
+    Order(ConnectionId, Order),
+    /// Close the connection, giving this reason.
+    Dismiss(ConnectionId, String),
+    /// Read this from the store, and hand it in as [`Input::Loaded`].
+    Load(Load),
+}
+
+/// Something that the engine does not keep in memory.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Load {
+    Receipt(Name),
+    Version(WorkflowId, u32),
+    Run(RunId),
+}
+
+#[derive(Clone, Debug)]
+pub enum Loaded {
+    Receipt(Receipt),
+    Version(Version),
+    Run(StoredRun),
+    Missing,
+    /// It is there, but makes no sense. Only those who asked for it are affected.
+    Unreadable(String),
+}
+
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub changes: Changes,
+    /// To be carried out in order, once these changes and all earlier ones are committed.
+    pub effects: Vec<Effect>,
+}
+
+impl Batch {
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.effects.is_empty()
+    }
+}

@@ -1,0 +1,33 @@
+use std::collections::BTreeSet;
+
+use iruka_model::{RunId, TaskIndex, Time, WorkerId};
+
+/// None is stored: each follows from a stored record, and is set again when that is loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Timer {
+    Retry(RunId, TaskIndex),
+    Timeout(RunId, TaskIndex),
+    Absence(WorkerId),
+}
+
+#[derive(Default)]
+pub struct Timers(BTreeSet<(Time, Timer)>);
+
+impl Timers {
+    pub fn set(&mut self, at: Time, timer: Timer) {
+        self.0.insert((at, timer));
+    }
+
+    pub fn clear(&mut self, at: Time, timer: Timer) {
+        self.0.remove(&(at, timer));
+    }
+
+    pub fn next(&self) -> Option<Time> {
+        self.0.first().map(|&(at, _)| at)
+    }
+
+    pub fn pop_due(&mut self, now: Time) -> Option<Timer> {
+        self.next().filter(|&at| at <= now)?;
+        self.0.pop_first().map(|(_, timer)| timer)
+    }
+}
