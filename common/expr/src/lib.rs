@@ -1,33 +1,71 @@
 //! Templates, and how a value is written into a script without becoming syntax.
+//!
+//! `template` cuts a template into pieces, and `script` joins them into source text with a hole for each
+//! value. A language's lexer says what kind of place each hole is in, and never sees a value. Its writer
+//! then spells each value for its place.
+
+mod bash;
+mod error;
+mod python;
+mod script;
+mod template;
+
+pub use error::RenderError;
+pub use template::is_name;
+
+use script::Script;
+use template::{Piece, Resolved};
 
 /// Gives the value of a name, if it has one.
 pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
 
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub enum RenderError {
-    #[error("`{0}` has no value")]
-    Missing(String),
-}
-
 /// The names that `template` uses as `${name}` or `!{name}`, in order, repeats included.
 pub fn references(template: &str) -> impl Iterator<Item = &str> {
-    template.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
+    template::pieces(template).filter_map(|piece| match piece {
+        Piece::Text(_) => None,
+        Piece::Reference { name, .. } => Some(name),
+    })
 }
 
 /// Renders plain text. Fails once the result would be longer than `max_bytes`.
-pub fn render_text(template: &str, _values: Lookup<'_>, _max_bytes: usize) -> Result<String, RenderError> {
-    Ok(template.to_owned())
+pub fn render_text(template: &str, values: Lookup<'_>, max_bytes: usize) -> Result<String, RenderError> {
+    let mut text = String::with_capacity(template.len().min(max_bytes));
+    for piece in template::resolve(template, values, max_bytes) {
+        text.push_str(piece?.text());
+    }
+    Ok(text)
 }
 
-pub fn render_bash(template: &str, _values: Lookup<'_>, _max_bytes: usize) -> Result<String, RenderError> {
-    Ok(template.to_owned())
+/// Renders a bash script, in which each value is one word of its exact text. Line numbers are kept.
+pub fn render_bash(template: &str, values: Lookup<'_>, max_bytes: usize) -> Result<String, RenderError> {
+    render_script(template, values, max_bytes, bash::write)
 }
 
-pub fn render_python(template: &str, _values: Lookup<'_>, _max_bytes: usize) -> Result<String, RenderError> {
-    Ok(template.to_owned())
+/// Renders a Python script, in which each value is a literal or part of one. Line numbers are kept.
+pub fn render_python(template: &str, values: Lookup<'_>, max_bytes: usize) -> Result<String, RenderError> {
+    render_script(template, values, max_bytes, python::write)
 }
 
-/// Whether `${name}` can refer to this.
-pub fn is_name(_text: &str) -> bool {
-    true
+fn render_script(
+    template: &str,
+    values: Lookup<'_>,
+    max_bytes: usize,
+    write: fn(&Script<'_>) -> Result<String, RenderError>,
+) -> Result<String, RenderError> {
+    let mut script = Script::with_capacity(template.len().min(max_bytes));
+    for piece in template::resolve(template, values, max_bytes) {
+        match piece? {
+            Resolved::Source(source) => script.text.push_str(source),
+            Resolved::Value { name, value } => script.push_hole(name, value),
+        }
+    }
+    if script.holes.is_empty() {
+        return Ok(script.text);
+    }
+    script.check_holes()?;
+    let rendered = write(&script)?;
+    if rendered.len() > max_bytes {
+        return Err(RenderError::TooLong { max_bytes });
+    }
+    Ok(rendered)
 }

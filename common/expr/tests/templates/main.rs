@@ -1,0 +1,4 @@
+mod bash;
+mod python;
+mod support;
+mod text;
