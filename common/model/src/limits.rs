@@ -7,6 +7,14 @@ const MIB: usize = 1024 * KIB;
 
 /// Workflow text in one request: one file, or all that one `apply` sends.
 pub const DEFINITION_BYTES: usize = 64 * MIB;
+/// Keys and values in that text.
+pub const DEFINITION_NODES: usize = 10_000_000;
+/// What the aliases of that text would add to it if they were written out.
+pub const ALIAS_BYTES: usize = 64 * MIB;
+/// Maps and lists inside each other, through aliases too.
+pub const NESTING: usize = 64;
+/// Mistakes listed at once. The rest are counted.
+pub const DIAGNOSTICS: usize = 200;
 /// The body of any other request.
 pub const REQUEST_BYTES: usize = 8 * MIB;
 pub const TASKS: usize = 250_000;
@@ -19,6 +27,7 @@ pub const VALUE_BYTES: usize = MIB;
 /// All the outputs of one attempt, all the parameters of one run, or all that one task uses.
 pub const VALUES_BYTES: usize = 4 * MIB;
 pub const RETRIES: u32 = 10_000;
+pub const BACKOFF: u32 = 100;
 pub const DURATION: Duration = Duration::from_secs(366 * 86_400);
 /// Items in one page of a list.
 pub const PAGE: u32 = 1000;

@@ -1,1 +1,56 @@
+//! Workflow files, YAML or JSON: reading them with every mistake in its place, and writing them back.
+//!
+//! A source is parsed to a `tree`, which `conform` holds against the `shape` of the spec types' `schema`.
+//! What fits is deserialized and validated, and `locate` puts the validator's mistakes back in the tree.
+//! So a new key or task kind needs no change here.
 
+mod conform;
+mod findings;
+mod fit;
+mod hints;
+mod json;
+mod locate;
+mod parse;
+mod reader;
+mod recognize;
+mod schema;
+mod shape;
+mod tree;
+mod write;
+mod yaml;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Name, ValidWorkflow};
+pub use reader::read;
+pub use recognize::is_plainly_no_workflow;
+pub use schema::json_schema;
+pub use write::to_yaml;
+
+/// The contents of one file or request.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    /// Only a label for diagnostics.
+    pub path: &'a str,
+    pub bytes: &'a [u8],
+}
+
+/// A mistake and its place. Lines and columns count characters from 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[error("{path}:{line}:{column}: {message}")]
+pub struct Diagnostic {
+    pub path: String,
+    pub line: u32,
+    pub column: u32,
+    pub message: String,
+}
+
+/// One workflow, and where it begins.
+#[derive(Debug)]
+pub struct Document {
+    pub path: String,
+    pub line: u32,
+    pub workspace: Name,
+    pub workflow: ValidWorkflow,
+}

@@ -16,7 +16,7 @@ pub struct TaskSettings {
     pub retry_delay: Option<Duration>,
     /// What each further wait is multiplied by; waits stop growing at one day. Default: 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1, max = 100))]
+    #[schemars(range(min = 1, max = limits::BACKOFF))]
     pub retry_backoff: Option<f64>,
     /// How long one attempt may run before it is ended and counts as a failure. Default, or `0s`: no limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]

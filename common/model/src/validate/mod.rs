@@ -1,11 +1,26 @@
-//! The rules that make a workflow fit to run.
+//! The rules that make a workflow fit to run. They run on every save and load, so each is linear.
 
+mod cycles;
+mod edges;
+mod mistake;
+mod names;
+mod params;
+mod texts;
+mod wording;
+
+use std::fmt::Display;
 use std::ops::Deref;
 
 use jiff::tz::TimeZone;
 
-use crate::spec::{Policy, Task, Workflow};
-use crate::{Graph, Name, TaskIndex};
+use crate::spec::{Policy, Task, TaskSettings, Workflow};
+use crate::{Graph, Name, TaskIndex, limits};
+use mistake::Place;
+pub use mistake::{Mistake, Step};
+pub use names::check_name;
+pub use params::check_values;
+pub use wording::nearest;
+pub(crate) use wording::{did_you_mean, listed, quoted, size};
 
 /// A workflow that has passed every rule, with its graph.
 #[derive(Debug)]
@@ -15,23 +30,41 @@ pub struct ValidWorkflow {
     zone: TimeZone,
 }
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{message}")]
-pub struct Mistake {
-    pub message: String,
-}
-
 impl ValidWorkflow {
-    pub fn new(spec: Workflow) -> Result<Self, Vec<Mistake>> {
-        let mut edges = Vec::new();
-        for (to, task) in spec.tasks.values().enumerate() {
-            for name in &task.after {
-                let from =
-                    spec.tasks.get_index_of(name).ok_or(vec![Mistake { message: name.to_string() }])?;
-                edges.push((from as TaskIndex, to as TaskIndex));
-            }
+    /// Finds every mistake at once. Repeats in `after` are dropped, and the zone gets its proper spelling.
+    pub fn new(mut spec: Workflow) -> Result<Self, Vec<Mistake>> {
+        let mut mistakes = Vec::new();
+        let top = Place::Top;
+        mistakes.extend(top.key("name").check(check_name("workflow", &spec.name)));
+        if let Some(workspace) = &spec.workspace {
+            mistakes.extend(top.key("workspace").check(check_name("workspace", workspace)));
         }
-        Ok(Self { graph: Graph::new(spec.tasks.len(), &edges), spec, zone: TimeZone::UTC })
+        let zone = spec.timezone.as_deref().map_or(Ok(TimeZone::UTC), find_zone).unwrap_or_else(|message| {
+            mistakes.push(top.key("timezone").mistake(message));
+            TimeZone::UTC
+        });
+        params::check_workflow(&spec.params, &top.key("params"), &mut mistakes);
+        check_settings(&spec.defaults, &top.key("defaults"), &mut mistakes);
+
+        let tasks = top.key("tasks");
+        if let Some(mistake) = tasks.check(check_size(&spec)) {
+            mistakes.push(mistake);
+            return Err(mistakes);
+        }
+        for (name, task) in &spec.tasks {
+            check_task(name, task, &tasks.key(name), &mut mistakes);
+        }
+        let edges = edges::resolve(&spec.tasks, &tasks, &mut mistakes);
+        texts::check(&spec, &mut mistakes);
+        if !mistakes.is_empty() {
+            return Err(mistakes);
+        }
+
+        edges::drop_repeats(&mut spec.tasks, &edges);
+        if let (Some(written), Some(proper)) = (&mut spec.timezone, zone.iana_name()) {
+            proper.clone_into(written);
+        }
+        Ok(Self { graph: Graph::new(spec.tasks.len(), &edges), spec, zone })
     }
 
     pub fn into_spec(self) -> Workflow {
@@ -80,14 +113,59 @@ impl Deref for ValidWorkflow {
     }
 }
 
-pub fn check_name(_what: &str, _name: &str) -> Result<(), String> {
-    Ok(())
+fn check_size(spec: &Workflow) -> Result<(), String> {
+    let tasks = spec.tasks.len();
+    let edges: usize = spec.tasks.values().map(|task| task.after.len()).sum();
+    if tasks == 0 {
+        Err("a workflow needs at least one task".into())
+    } else if tasks > limits::TASKS {
+        Err(format!("the workflow has {tasks} tasks; the limit is {}", limits::TASKS))
+    } else if edges > limits::EDGES {
+        Err(format!("the workflow has {edges} `after` entries; the limit is {}", limits::EDGES))
+    } else {
+        Ok(())
+    }
 }
 
-pub fn check_values(_what: &str, _values: &crate::Values) -> Result<(), String> {
-    Ok(())
+fn check_task(name: &str, task: &Task, place: &Place, mistakes: &mut Vec<Mistake>) {
+    mistakes.extend(place.check(check_name("task", name)));
+    params::check_task(&task.params, &place.key("params"), mistakes);
+    for variable in task.env.keys() {
+        mistakes.extend(place.key("env").key(variable).check(names::check_variable(variable)));
+    }
+    check_settings(&task.settings, place, mistakes);
 }
 
-pub fn nearest<'a>(_word: &str, _known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    None
+fn check_settings(settings: &TaskSettings, place: &Place, mistakes: &mut Vec<Mistake>) {
+    let mut out_of_range = |key, least: &dyn Display, most: &dyn Display| {
+        mistakes.push(place.key(key).mistake(format!("`{key}` must be from {least} to {most}")));
+    };
+    if settings.retries > Some(limits::RETRIES) {
+        out_of_range("retries", &0, &limits::RETRIES);
+    }
+    if settings.retry_backoff.is_some_and(|factor| !(1.0..=limits::BACKOFF.into()).contains(&factor)) {
+        out_of_range("retry_backoff", &1, &limits::BACKOFF);
+    }
+    for (key, duration) in [("retry_delay", settings.retry_delay), ("timeout", settings.timeout)] {
+        if duration > Some(limits::DURATION) {
+            out_of_range(key, &"0s", &limits::DURATION);
+        }
+    }
+    if let Some(group) = &settings.worker_group {
+        mistakes.extend(place.key("worker_group").check(check_name("worker group", group)));
+    }
+}
+
+fn find_zone(name: &str) -> Result<TimeZone, String> {
+    TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
+        let known: Vec<String> = jiff::tz::db().available().map(|zone| zone.to_string()).collect();
+        let known = || known.iter().map(String::as_str);
+        let is_city =
+            |zone: &&str| zone.rsplit_once('/').is_some_and(|(_, city)| city.eq_ignore_ascii_case(name));
+        // One letter away from an abbreviation such as `CST` is another part of the world.
+        let likely =
+            known().find(is_city).or_else(|| nearest(name, known().filter(|zone| zone.contains('/'))));
+        let fix = likely.map_or_else(|| "; use an IANA name such as `Asia/Shanghai`".into(), did_you_mean);
+        format!("no time zone is named {}{fix}", quoted(name))
+    })
 }

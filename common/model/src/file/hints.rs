@@ -1,0 +1,107 @@
+//! What to tell an author whose key or value does not fit.
+
+use super::shape::{Record, Shape, ShapeId, Shapes};
+use super::tree::{Form, Node};
+use crate::Duration;
+use crate::validate::{did_you_mean, listed, nearest, quoted};
+
+/// Our keys, and what other schedulers call them.
+const OTHER_NAMES: &[(&str, &[&str])] = &[
+    ("after", &["depends_on", "depends", "dependencies", "deps", "needs", "requires", "upstream"]),
+    ("defaults", &["default_args"]),
+    ("env", &["environment", "env_vars"]),
+    ("name", &["id", "dag_id"]),
+    ("params", &["parameters", "inputs", "variables", "vars"]),
+    ("retries", &["retry", "max_retries", "retry_times", "fail_retry_times"]),
+    ("retry_delay", &["retry_interval", "fail_retry_interval"]),
+    ("shell", &["script", "command", "commands", "cmd", "run", "bash", "bash_command", "sh"]),
+    ("tasks", &["steps", "jobs", "nodes"]),
+    ("timeout", &["execution_timeout"]),
+    ("timezone", &["tz", "zone"]),
+    ("worker_group", &["queue", "group"]),
+    ("workspace", &["project", "namespace"]),
+];
+
+/// The key of `record` that the author of an unknown `key` probably meant.
+pub fn intended_key<'a>(key: &str, record: &'a Record) -> Option<&'a str> {
+    // `depends_on`, `depends-on` and `dependsOn` are one name.
+    let letters = |name: &str| name.replace(['_', '-'], "").to_lowercase();
+    let written = letters(key);
+    let ours = OTHER_NAMES.iter().find(|(_, others)| others.iter().any(|other| letters(other) == written));
+    let renamed = ours.and_then(|(ours, _)| record.field(ours)).map(|field| field.name.as_str());
+    renamed.or_else(|| nearest(key, record.names()))
+}
+
+pub fn unknown_key(key: &str, record: &Record, shapes: &Shapes) -> String {
+    let holds_key = |shape| shapes.record(shape).is_some_and(|inner| inner.field(key).is_some());
+    let fix = if let Some(intended) = intended_key(key, record) {
+        did_you_mean(intended)
+    } else if let Some(parent) = record.fields.iter().find(|field| holds_key(field.shape)) {
+        format!("; it belongs under {}", quoted(&parent.name))
+    } else {
+        format!("; the keys here are {}", listed(record.names()))
+    };
+    format!("unknown key {}{fix}", quoted(key))
+}
+
+/// Names a value by the key that it stands under.
+pub fn subject(key: Option<&str>) -> String {
+    key.map_or_else(|| "a workflow".into(), quoted)
+}
+
+pub fn wrong_value(key: Option<&str>, node: Node, shape: ShapeId, shapes: &Shapes) -> String {
+    let subject = subject(key);
+    let expected = expectation(shape, shapes);
+    if node.is_null() {
+        return format!("{subject} has no value; it must be {expected}");
+    }
+    let found = match node.form() {
+        Form::Scalar => quoted(node.text().unwrap_or_default()),
+        Form::List => "a list".into(),
+        Form::Map => "a map".into(),
+    };
+    let fix = match (&shapes[shape], node.text()) {
+        (Shape::Duration, Some(text)) if found == format!("`{text}`") => {
+            return text.parse::<Duration>().err().unwrap_or_default();
+        }
+        (Shape::Words(words), Some(text)) => {
+            nearest(text, words.iter().map(String::as_str)).map(did_you_mean)
+        }
+        (Shape::Text, None) => Some("; put it in quotes, or write several lines as a `|` block".into()),
+        (Shape::Dictionary(_), None) => {
+            Some("; write each entry as `NAME: ...`, with no `-` before it".into())
+        }
+        (Shape::Record(record), Some(_)) => {
+            let first_kind = record.fields.iter().find(|field| field.choice.is_some());
+            first_kind.map(|field| format!("; put it under a key such as {}", quoted(&field.name)))
+        }
+        _ => None,
+    };
+    format!("{subject} must be {expected}, not {found}{}", fix.unwrap_or_default())
+}
+
+fn expectation(shape: ShapeId, shapes: &Shapes) -> String {
+    match &shapes[shape] {
+        Shape::Any => "a value".into(),
+        Shape::Text => "text".into(),
+        Shape::Duration => "a duration such as `30s`".into(),
+        Shape::Boolean => "`true` or `false`".into(),
+        Shape::Number { whole, range } => {
+            let number = if *whole { "a whole number" } else { "a number" };
+            match (*range.start(), *range.end()) {
+                (f64::MIN, f64::MAX) => number.into(),
+                (f64::MIN, most) => format!("{number} up to {most}"),
+                (least, f64::MAX) => format!("{number} from {least}"),
+                (least, most) => format!("{number} from {least} to {most}"),
+            }
+        }
+        Shape::Words(words) => format!("one of {}", listed(words.iter().map(String::as_str))),
+        Shape::List(_) => "a list".into(),
+        Shape::Dictionary(_) | Shape::Record(_) => "a map".into(),
+        Shape::Either(options) => {
+            let mut all: Vec<_> = options.iter().map(|&option| expectation(option, shapes)).collect();
+            all.dedup();
+            all.join(" or ")
+        }
+    }
+}

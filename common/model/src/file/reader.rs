@@ -1,0 +1,102 @@
+//! Takes each document through the stages, and checks the rules that span documents.
+
+use std::collections::hash_map::{Entry, HashMap};
+
+use super::conform::conform;
+use super::findings::Findings;
+use super::parse::{Parsed, parse};
+use super::tree::Node;
+use super::{Diagnostic, Document, Source, locate, shape};
+use crate::spec::Workflow;
+use crate::validate::{Mistake, Step, check_name, quoted};
+use crate::workspace::DEFAULT_WORKSPACE;
+use crate::{Name, ValidWorkflow, limits};
+
+/// Gives every workflow of every source, or else their mistakes in file order.
+///
+/// A workflow is in the workspace it names, else in `workspace`, else in the default one.
+pub fn read(sources: &[Source], workspace: Option<&str>) -> Result<Vec<Document>, Vec<Diagnostic>> {
+    let mut reader = Reader { workspace, documents: Vec::new(), places: HashMap::new() };
+    let mut diagnostics = Vec::new();
+    let mut total = 0;
+    for source in sources {
+        let (found, more) = reader.source(source).finish(source.path);
+        total += found.len() + more;
+        diagnostics.extend(found);
+        diagnostics.truncate(limits::DIAGNOSTICS);
+    }
+    let Some(last) = diagnostics.last() else { return Ok(reader.documents) };
+    if total > diagnostics.len() {
+        let more = total - diagnostics.len();
+        let message =
+            format!("and {more} more {} after this", if more == 1 { "mistake" } else { "mistakes" });
+        diagnostics.push(Diagnostic { message, ..last.clone() });
+    }
+    Err(diagnostics)
+}
+
+struct Reader<'a> {
+    workspace: Option<&'a str>,
+    documents: Vec<Document>,
+    /// The path and line of each workflow met so far, valid or not, by workspace and name.
+    places: HashMap<(Name, Name), (&'a str, u32)>,
+}
+
+impl<'a> Reader<'a> {
+    fn source(&mut self, source: &Source<'a>) -> Findings<'a> {
+        let Parsed { tree, mut findings, .. } = parse(source.bytes);
+        for node in tree.candidates() {
+            self.document(source.path, node, &mut findings);
+        }
+        if findings.is_empty() && tree.candidates().next().is_none() {
+            findings.add(0, |_| "there is no workflow here; one needs `name` and `tasks`".into());
+        }
+        findings
+    }
+
+    fn document(&mut self, path: &'a str, node: Node, findings: &mut Findings) {
+        let mut conformed = conform(node, &shape::WORKFLOW, findings);
+        let json = std::mem::take(&mut conformed.json);
+        let spec: Workflow = match serde_json::from_slice(&json) {
+            Ok(spec) => spec,
+            Err(error) if conformed.is_clean => return findings.add(node.at, |_| super::json::cause(&error)),
+            Err(_) => return,
+        };
+        drop(json);
+
+        let line = findings.lines.line(node.at);
+        let workspace =
+            spec.workspace.clone().unwrap_or_else(|| self.workspace.unwrap_or(DEFAULT_WORKSPACE).into());
+        let mut mistakes = Vec::from_iter(self.check_workspace(&spec));
+        match self.places.entry((workspace.clone(), spec.name.clone())) {
+            Entry::Vacant(unused) => drop(unused.insert((path, line))),
+            Entry::Occupied(_) if spec.name.is_empty() => {}
+            Entry::Occupied(used) => {
+                let (name, workspace, (path, line)) = (quoted(&spec.name), quoted(&workspace), used.get());
+                let message =
+                    format!("workspace {workspace} already has a workflow {name}, at {path}:{line}");
+                mistakes.push(Mistake { path: vec![Step::Key("name".into())], message });
+            }
+        }
+        match ValidWorkflow::new(spec) {
+            Ok(workflow) => self.documents.push(Document { path: path.into(), line, workspace, workflow }),
+            Err(found) => mistakes.extend(found),
+        }
+        locate::report(mistakes, node, &conformed, findings);
+    }
+
+    fn check_workspace(&self, spec: &Workflow) -> Option<Mistake> {
+        let given = self.workspace?;
+        let Some(own) = spec.workspace.as_deref() else {
+            return check_name("workspace", given).err().map(|message| Mistake { path: Vec::new(), message });
+        };
+        (own != given).then(|| Mistake {
+            path: vec![Step::Key("workspace".into())],
+            message: format!(
+                "the workflow is in workspace {}, but {} was asked for; drop one of the two",
+                quoted(own),
+                quoted(given)
+            ),
+        })
+    }
+}

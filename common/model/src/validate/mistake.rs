@@ -1,0 +1,51 @@
+use crate::Name;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Mistake {
+    /// The way from the top of the document to what is wrong.
+    pub path: Vec<Step>,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    Key(Name),
+    Index(usize),
+}
+
+/// A path that lives on the stack, and so costs nothing until there is a mistake.
+pub(super) enum Place<'a> {
+    Top,
+    Key(&'a Place<'a>, &'a str),
+    Index(&'a Place<'a>, usize),
+}
+
+impl Place<'_> {
+    pub fn key<'a>(&'a self, key: &'a str) -> Place<'a> {
+        Place::Key(self, key)
+    }
+
+    pub fn index(&self, index: usize) -> Place<'_> {
+        Place::Index(self, index)
+    }
+
+    pub fn mistake(&self, message: String) -> Mistake {
+        Mistake { path: self.path(), message }
+    }
+
+    pub fn check(&self, verdict: Result<(), String>) -> Option<Mistake> {
+        verdict.err().map(|message| self.mistake(message))
+    }
+
+    fn path(&self) -> Vec<Step> {
+        let (parent, step) = match *self {
+            Self::Top => return Vec::new(),
+            Self::Key(parent, key) => (parent, Step::Key(key.into())),
+            Self::Index(parent, index) => (parent, Step::Index(index)),
+        };
+        let mut path = parent.path();
+        path.push(step);
+        path
+    }
+}
