@@ -1,1 +1,44 @@
+//! One service layer under two thin fronts, REST and gRPC, on one port.
 
+mod error;
+mod gate;
+mod grpc;
+mod leader;
+mod rest;
+mod service;
+
+use std::io;
+use std::sync::Arc;
+
+use axum::serve::ListenerExt;
+use iruka_runtime::secret::Secret;
+use iruka_runtime::transport::Dialer;
+use iruka_store::Store;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tower_http::trace::TraceLayer;
+
+use gate::Gate;
+use service::Service;
+
+pub struct ApiServer {
+    service: Arc<Service>,
+    gate: Gate,
+}
+
+impl ApiServer {
+    /// Starts looking for the leader at once.
+    pub fn new(store: Store, dialer: Dialer, admin_token: Secret) -> Self {
+        Self { service: Arc::new(Service::new(store, dialer)), gate: Gate::new(admin_token) }
+    }
+
+    /// Serves until `shutdown`, and then until the calls under way have been answered.
+    pub async fn serve(self, listener: TcpListener, shutdown: CancellationToken) -> io::Result<()> {
+        let rest = rest::router(Arc::clone(&self.service), &self.gate);
+        let router =
+            rest.merge(grpc::router(self.service, &self.gate).await).layer(TraceLayer::new_for_http());
+        // Without this, a small answer can sit out the peer's delayed acknowledgement.
+        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        axum::serve(listener, router).with_graceful_shutdown(shutdown.cancelled_owned()).await
+    }
+}

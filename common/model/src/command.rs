@@ -136,13 +136,17 @@ impl Refusal {
     }
 
     pub fn no_workflow(workspace: &str, name: &str, nearest: Option<&str>) -> Self {
-        let hint = nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default();
-        Self::NotFound(format!("workspace `{workspace}` has no workflow `{name}`{hint}"))
+        Self::NotFound(format!("workspace `{workspace}` has no workflow `{name}`{}", suggestion(nearest)))
     }
 
     pub fn no_run(id: RunId) -> Self {
         Self::NotFound(format!("there is no run {id}"))
     }
+}
+
+/// The end of a sentence about a name that does not exist.
+pub fn suggestion(nearest: Option<&str>) -> String {
+    nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
 }
 
 /// Proof that a command was carried out, committed with its changes.

@@ -6,3 +6,8 @@ pub mod logging;
 pub mod process;
 pub mod secret;
 pub mod transport;
+
+/// Positive, and small enough to be exact in any JSON reader.
+pub fn random_id() -> i64 {
+    rand::random_range(1..1 << 53)
+}

@@ -7,7 +7,7 @@ use tokio::io::DuplexStream;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_stream::{Stream, StreamExt};
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::{Channel, Endpoint, Server};
 
 const PIPE_BYTES: usize = 256 * 1024;
 /// Wide enough that a stream of log chunks is not held up by flow control.
@@ -23,6 +23,12 @@ pub struct Dialer {
 pub fn in_process() -> (Dialer, impl Stream<Item = io::Result<DuplexStream>> + Send + 'static) {
     let (accepted, incoming) = mpsc::channel(16);
     (Dialer { accepted }, ReceiverStream::new(incoming).map(Ok))
+}
+
+pub fn server() -> Server {
+    Server::builder()
+        .initial_stream_window_size(WINDOW_BYTES)
+        .initial_connection_window_size(WINDOW_BYTES * 4)
 }
 
 impl Dialer {

@@ -1,1 +1,70 @@
+//! All of Iruka's SQL. Each query is written once, and runs on SQLite and on PostgreSQL.
+//!
+//! Anyone may read through a [`Store`]. What scheduling depends on is written only through a [`Writer`].
 
+mod catalog;
+mod commit;
+mod database;
+mod definitions;
+mod error;
+mod logs;
+mod migrate;
+mod receipts;
+mod runs;
+mod sql;
+#[cfg(feature = "testing")]
+pub mod testing;
+
+use std::path::Path;
+
+pub use commit::Writer;
+use database::Database;
+pub use error::StoreError;
+pub use logs::LogWriter;
+pub use runs::{RunFilter, RunListing};
+
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    main: Database,
+    logs: Database,
+}
+
+impl Store {
+    /// Opens the files in `folder`, making them if need be, and brings their schema up to date.
+    pub async fn sqlite(folder: &Path) -> Result<Self> {
+        let (main, logs) =
+            (Database::sqlite(&folder.join("iruka.db")), Database::sqlite(&folder.join("logs.db")));
+        Self { main, logs }.migrated().await
+    }
+
+    /// Connects, and brings the schema up to date. Several servers may do so at once.
+    pub async fn postgres(url: &str) -> Result<Self> {
+        let database = Database::postgres(url)?;
+        Self { main: database.clone(), logs: database }.migrated().await
+    }
+
+    async fn migrated(self) -> Result<Self> {
+        migrate::MAIN.apply(&self.main).await?;
+        migrate::LOGS.apply(&self.logs).await?;
+        Ok(self)
+    }
+
+    /// Fails unless the database answers.
+    pub async fn ping(&self) -> Result<()> {
+        self.main.session().await?.execute("SELECT 1", &[]).await
+    }
+
+    pub async fn close(&self) {
+        self.main.close().await;
+        self.logs.close().await;
+    }
+}
+
+/// Splits off the extra row that was fetched to learn whether another page follows.
+fn page<T>(mut items: Vec<T>, limit: u32, cursor: impl Fn(&T) -> String) -> iruka_model::workspace::Page<T> {
+    let more = items.len() > limit as usize;
+    items.truncate(limit as usize);
+    iruka_model::workspace::Page { next: items.last().filter(|_| more).map(cursor), items }
+}

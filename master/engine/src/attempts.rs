@@ -30,10 +30,7 @@ impl Turn<'_> {
             started_at: self.now,
             ended_at: None,
         };
-        let attempts = &mut self.run.edit(task).attempts;
-        // Nearly every task has one attempt, and a vector would otherwise make room for four.
-        attempts.reserve_exact(usize::from(attempts.is_empty()));
-        attempts.push(attempt);
+        self.run.edit(task).push_attempt(attempt);
         self.run.running += 1;
         self.track_attempt(task);
     }

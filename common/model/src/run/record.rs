@@ -27,6 +27,14 @@ pub struct TaskRecord {
     pub attempts: Vec<AttemptRecord>,
 }
 
+impl TaskRecord {
+    pub fn push_attempt(&mut self, attempt: AttemptRecord) {
+        // Nearly every task has one attempt, and a vector would otherwise make room for four.
+        self.attempts.reserve_exact(usize::from(self.attempts.is_empty()));
+        self.attempts.push(attempt);
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TaskProgress {
     pub state: TaskState,

@@ -1,0 +1,209 @@
+//! The one stream to the leader. A call outlives a failover: it waits for the next leader and is sent again.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures::Stream;
+use iruka_model::command::{Answer, Command, CommandId, Reply, Request};
+use iruka_model::{AttemptId, RunId, limits};
+use iruka_proto::internal as wire;
+use iruka_proto::internal::leader_client::LeaderClient;
+use iruka_runtime::backoff::Backoff;
+use iruka_runtime::transport::Dialer;
+use rustc_hash::FxHashMap;
+use tokio::sync::{mpsc, watch};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tokio_util::task::AbortOnDropHandle;
+use tonic::transport::Channel;
+
+use crate::error::{ApiError, Result};
+
+/// How long a command waits for its answer. It must stay well below the time that receipts are kept.
+const PATIENCE: Duration = Duration::from_secs(120);
+/// The updates that a slow watcher may fall behind by. After that it starts again from the whole run.
+const UPDATES_HELD: usize = 256;
+
+pub struct Leader {
+    connection: watch::Receiver<Option<Arc<Connection>>>,
+    /// Random, so that the command ids of different API servers differ.
+    origin: i64,
+    commands: AtomicU64,
+    _upkeep: AbortOnDropHandle<()>,
+}
+
+impl Leader {
+    pub fn new(dialer: Dialer) -> Self {
+        let (publish, connection) = watch::channel(None);
+        let upkeep = AbortOnDropHandle::new(tokio::spawn(stay_connected(dialer, publish)));
+        Self { connection, origin: iruka_runtime::random_id(), commands: AtomicU64::new(0), _upkeep: upkeep }
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.connection.borrow().is_some()
+    }
+
+    async fn connection(&self) -> Arc<Connection> {
+        let mut connection = self.connection.clone();
+        let open = connection.wait_for(Option::is_some).await.expect("the upkeep lasts as long as `self`");
+        open.clone().expect("waited for")
+    }
+
+    /// One origin's ids count upwards, so their receipts go to the end of an index.
+    pub fn new_command_id(&self) -> CommandId {
+        let number = self.commands.fetch_add(1, Ordering::Relaxed);
+        CommandId { key: format!("{:x}-{number:010x}", self.origin).into(), digest: None, maybe_seen: false }
+    }
+
+    pub async fn command(&self, id: CommandId, command: Command) -> Result<Answer> {
+        let answer = tokio::time::timeout(PATIENCE, self.ask(Request::Command(id, command))).await;
+        answer.unwrap_or_else(|_| {
+            Err(ApiError::Unavailable(
+                "no leader answered in time; the request may or may not take effect".to_owned(),
+            ))
+        })
+    }
+
+    /// For a request that has one answer. Waits for as long as it takes.
+    pub async fn ask(&self, mut request: Request) -> Result<Answer> {
+        loop {
+            let mut call = self.connection().await.call(&request);
+            if let Some(reply) = call.next().await {
+                call.finished = true;
+                return reply;
+            }
+            if let Request::Command(id, _) = &mut request {
+                id.maybe_seen = true;
+            }
+        }
+    }
+
+    /// Never ends by itself; the caller stops at an answer that is final.
+    pub fn watch(&self, run: RunId) -> impl Stream<Item = Result<Answer>> {
+        async_stream::stream! {
+            loop {
+                let mut call = self.connection().await.call(&Request::Watch(run));
+                while let Some(reply) = call.next().await {
+                    yield reply;
+                }
+            }
+        }
+    }
+
+    /// Ticks whenever the attempt may have logged more or ended. Never ends by itself.
+    pub fn log_ticks(&self, attempt: AttemptId) -> impl Stream<Item = ()> {
+        async_stream::stream! {
+            let mut backoff = Backoff::default();
+            loop {
+                let mut client = self.connection().await.client.clone();
+                if let Ok(mut ticks) = client.watch_log(wire::AttemptId::from(attempt)).await {
+                    while let Ok(Some(())) = ticks.get_mut().message().await {
+                        backoff.reset();
+                        yield;
+                    }
+                }
+                backoff.wait().await;
+            }
+        }
+    }
+}
+
+async fn stay_connected(dialer: Dialer, publish: watch::Sender<Option<Arc<Connection>>>) {
+    let mut backoff = Backoff::default();
+    loop {
+        if let Err(error) = converse(&dialer, &publish, &mut backoff).await
+            && backoff.is_fresh()
+        {
+            tracing::debug!("no connection to the leader: {error:#}");
+        }
+        // Withdrawn before its calls are woken, so that they do not pick it again.
+        if let Some(closed) = publish.send_replace(None) {
+            closed.calls().take();
+        }
+        backoff.wait().await;
+    }
+}
+
+async fn converse(
+    dialer: &Dialer,
+    publish: &watch::Sender<Option<Arc<Connection>>>,
+    backoff: &mut Backoff,
+) -> anyhow::Result<()> {
+    let mut client =
+        LeaderClient::new(dialer.connect().await?).max_decoding_message_size(limits::MESSAGE_BYTES);
+    // Unbounded, since the gate already bounds the calls under way.
+    let (outgoing, to_send) = mpsc::unbounded_channel();
+    let mut responses = client.converse(UnboundedReceiverStream::new(to_send)).await?.into_inner();
+    let calls = Mutex::new(Some(FxHashMap::default()));
+    let connection = Arc::new(Connection { client, outgoing, last_number: AtomicU64::new(0), calls });
+    publish.send_replace(Some(Arc::clone(&connection)));
+    backoff.reset();
+    while let Some(response) = responses.message().await? {
+        connection.deliver(response);
+    }
+    Ok(())
+}
+
+type Calls = FxHashMap<u64, mpsc::Sender<Vec<u8>>>;
+
+struct Connection {
+    client: LeaderClient<Channel>,
+    outgoing: mpsc::UnboundedSender<wire::Call>,
+    last_number: AtomicU64,
+    /// `None` once the stream has ended.
+    calls: Mutex<Option<Calls>>,
+}
+
+impl Connection {
+    fn calls(&self) -> MutexGuard<'_, Option<Calls>> {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn call(self: Arc<Self>, request: &Request) -> Call {
+        let number = self.last_number.fetch_add(1, Ordering::Relaxed);
+        let (sender, replies) = mpsc::channel(UPDATES_HELD);
+        if let Some(calls) = &mut *self.calls() {
+            calls.insert(number, sender);
+        }
+        let request = serde_json::to_vec(request).expect("plain data is always JSON");
+        _ = self.outgoing.send(wire::Call { number, request });
+        Call { connection: self, number, replies, finished: false }
+    }
+
+    fn deliver(&self, wire::Response { number, reply }: wire::Response) {
+        if let Some(calls) = &mut *self.calls()
+            && calls.get(&number).is_some_and(|caller| caller.try_send(reply).is_err())
+        {
+            calls.remove(&number);
+        }
+    }
+}
+
+struct Call {
+    connection: Arc<Connection>,
+    number: u64,
+    replies: mpsc::Receiver<Vec<u8>>,
+    /// The leader has already forgotten the call, and need not be told to.
+    finished: bool,
+}
+
+impl Call {
+    /// `None` means that the call has to be made again.
+    async fn next(&mut self) -> Option<Result<Answer>> {
+        Some(match serde_json::from_slice::<Reply>(&self.replies.recv().await?) {
+            Ok(reply) => reply.map_err(Into::into),
+            Err(error) => Err(ApiError::Internal(format!("the leader's answer makes no sense: {error}"))),
+        })
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        if let Some(calls) = &mut *self.connection.calls() {
+            calls.remove(&self.number);
+        }
+        if !self.finished {
+            _ = self.connection.outgoing.send(wire::Call { number: self.number, request: Vec::new() });
+        }
+    }
+}

@@ -1,0 +1,40 @@
+use std::time::Duration;
+
+use axum::body::HttpBody;
+use axum::extract::{FromRequest, Request};
+use axum::http::header;
+use bytes::{Bytes, BytesMut};
+use futures::StreamExt;
+
+use crate::error::{ApiError, Result};
+
+/// How long the rest of an oversized body is read and thrown away. Many clients listen only once they have
+/// sent everything, and would otherwise see a broken pipe instead of the reason.
+const DRAIN_FOR: Duration = Duration::from_secs(2);
+
+/// A request's body of at most `LIMIT` bytes.
+pub struct Body<const LIMIT: usize>(pub Bytes);
+
+impl<S: Sync, const LIMIT: usize> FromRequest<S> for Body<LIMIT> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let asks_first = request.headers().contains_key(header::EXPECT);
+        let mut too_large = request.body().size_hint().lower() > LIMIT as u64;
+        if too_large && asks_first {
+            return Err(ApiError::TooLarge(LIMIT));
+        }
+        let mut pieces = request.into_body().into_data_stream();
+        let mut body = BytesMut::new();
+        while !too_large {
+            let Some(piece) = pieces.next().await else { return Ok(Self(body.freeze())) };
+            body.extend_from_slice(
+                &piece.map_err(|error| ApiError::invalid(format!("the body broke off: {error}")))?,
+            );
+            too_large = body.len() > LIMIT;
+        }
+        drop(body);
+        _ = tokio::time::timeout(DRAIN_FOR, async { while let Some(Ok(_)) = pieces.next().await {} }).await;
+        Err(ApiError::TooLarge(LIMIT))
+    }
+}

@@ -1,0 +1,111 @@
+//! One path serves the live tail and the finished log: both are read from the store.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
+use iruka_model::command::{self, Refusal};
+use iruka_model::log::LogChunk;
+use iruka_model::{AttemptId, RunId, validate};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::Service;
+use crate::error::{ApiError, Result};
+
+/// `tail` looks back this far for each line asked for, so that one enormous line is not sent whole.
+const TAIL_BYTES_A_LINE: u64 = 16 * 1024;
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct LogQuery {
+    pub task: String,
+    /// Default: the latest.
+    pub attempt: Option<u32>,
+    /// Start at this byte.
+    pub offset: Option<u64>,
+    /// Start this many lines before the end, looking back 16 KiB a line at most.
+    pub tail: Option<u32>,
+    /// Go on until the attempt has ended.
+    #[serde(default)]
+    pub follow: bool,
+}
+
+impl Service {
+    pub async fn log(
+        self: Arc<Self>,
+        run: RunId,
+        query: LogQuery,
+    ) -> Result<impl Stream<Item = Result<Bytes>>> {
+        let Some((number, attempt)) = self.store.attempt(run, &query.task, query.attempt).await? else {
+            return Err(self.explain_missing_attempt(run, &query).await?.into());
+        };
+        let mut offset = match query.tail {
+            Some(lines) => self.start_of_tail(attempt.id, lines).await?,
+            None => 0,
+        }
+        .max(query.offset.unwrap_or(0));
+        let mut is_live = query.follow && !attempt.state.is_final();
+        Ok(async_stream::try_stream! {
+            let mut ticks = pin!(self.leader.log_ticks(attempt.id));
+            loop {
+                let chunks = self.store.log_after(attempt.id, offset).await?;
+                if chunks.is_empty() {
+                    if !is_live {
+                        return;
+                    }
+                    ticks.next().await;
+                    // An attempt ends only after its last chunk is stored, so the reads that follow find it all.
+                    let current = self.store.attempt(run, &query.task, Some(number)).await?;
+                    is_live = current.is_some_and(|(_, attempt)| !attempt.state.is_final());
+                }
+                for chunk in chunks {
+                    let seen = offset.saturating_sub(chunk.start()) as usize;
+                    offset = chunk.end;
+                    yield Bytes::from(text(&chunk)?).slice(seen..);
+                }
+            }
+        })
+    }
+
+    async fn start_of_tail(&self, attempt: AttemptId, lines: u32) -> Result<u64> {
+        let Some(mut chunk) = self.store.log_before(attempt, u64::MAX).await? else { return Ok(0) };
+        let length = chunk.end;
+        let earliest = length.saturating_sub(TAIL_BYTES_A_LINE * u64::from(lines));
+        let mut wanted = lines;
+        while chunk.end > earliest {
+            for newline in memchr::memrchr_iter(b'\n', &text(&chunk)?) {
+                let line_start = chunk.start() + newline as u64 + 1;
+                // The newline that ends the log starts no line.
+                wanted -= u32::from(line_start < length);
+                if wanted == 0 {
+                    return Ok(line_start.max(earliest));
+                }
+            }
+            match self.store.log_before(attempt, chunk.start()).await? {
+                Some(earlier) if earlier.end < chunk.end => chunk = earlier,
+                _ => break,
+            }
+        }
+        Ok(earliest)
+    }
+
+    async fn explain_missing_attempt(&self, id: RunId, query: &LogQuery) -> Result<Refusal> {
+        let (run, name) = (self.stored_run(id).await?, &query.task);
+        Ok(Refusal::NotFound(match run.tasks.iter().find(|task| *task.name == **name) {
+            Some(task) if task.attempts.is_empty() => {
+                format!("task `{name}` has no log, since it has made no attempt; its state is {}", task.state)
+            }
+            Some(task) => format!("task `{name}` has attempts 1 to {}", task.attempts.len()),
+            None => {
+                let nearest = validate::nearest(name, run.tasks.iter().map(|task| &*task.name));
+                format!("run {id} has no task `{name}`{}", command::suggestion(nearest))
+            }
+        }))
+    }
+}
+
+fn text(chunk: &LogChunk) -> Result<Vec<u8>> {
+    chunk.text().map_err(|error| ApiError::Internal(error.to_string()))
+}

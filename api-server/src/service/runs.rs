@@ -1,0 +1,104 @@
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{Stream, StreamExt};
+use iruka_model::RunId;
+use iruka_model::command::{self, Answer, Command, CommandId, Control, Refusal, Request, Start};
+use iruka_model::run::{Reason, RunState, RunView, TaskView};
+use iruka_model::workspace::Page;
+use iruka_store::RunFilter;
+
+use super::{PageQuery, Service, unexpected};
+use crate::error::{ApiError, Result};
+
+#[derive(Debug)]
+pub struct RunQuery {
+    pub workflow: Option<String>,
+    pub state: Option<RunState>,
+    pub page: PageQuery,
+}
+
+impl Service {
+    pub async fn start_run(&self, start: Start, idempotency_key: Option<&[u8]>) -> Result<RunView> {
+        let id = match idempotency_key {
+            Some([]) => return Err(ApiError::invalid("the idempotency key is empty")),
+            Some(key) => CommandId {
+                key: command::digest(&(&start.workspace, &start.workflow, key)).into(),
+                digest: Some(command::digest(&start)),
+                maybe_seen: true,
+            },
+            None => self.leader.new_command_id(),
+        };
+        self.run_in(self.leader.command(id, Command::Start(start)).await?).await
+    }
+
+    pub async fn control_run(&self, id: RunId, control: Control) -> Result<RunView> {
+        self.run_in(self.command(Command::Control(id, control)).await?).await
+    }
+
+    /// Answers as soon as the run has ended, or with the run as it is once `wait` has passed.
+    pub async fn run(&self, id: RunId, wait: Duration) -> Result<RunView> {
+        if !wait.is_zero()
+            && let Ok(answer) = tokio::time::timeout(wait, self.leader.ask(Request::Wait(id))).await
+        {
+            return self.run_in(answer?).await;
+        }
+        self.stored_run(id).await
+    }
+
+    /// The whole run, then what changes, until it has ended. After a failover the whole run comes again.
+    pub fn watch_run(self: Arc<Self>, id: RunId) -> impl Stream<Item = Result<RunView>> {
+        async_stream::try_stream! {
+            loop {
+                let mut answers = pin!(self.leader.watch(id));
+                while let Some(answer) = answers.next().await {
+                    let answer = answer?;
+                    let is_watched = matches!(answer, Answer::Run(_));
+                    let run = self.run_in(answer).await?;
+                    let has_ended = run.state.is_final();
+                    yield run;
+                    if has_ended {
+                        return;
+                    }
+                    // It had ended when the leader was asked, and has been retried since.
+                    if !is_watched {
+                        break;
+                    }
+                }
+            }
+        }
+    }
+
+    pub async fn runs(&self, workspace: &str, query: &RunQuery) -> Result<Page<RunView>> {
+        let workspace = self.workspace(workspace).await?;
+        let workflow = match &query.workflow {
+            Some(name) => Some(self.head(&workspace, name).await?.id),
+            None => None,
+        };
+        let cursor = Some(query.page.cursor()).filter(|cursor| !cursor.is_empty());
+        let before = cursor.map(str::parse).transpose();
+        let before = before.map_err(|_| ApiError::invalid("`cursor` is not the `next` of a page of runs"))?;
+        let filter = RunFilter { workflow, state: query.state, before };
+        Ok(self.store.runs(&workspace, filter, query.page.limit()?).await?)
+    }
+
+    async fn run_in(&self, answer: Answer) -> Result<RunView> {
+        match answer {
+            Answer::Run(run) => Ok(*run),
+            Answer::StoredRun(id) => self.stored_run(id).await,
+            other => unexpected(other),
+        }
+    }
+
+    pub(super) async fn stored_run(&self, id: RunId) -> Result<RunView> {
+        let run = self.store.run(id).await?.ok_or_else(|| Refusal::no_run(id))?;
+        // Whether a group has workers changes too often to be stored with each task that waits for one.
+        let is_queued =
+            run.tasks.iter().any(|(_, task)| matches!(task.progress.reason, Some(Reason::Slot(_))));
+        let slots_by_group = if is_queued { self.slots_by_group().await } else { None };
+        let slots = |group: &str| Some(slots_by_group.as_ref()?.get(group).copied().unwrap_or(0));
+        let tasks = run.tasks.into_iter().map(|(name, task)| TaskView::new(name, &task, &slots)).collect();
+        Ok(RunView::new(&run.record, run.workspace, run.workflow, tasks))
+    }
+}

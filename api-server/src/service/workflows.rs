@@ -1,0 +1,109 @@
+use std::collections::BTreeSet;
+
+use bytes::Bytes;
+use iruka_model::command::{Answer, Apply, Command, Definition, Refusal};
+use iruka_model::file::{self, Source};
+use iruka_model::workspace::{Page, Saved, Version, WorkflowHead, WorkflowSummary, Workspace};
+use iruka_model::{limits, validate};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{PageQuery, Service, unexpected};
+use crate::error::{ApiError, Result};
+
+#[derive(Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ApplyOptions {
+    /// For workflows that name none. One that names another is an error.
+    pub workspace: Option<String>,
+    /// Also delete the workspace's other workflows.
+    #[serde(default)]
+    pub prune: bool,
+    /// Only say what would change.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+impl Service {
+    pub async fn apply(&self, text: Bytes, options: ApplyOptions) -> Result<Vec<Saved>> {
+        let definitions = self.read_definitions(text, options.workspace).await?;
+        let mut workspaces: BTreeSet<_> =
+            definitions.iter().map(|definition| &definition.workspace).collect();
+        if options.prune && workspaces.len() > 1 {
+            return Err(ApiError::invalid(
+                "pruning keeps to one workspace, and these workflows are in several",
+            ));
+        }
+        let prune = workspaces.pop_first().filter(|_| options.prune).cloned();
+        self.save(Command::Apply(Apply { definitions, prune, dry_run: options.dry_run })).await
+    }
+
+    pub async fn put_workflow(
+        &self,
+        workspace: &str,
+        name: &str,
+        text: Bytes,
+        if_version: Option<u32>,
+    ) -> Result<Saved> {
+        let definitions = self.read_definitions(text, Some(workspace.to_owned())).await?;
+        let Ok([definition]) = <[_; 1]>::try_from(definitions) else {
+            return Err(ApiError::invalid("the text holds several workflows; save those with `apply`"));
+        };
+        let named = &*definition.workflow.name;
+        if named != name {
+            return Err(ApiError::invalid(format!("the text names the workflow `{named}`, not `{name}`")));
+        }
+        let definitions = vec![Definition { if_version, ..definition }];
+        self.save_one(Command::Apply(Apply { definitions, prune: None, dry_run: false })).await
+    }
+
+    pub async fn delete_workflow(&self, workspace: &str, name: &str) -> Result<Saved> {
+        self.save_one(Command::DeleteWorkflow { workspace: workspace.into(), workflow: name.into() }).await
+    }
+
+    /// The current version, or an earlier one, which stays readable after the workflow is deleted.
+    pub async fn workflow(&self, workspace: &str, name: &str, version: Option<u32>) -> Result<Version> {
+        let workspace = self.workspace(workspace).await?;
+        let head = self.head(&workspace, name).await?;
+        if head.deleted && version.is_none() {
+            return Err(Refusal::no_workflow(&workspace.name, name, None).into());
+        }
+        let number = version.unwrap_or(head.version);
+        let missing = || Refusal::NotFound(format!("workflow `{name}` has versions 1 to {}", head.version));
+        Ok(self.store.version(head.id, number).await?.ok_or_else(missing)?)
+    }
+
+    pub async fn workflows(&self, workspace: &str, page: &PageQuery) -> Result<Page<WorkflowSummary>> {
+        Ok(self.store.workflows(&self.workspace(workspace).await?, page.cursor(), page.limit()?).await?)
+    }
+
+    pub(super) async fn head(&self, workspace: &Workspace, name: &str) -> Result<WorkflowHead> {
+        if let Some(head) = self.store.workflow(workspace.code, name).await? {
+            return Ok(head);
+        }
+        let others = self.store.workflows(workspace, "", limits::PAGE).await?.items;
+        let nearest = validate::nearest(name, others.iter().map(|other| &*other.name));
+        Err(Refusal::no_workflow(&workspace.name, name, nearest).into())
+    }
+
+    async fn read_definitions(&self, text: Bytes, workspace: Option<String>) -> Result<Vec<Definition>> {
+        let _turn = self.definition_readers.acquire().await;
+        let read = move || {
+            let documents = file::read(&[Source { path: "body", bytes: &text }], workspace.as_deref());
+            let documents = documents.map_err(ApiError::BadDefinition)?.into_iter();
+            Ok(documents.map(|document| Definition::new(document.workspace, document.workflow)).collect())
+        };
+        tokio::task::spawn_blocking(read).await.map_err(|error| ApiError::Internal(error.to_string()))?
+    }
+
+    async fn save(&self, command: Command) -> Result<Vec<Saved>> {
+        match self.command(command).await? {
+            Answer::Saved(saved) => Ok(saved),
+            other => unexpected(other),
+        }
+    }
+
+    async fn save_one(&self, command: Command) -> Result<Saved> {
+        self.save(command).await?.pop().map_or_else(|| unexpected(Answer::Saved(Vec::new())), Ok)
+    }
+}

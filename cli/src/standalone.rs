@@ -1,0 +1,123 @@
+//! All three roles in one process. They are the cluster's own code, and speak the same gRPC to each other.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use iruka_api::ApiServer;
+use iruka_master::Master;
+use iruka_model::Name;
+use iruka_runtime::data_folder::DataFolder;
+use iruka_runtime::secret::Secret;
+use iruka_runtime::transport;
+use iruka_store::Store;
+use iruka_worker::Worker;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+pub struct Options {
+    pub data: PathBuf,
+    /// PostgreSQL. Without it, SQLite in `data`.
+    pub database_url: Option<Secret>,
+    pub listen: SocketAddr,
+    /// Without it, one is made once and kept in the file `token` in `data`.
+    pub token: Option<Secret>,
+    pub lost_after: Duration,
+    pub worker_name: Name,
+    pub groups: Vec<Name>,
+    pub slots: u32,
+    pub work_dir: Option<PathBuf>,
+    pub log_limit: u64,
+    pub tasks_outlive_server: bool,
+}
+
+pub struct Standalone {
+    address: SocketAddr,
+    token: Secret,
+    worker: Worker,
+    store: Store,
+    stop_api: CancellationToken,
+    /// Each ends only by failing.
+    roles: JoinSet<anyhow::Error>,
+    _data: DataFolder,
+}
+
+impl Standalone {
+    /// Returns once a run can be started.
+    pub async fn start(options: Options) -> anyhow::Result<Self> {
+        let data = DataFolder::claim(&options.data, "`iruka serve`")?;
+        let listen = options.listen;
+        let listener =
+            TcpListener::bind(listen).await.with_context(|| format!("cannot listen on {listen}"))?;
+        let token = match options.token {
+            Some(token) => token,
+            None => Secret::new(data.remember("token", || Secret::random().reveal().to_owned())?),
+        };
+        let (dialer, incoming) = transport::in_process();
+        let settings = iruka_worker::Settings {
+            name: options.worker_name,
+            groups: options.groups,
+            slots: options.slots,
+            data: data.path().join("worker"),
+            work_dir: options.work_dir,
+            log_limit: options.log_limit,
+            tasks_outlive_worker: options.tasks_outlive_server,
+        };
+        let store = match &options.database_url {
+            Some(url) => Store::postgres(url.reveal()).await?,
+            None => Store::sqlite(data.path()).await?,
+        };
+        let worker = Worker::start(settings, dialer.clone()).await?;
+
+        let mut roles = JoinSet::new();
+        let master = Master::new(store.clone(), iruka_master::Settings { lost_after: options.lost_after });
+        let services = transport::server().serve_with_incoming(master.services(), incoming);
+        roles.spawn(async move { ended("the master's service", services.await) });
+        roles.spawn(async move { master.lead().await.into() });
+        let (address, stop_api) = (listener.local_addr()?, CancellationToken::new());
+        let api = ApiServer::new(store.clone(), dialer, token.clone()).serve(listener, stop_api.clone());
+        roles.spawn(async move { ended("the API server", api.await) });
+
+        let mut server = Self { address, token, worker, store, stop_api, roles, _data: data };
+        let failure = tokio::select! {
+            _ = server.worker.connected() => return Ok(server),
+            failure = first_failure(&mut server.roles) => failure,
+        };
+        server.shutdown().await;
+        Err(failure)
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub fn token(&self) -> &Secret {
+        &self.token
+    }
+
+    /// Resolves if the server cannot go on, as when another one has taken its database over.
+    pub async fn failure(&mut self) -> anyhow::Error {
+        first_failure(&mut self.roles).await
+    }
+
+    /// Leaves running tasks with the keeper if they outlive the server; else returns once they are all gone.
+    pub async fn shutdown(mut self) {
+        self.stop_api.cancel();
+        self.worker.detach().await;
+        self.roles.shutdown().await;
+        self.store.close().await;
+    }
+}
+
+fn ended(role: &str, result: Result<(), impl std::fmt::Display>) -> anyhow::Error {
+    anyhow::anyhow!("{role} has ended{}", result.err().map(|error| format!(": {error}")).unwrap_or_default())
+}
+
+async fn first_failure(roles: &mut JoinSet<anyhow::Error>) -> anyhow::Error {
+    match roles.join_next().await {
+        Some(failure) => failure.unwrap_or_else(Into::into),
+        None => std::future::pending().await,
+    }
+}

@@ -1,0 +1,130 @@
+//! The leader's connection: taking the epoch, and committing a batch under it.
+
+use std::fmt::Write as _;
+
+use iruka_model::changes::{Changes, Snapshot};
+use iruka_model::{Epoch, RunId};
+
+use crate::sql::{Arg, Rows, Session};
+use crate::{Result, Store, StoreError, catalog, definitions, receipts, runs};
+
+/// Breaks the table's constraint, and so the whole commit, unless the epoch is this writer's.
+const FENCE: &str =
+    "UPDATE leadership SET epoch = CASE WHEN epoch = $1 THEN epoch ELSE -1 END, last_run_id = $2";
+
+/// An earlier leader may be frozen or cut off in the middle of a commit, holding the row's lock.
+const END_EARLIER_WRITERS: &str = "
+    SELECT pg_terminate_backend(pid) FROM pg_locks
+    WHERE relation = 'leadership'::regclass AND mode = 'RowExclusiveLock' AND pid <> pg_backend_pid()
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+
+/// The statements of one commit. Each has one parameter, `$rows`, and none reads what another writes.
+#[derive(Default)]
+pub(crate) struct Statements(Vec<(&'static str, Rows)>);
+
+impl Statements {
+    pub fn add<T: serde::Serialize>(&mut self, sql: &'static str, rows: impl IntoIterator<Item = T>) {
+        self.0.extend(Rows::new(rows).map(|rows| (sql, rows)));
+    }
+
+    /// Joins them and the fence into one transaction that takes one round trip.
+    fn sql(&self, session: &Session) -> String {
+        let numbered =
+            self.0.iter().zip(3..).map(|((sql, _), n)| (n, sql.replace("$rows", &format!("${n}"))));
+        let mut text = String::new();
+        match session {
+            Session::Sqlite(_) => {
+                numbered.for_each(|(_, sql)| _ = write!(text, "{sql};"));
+                format!("BEGIN IMMEDIATE; {FENCE}; {text} COMMIT")
+            }
+            // PostgreSQL runs the main statement first, so the lock is held before any other row is written.
+            Session::Postgres(_) => {
+                numbered.for_each(|(n, sql)| {
+                    _ = write!(text, "{} w{n} AS ({sql})", if n == 3 { "WITH" } else { "," })
+                });
+                format!("{text} {FENCE}")
+            }
+        }
+    }
+}
+
+/// The right to commit, for one epoch. After any error it is spent: drop it and renew.
+pub struct Writer {
+    session: Session,
+    epoch: Epoch,
+}
+
+impl Store {
+    /// Fences off every earlier writer. Only an election's winner may call this. `holder` is its random id,
+    /// and the new epoch is above `floor`.
+    pub async fn take_over(&self, holder: i64, floor: Epoch) -> Result<Writer> {
+        let mut session = self.main.connection().await?;
+        if let Session::Postgres(_) = session {
+            session.execute(END_EARLIER_WRITERS, &[]).await?;
+        }
+        let sql = "UPDATE leadership SET holder = $1, epoch = CASE WHEN epoch > $2 THEN epoch ELSE $2 END + 1
+                   RETURNING epoch";
+        Writer::new(session, sql, &[Arg::Int(holder), Arg::Int(floor.0)]).await
+    }
+
+    /// Takes the next epoch if `holder` still holds the store, which settles the fate of its own last commit.
+    pub async fn renew(&self, holder: i64) -> Result<Writer> {
+        let mut session = self.main.connection().await?;
+        if let Session::Postgres(_) = session {
+            let own = format!("{END_EARLIER_WRITERS} AND EXISTS (SELECT FROM leadership WHERE holder = $1)");
+            session.execute(&own, &[Arg::Int(holder)]).await?;
+        }
+        let sql = "UPDATE leadership SET epoch = epoch + 1 WHERE holder = $1 RETURNING epoch";
+        Writer::new(session, sql, &[Arg::Int(holder)]).await
+    }
+}
+
+impl Writer {
+    async fn new(mut session: Session, claim: &str, args: &[Arg<'_>]) -> Result<Self> {
+        let epoch = session.one(claim, args, |row| row.get("epoch").map(Epoch)).await?;
+        Ok(Self { session, epoch: epoch.ok_or(StoreError::Fenced)? })
+    }
+
+    pub fn epoch(&self) -> Epoch {
+        self.epoch
+    }
+
+    pub async fn snapshot(&mut self) -> Result<Snapshot> {
+        let session = &mut self.session;
+        let last_run =
+            session.one("SELECT last_run_id FROM leadership", &[], |row| row.get("last_run_id")).await?;
+        let snapshot = async {
+            Ok(Snapshot {
+                last_run: RunId(last_run.unwrap_or(0)),
+                workspaces: catalog::all_workspaces(session).await?,
+                workflows: catalog::all_heads(session).await?,
+                active_runs: runs::stored(session, runs::Which::Active).await?,
+            })
+        };
+        let snapshot = snapshot.await;
+        // Nobody else can have written between those reads, unless this writer has been fenced.
+        self.check_epoch().await?;
+        snapshot
+    }
+
+    /// Writes all the changes durably, or none. With no changes it only proves that this writer still leads.
+    pub async fn commit(&mut self, changes: &Changes) -> Result<()> {
+        if changes.is_empty() {
+            return self.check_epoch().await;
+        }
+        let mut statements = Statements::default();
+        catalog::write(changes, &mut statements);
+        definitions::write(&mut self.session, &changes.versions, &mut statements).await?;
+        runs::write(changes, &mut statements);
+        receipts::write(changes, &mut statements);
+
+        let mut args = vec![Arg::Int(self.epoch.0), Arg::Int(changes.last_run.0)];
+        args.extend(statements.0.iter().map(|(_, rows)| Arg::Rows(rows)));
+        self.session.execute(&statements.sql(&self.session), &args).await
+    }
+
+    async fn check_epoch(&mut self) -> Result<()> {
+        let current = self.session.one("SELECT epoch FROM leadership", &[], |row| row.get("epoch")).await?;
+        if current == Some(self.epoch.0) { Ok(()) } else { Err(StoreError::Fenced) }
+    }
+}

@@ -1,0 +1,95 @@
+//! Connections to either database.
+
+use std::path::Path;
+use std::time::Duration;
+
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, PgPool, SqlitePool};
+
+use crate::sql::Session;
+use crate::{Result, StoreError};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Raises the setting where it is off, and leaves a stricter one alone.
+const KEEP_COMMITS_DURABLE: &str = "SELECT set_config('synchronous_commit', 'on', false) \
+                                    WHERE current_setting('synchronous_commit') IN ('off', 'local')";
+
+#[derive(Clone, Debug)]
+pub enum Database {
+    Sqlite(SqlitePool),
+    Postgres(PgPool),
+}
+
+impl Database {
+    pub fn sqlite(file: &Path) -> Self {
+        let options = SqliteConnectOptions::new()
+            .filename(file)
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            .busy_timeout(Duration::from_secs(30))
+            .row_buffer_size(1024)
+            .disable_statement_logging();
+        Self::Sqlite(
+            SqlitePoolOptions::new().max_connections(4).test_before_acquire(false).connect_lazy_with(options),
+        )
+    }
+
+    pub fn postgres(url: &str) -> Result<Self> {
+        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+            return Err(StoreError::Unusable("the database URL must begin with postgres://".to_owned()));
+        }
+        let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
+        Ok(Self::Postgres(
+            PgPoolOptions::new()
+                .max_connections(10)
+                .acquire_timeout(CONNECT_TIMEOUT)
+                .connect_lazy_with(options),
+        ))
+    }
+
+    /// A pooled connection, for single statements.
+    pub async fn session(&self) -> Result<Session> {
+        Ok(match self {
+            Self::Sqlite(pool) => Session::Sqlite(Box::new(pool.acquire().await?)),
+            Self::Postgres(pool) => Session::Postgres(Box::new(pool.acquire().await?)),
+        })
+    }
+
+    /// A pooled connection on which every query sees the same moment.
+    pub async fn snapshot(&self) -> Result<Session> {
+        Ok(match self {
+            Self::Sqlite(pool) => Session::Sqlite(Box::new(pool.begin().await?)),
+            Self::Postgres(pool) => {
+                let snapshot = pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+                Session::Postgres(Box::new(snapshot))
+            }
+        })
+    }
+
+    /// A connection of its own, for a writer: it never queues behind readers, and dropping it rolls back.
+    pub async fn connection(&self) -> Result<Session> {
+        match self {
+            Self::Sqlite(pool) => {
+                Ok(Session::Sqlite(Box::new(Box::new(pool.connect_options().connect().await?))))
+            }
+            Self::Postgres(pool) => {
+                let options = pool.connect_options();
+                let silent = |_| StoreError::Unavailable(format!("{} does not answer", options.get_host()));
+                let connection =
+                    tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await.map_err(silent)??;
+                let mut session = Session::Postgres(Box::new(Box::new(connection)));
+                session.execute(KEEP_COMMITS_DURABLE, &[]).await?;
+                Ok(session)
+            }
+        }
+    }
+
+    pub async fn close(&self) {
+        match self {
+            Self::Sqlite(pool) => pool.close().await,
+            Self::Postgres(pool) => pool.close().await,
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Puts versions back together from their rows.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use iruka_model::spec::{Task, Workflow};
+use iruka_model::workspace::Version;
+use iruka_model::{Name, ValidWorkflow, WorkflowId};
+
+use super::rows;
+use crate::sql::{Arg, Row, Session, unreadable};
+use crate::{Result, Store};
+
+type Key = (WorkflowId, u32);
+
+impl Store {
+    pub async fn version(&self, workflow: WorkflowId, number: u32) -> Result<Option<Version>> {
+        let wanted = "SELECT $1 AS workflow_id, $2 AS version";
+        let args = [Arg::Int(workflow.0), Arg::Int(number.into())];
+        Ok(versions(&mut self.main.session().await?, wanted, &args).await?.into_values().next())
+    }
+}
+
+/// `wanted` is a query for distinct pairs of `workflow_id` and `version`. What a version says never changes,
+/// so the reads need not see the same moment.
+pub async fn versions(
+    session: &mut Session,
+    wanted: &str,
+    args: &[Arg<'_>],
+) -> Result<BTreeMap<Key, Version>> {
+    let sql = format!(
+        "SELECT v.*, w.name FROM ({wanted}) wanted
+         JOIN workflow_version v ON v.workflow_id = wanted.workflow_id AND v.version = wanted.version
+         JOIN workflow w ON w.id = v.workflow_id"
+    );
+    let outlines = session.all(&sql, args, |row| Ok((key(row)?, outline(row)?))).await?;
+    let mut specs: BTreeMap<Key, Workflow> = outlines.into_iter().collect();
+
+    let rows_of = |table: &str| {
+        format!(
+            "SELECT wanted.version, r.* FROM ({wanted}) wanted JOIN {table} r ON r.workflow_id = wanted.workflow_id
+             WHERE r.first_version <= wanted.version AND wanted.version <= COALESCE(r.last_version, wanted.version)"
+        )
+    };
+    let place_task = |row: &Row| {
+        if let Some(task) = task_of(&mut specs, row, "name")? {
+            *task = rows::task(row)?;
+        }
+        Ok(())
+    };
+    session.each(&rows_of("task"), args, place_task).await?;
+    let place_edge = |row: &Row| {
+        if let Some(task) = task_of(&mut specs, row, "to_task")? {
+            task.after.push(row.name("from_task")?);
+        }
+        Ok(())
+    };
+    session.each(&format!("{} ORDER BY r.position", rows_of("edge")), args, place_edge).await?;
+
+    let validated = specs.into_iter().map(|((workflow, number), spec)| {
+        let what = format!("version {number} of workflow `{}`", spec.name);
+        let definition = ValidWorkflow::new(spec).map_err(|mistakes| unreadable(&what, &mistakes[0]))?;
+        Ok(((workflow, number), Version { workflow, number, definition: Arc::new(definition) }))
+    });
+    validated.collect()
+}
+
+fn key(row: &Row) -> Result<Key> {
+    Ok((WorkflowId(row.get("workflow_id")?), row.number("version")?))
+}
+
+/// `None` for a row of a version that does not exist, or did not yet when the outlines were read.
+fn task_of<'a>(
+    specs: &'a mut BTreeMap<Key, Workflow>,
+    row: &Row,
+    column: &str,
+) -> Result<Option<&'a mut Task>> {
+    let name: &str = row.get(column)?;
+    Ok(specs.get_mut(&key(row)?).and_then(|spec| spec.tasks.get_mut(name)))
+}
+
+/// The workflow with an empty task under each name.
+fn outline(row: &Row) -> Result<Workflow> {
+    Ok(Workflow {
+        name: row.name("name")?,
+        workspace: None,
+        description: row.get("description")?,
+        owner: row.get("owner")?,
+        timezone: row.get("timezone")?,
+        priority: row.optional_word("priority")?,
+        params: row.json("params")?,
+        defaults: row.json("defaults")?,
+        tasks: row.json::<Vec<Name>>("task_order")?.into_iter().map(|name| (name, Task::default())).collect(),
+    })
+}

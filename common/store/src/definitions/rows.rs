@@ -1,0 +1,111 @@
+//! What a task row and an edge row say, apart from the versions that they belong to.
+
+use iruka_model::spec::{Task, TaskSettings};
+use iruka_model::{Duration, Name};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::Result;
+use crate::sql::{Row, json, unreadable};
+
+/// Its fields are the table's columns.
+#[derive(PartialEq, Serialize)]
+pub struct TaskRow {
+    pub name: Name,
+    kind: Option<String>,
+    description: Option<String>,
+    enabled: Option<bool>,
+    retries: Option<u32>,
+    retry_delay_ms: Option<u64>,
+    retry_backoff: Option<f64>,
+    timeout_ms: Option<u64>,
+    priority: Option<&'static str>,
+    worker_group: Option<Name>,
+    on_failure: Option<&'static str>,
+    on_lost: Option<&'static str>,
+    fail_fast: Option<bool>,
+    params: Option<String>,
+    env: Option<String>,
+    kind_settings: Option<String>,
+}
+
+impl TaskRow {
+    pub fn new(name: &Name, task: &Task) -> Self {
+        // A kind is an object of one key, its name, so a new kind needs nothing here.
+        let (kind, kind_settings) = match serde_json::to_value(&task.kind) {
+            Ok(Value::Object(kind)) => kind.into_iter().next().map(|(name, own)| (name, json(&own))).unzip(),
+            _ => (None, None),
+        };
+        let TaskSettings {
+            retries,
+            retry_delay,
+            retry_backoff,
+            timeout,
+            priority,
+            worker_group,
+            on_failure,
+            on_lost,
+            fail_fast,
+        } = task.settings.clone();
+        Self {
+            name: name.clone(),
+            kind,
+            description: task.description.clone(),
+            enabled: task.enabled,
+            retries,
+            retry_delay_ms: retry_delay.map(Duration::millis),
+            retry_backoff,
+            timeout_ms: timeout.map(Duration::millis),
+            priority: priority.map(Into::into),
+            worker_group,
+            on_failure: on_failure.map(Into::into),
+            on_lost: on_lost.map(Into::into),
+            fail_fast,
+            params: (!task.params.is_empty()).then(|| json(&task.params)),
+            env: (!task.env.is_empty()).then(|| json(&task.env)),
+            kind_settings,
+        }
+    }
+}
+
+/// The task without its edges.
+pub fn task(row: &Row) -> Result<Task> {
+    let kind = |name: String| {
+        let tagged = Map::from_iter([(name, row.json("kind_settings")?)]);
+        serde_json::from_value(tagged.into()).map_err(|error| unreadable("kind", error))
+    };
+    Ok(Task {
+        description: row.get("description")?,
+        after: Vec::new(),
+        enabled: row.get("enabled")?,
+        params: row.json_or_default("params")?,
+        env: row.json_or_default("env")?,
+        settings: TaskSettings {
+            retries: row.optional_number("retries")?,
+            retry_delay: row.optional_number("retry_delay_ms")?.map(Duration::from_millis),
+            retry_backoff: row.get("retry_backoff")?,
+            timeout: row.optional_number("timeout_ms")?.map(Duration::from_millis),
+            priority: row.optional_word("priority")?,
+            worker_group: row.get::<Option<&str>>("worker_group")?.map(Name::from),
+            on_failure: row.optional_word("on_failure")?,
+            on_lost: row.optional_word("on_lost")?,
+            fail_fast: row.get("fail_fast")?,
+        },
+        kind: row.get::<Option<String>>("kind")?.map(kind).transpose()?,
+    })
+}
+
+#[derive(PartialEq, Serialize)]
+pub struct EdgeRow {
+    pub to_task: Name,
+    pub from_task: Name,
+    pub position: u32,
+}
+
+pub fn edge(row: &Row) -> Result<EdgeRow> {
+    Ok(EdgeRow {
+        to_task: row.name("to_task")?,
+        from_task: row.name("from_task")?,
+        position: row.number("position")?,
+    })
+}

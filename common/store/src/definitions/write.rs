@@ -1,0 +1,195 @@
+//! Saving a version writes only the rows in which it differs from the one before.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
+
+use iruka_model::spec::Workflow;
+use iruka_model::workspace::Version;
+use iruka_model::{Name, Time, WorkflowId};
+use serde::Serialize;
+
+use super::rows::{self, EdgeRow, TaskRow};
+use crate::Result;
+use crate::commit::Statements;
+use crate::sql::{Arg, Row, Rows, Session, json};
+
+const INSERT_VERSIONS: &str = "
+    INSERT INTO workflow_version (workflow_id, version, created_at, task_count, description, owner, timezone,
+                                  priority, params, defaults, task_order)
+    SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT),
+           CAST(value->>3 AS BIGINT), value->>4, value->>5, value->>6, value->>7, value->>8, value->>9, value->>10
+    FROM jsonb_each($rows)";
+
+const INSERT_TASKS: &str = "
+    INSERT INTO task (workflow_id, first_version, last_version, name, kind, description, enabled, retries,
+                      retry_delay_ms, retry_backoff, timeout_ms, priority, worker_group, on_failure, on_lost,
+                      fail_fast, params, env, kind_settings)
+    SELECT CAST(value->>'workflow' AS BIGINT), CAST(value->>'first' AS BIGINT), CAST(value->>'last' AS BIGINT),
+           value->>'name', value->>'kind', value->>'description', CAST(value->>'enabled' AS BOOLEAN),
+           CAST(value->>'retries' AS BIGINT), CAST(value->>'retry_delay_ms' AS BIGINT),
+           CAST(value->>'retry_backoff' AS DOUBLE PRECISION), CAST(value->>'timeout_ms' AS BIGINT),
+           value->>'priority', value->>'worker_group', value->>'on_failure', value->>'on_lost',
+           CAST(value->>'fail_fast' AS BOOLEAN), value->>'params', value->>'env', value->>'kind_settings'
+    FROM jsonb_each($rows)";
+
+const CLOSE_TASKS: &str = "
+    UPDATE task SET last_version = CAST(j.value->>'last' AS BIGINT) FROM jsonb_each($rows) AS j
+    WHERE workflow_id = CAST(j.value->>'workflow' AS BIGINT) AND name = j.value->>'name'
+      AND first_version = CAST(j.value->>'first' AS BIGINT)";
+
+const INSERT_EDGES: &str = "
+    INSERT INTO edge (workflow_id, first_version, last_version, to_task, from_task, position)
+    SELECT CAST(value->>'workflow' AS BIGINT), CAST(value->>'first' AS BIGINT), CAST(value->>'last' AS BIGINT),
+           value->>'to_task', value->>'from_task', CAST(value->>'position' AS BIGINT)
+    FROM jsonb_each($rows)";
+
+const CLOSE_EDGES: &str = "
+    UPDATE edge SET last_version = CAST(j.value->>'last' AS BIGINT) FROM jsonb_each($rows) AS j
+    WHERE workflow_id = CAST(j.value->>'workflow' AS BIGINT) AND to_task = j.value->>'to_task'
+      AND from_task = j.value->>'from_task' AND first_version = CAST(j.value->>'first' AS BIGINT)";
+
+pub async fn write(
+    session: &mut Session,
+    versions: &[(Version, Time)],
+    statements: &mut Statements,
+) -> Result<()> {
+    if versions.is_empty() {
+        return Ok(());
+    }
+    let edited =
+        Rows::new(versions.iter().filter(|(version, _)| version.number > 1).map(|(v, _)| [v.workflow]));
+    let task_row = |row: &Row| Ok(TaskRow::new(&row.name("name")?, &rows::task(row)?));
+    let mut tasks = Ledger::read(session, "task", edited.as_ref(), task_row).await?;
+    let mut edges = Ledger::read(session, "edge", edited.as_ref(), rows::edge).await?;
+    for (version, _) in versions {
+        let spec: &Workflow = &version.definition;
+        tasks.record(version, spec.tasks.iter().map(|(name, task)| TaskRow::new(name, task)));
+        let edge_rows = spec.tasks.iter().flat_map(|(name, task)| {
+            let edge = |(position, from): (u32, &Name)| EdgeRow {
+                to_task: name.clone(),
+                from_task: from.clone(),
+                position,
+            };
+            (0..).zip(&task.after).map(edge)
+        });
+        edges.record(version, edge_rows);
+    }
+    statements.add(INSERT_VERSIONS, versions.iter().map(version_row));
+    tasks.write(INSERT_TASKS, CLOSE_TASKS, statements);
+    edges.write(INSERT_EDGES, CLOSE_EDGES, statements);
+    Ok(())
+}
+
+fn version_row((version, created_at): &(Version, Time)) -> impl Serialize {
+    let Workflow { name: _, workspace: _, description, owner, timezone, priority, params, defaults, tasks } =
+        &**version.definition;
+    let order = json(&tasks.keys().collect::<Vec<_>>());
+    let (id, number, created_at) = (version.workflow, version.number, created_at.micros());
+    (
+        id,
+        number,
+        created_at,
+        tasks.len(),
+        description,
+        owner,
+        timezone,
+        priority,
+        json(params),
+        json(defaults),
+        order,
+    )
+}
+
+/// A row's content, and what tells it from the other rows of its version.
+trait Content: PartialEq + Serialize {
+    type Key: Eq + Hash + Send;
+
+    fn key(&self) -> Self::Key;
+}
+
+impl Content for TaskRow {
+    type Key = Name;
+
+    fn key(&self) -> Name {
+        self.name.clone()
+    }
+}
+
+impl Content for EdgeRow {
+    type Key = (Name, Name);
+
+    fn key(&self) -> (Name, Name) {
+        (self.to_task.clone(), self.from_task.clone())
+    }
+}
+
+#[derive(Serialize)]
+struct Span<C> {
+    workflow: WorkflowId,
+    first: u32,
+    last: Option<u32>,
+    #[serde(flatten)]
+    content: C,
+    #[serde(skip)]
+    stored: bool,
+}
+
+/// The rows of one table for the workflows being saved. One batch may save a workflow several times.
+struct Ledger<C: Content> {
+    spans: Vec<Span<C>>,
+    /// For each workflow, where its current rows are in `spans`.
+    current: BTreeMap<WorkflowId, HashMap<C::Key, usize>>,
+}
+
+impl<C: Content> Ledger<C> {
+    async fn read(
+        session: &mut Session,
+        table: &str,
+        workflows: Option<&Rows>,
+        content: impl Fn(&Row) -> Result<C>,
+    ) -> Result<Self> {
+        let mut ledger = Self { spans: Vec::new(), current: BTreeMap::new() };
+        let Some(workflows) = workflows else { return Ok(ledger) };
+        let sql = format!(
+            "SELECT * FROM {table} WHERE last_version IS NULL
+             AND workflow_id IN (SELECT CAST(value->>0 AS BIGINT) FROM jsonb_each($1))"
+        );
+        let take = |row: &Row| {
+            let (workflow, content) = (WorkflowId(row.get("workflow_id")?), content(row)?);
+            ledger.current.entry(workflow).or_default().insert(content.key(), ledger.spans.len());
+            ledger.spans.push(Span {
+                workflow,
+                first: row.number("first_version")?,
+                last: None,
+                content,
+                stored: true,
+            });
+            Ok(())
+        };
+        session.each(&sql, &[Arg::Rows(workflows)], take).await?;
+        Ok(ledger)
+    }
+
+    fn record(&mut self, version: &Version, contents: impl Iterator<Item = C>) {
+        let workflow = version.workflow;
+        let mut before = self.current.remove(&workflow).unwrap_or_default();
+        let mut after = HashMap::new();
+        for content in contents {
+            let key = content.key();
+            if let Some(&kept) = before.get(&key).filter(|&&index| self.spans[index].content == content) {
+                before.remove(&key);
+                after.insert(key, kept);
+            } else {
+                after.insert(key, self.spans.len());
+                self.spans.push(Span { workflow, first: version.number, last: None, content, stored: false });
+            }
+        }
+        before.into_values().for_each(|index| self.spans[index].last = Some(version.number - 1));
+        self.current.insert(workflow, after);
+    }
+
+    fn write(self, insert: &'static str, close: &'static str, statements: &mut Statements) {
+        statements.add(close, self.spans.iter().filter(|span| span.stored && span.last.is_some()));
+        statements.add(insert, self.spans.iter().filter(|span| !span.stored));
+    }
+}

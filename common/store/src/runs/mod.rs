@@ -1,0 +1,10 @@
+//! Runs, their tasks and their attempts.
+
+mod list;
+mod read;
+mod write;
+
+pub use list::RunFilter;
+pub use read::RunListing;
+pub(crate) use read::{Which, stored};
+pub(crate) use write::write;

@@ -1,0 +1,181 @@
+use std::collections::HashMap;
+
+use iruka_model::run::{AttemptRecord, RunRecord, StoredRun, TaskProgress, TaskRecord};
+use iruka_model::{AttemptId, Epoch, Name, RunId, WorkerId, WorkflowId, WorkspaceId};
+
+use crate::sql::{Arg, Row, Session, unreadable};
+use crate::{Result, Store, definitions};
+
+/// The first condition is the partial index's own, which both planners need to see spelt out.
+const IS_ACTIVE: &str =
+    "state <> 'succeeded' AND state IN ('queued', 'running', 'pausing', 'paused', 'stopping')";
+
+#[derive(Clone, Copy)]
+pub enum Which {
+    One(RunId),
+    Active,
+}
+
+impl Which {
+    /// Conditions on `run` and on the tables below it, and their arguments.
+    fn conditions(self) -> (&'static str, String, Vec<Arg<'static>>) {
+        match self {
+            Self::One(id) => ("id = $1", "run_id = $1".to_owned(), vec![Arg::Int(id.0)]),
+            Self::Active => {
+                (IS_ACTIVE, format!("run_id IN (SELECT id FROM run WHERE {IS_ACTIVE})"), Vec::new())
+            }
+        }
+    }
+}
+
+/// What it takes to show a run, which is less than it takes to carry one on.
+#[derive(Debug)]
+pub struct RunListing {
+    pub record: RunRecord,
+    pub workspace: Name,
+    pub workflow: Name,
+    pub tasks: Vec<(Name, TaskRecord)>,
+}
+
+impl Store {
+    pub async fn stored_run(&self, id: RunId) -> Result<Option<StoredRun>> {
+        Ok(stored(&mut self.main.snapshot().await?, Which::One(id)).await?.pop())
+    }
+
+    pub async fn run(&self, id: RunId) -> Result<Option<RunListing>> {
+        let sql = "
+            SELECT r.*, s.name AS workspace, w.name AS workflow, v.task_order
+            FROM run r JOIN workspace s ON s.id = r.workspace_id JOIN workflow w ON w.id = r.workflow_id
+            JOIN workflow_version v ON v.workflow_id = r.workflow_id AND v.version = r.version
+            WHERE r.id = $1";
+        let read = |row: &Row| {
+            let names = row.json::<Vec<Name>>("task_order")?;
+            let tasks = names.into_iter().map(|name| (name, TaskRecord::default())).collect();
+            Ok(RunListing {
+                record: run(row)?,
+                workspace: row.name("workspace")?,
+                workflow: row.name("workflow")?,
+                tasks,
+            })
+        };
+        let mut session = self.main.snapshot().await?;
+        let Some(mut listing) = session.one(sql, &[Arg::Int(id.0)], read).await? else { return Ok(None) };
+        let mut by_name: HashMap<&str, &mut TaskRecord> =
+            listing.tasks.iter_mut().map(|(name, record)| (&**name, record)).collect();
+        fill_tasks(&mut session, Which::One(id), |_, name, part| {
+            by_name.get_mut(name).map(|task| part.fill(task))
+        })
+        .await?;
+        Ok(Some(listing))
+    }
+
+    /// The given attempt of a task, or its latest, with its number.
+    pub async fn attempt(
+        &self,
+        run: RunId,
+        task: &str,
+        number: Option<u32>,
+    ) -> Result<Option<(u32, AttemptRecord)>> {
+        let sql = "SELECT * FROM attempt WHERE run_id = $1 AND task = $2 AND number BETWEEN $3 AND $4
+                   ORDER BY number DESC LIMIT 1";
+        let (lowest, highest) = number.map_or((1, u32::MAX), |number| (number, number));
+        let args = [Arg::Int(run.0), Arg::Text(task), Arg::Int(lowest.into()), Arg::Int(highest.into())];
+        self.main.session().await?.one(sql, &args, |row| Ok((row.number("number")?, attempt(row)?))).await
+    }
+}
+
+pub async fn stored(session: &mut Session, which: Which) -> Result<Vec<StoredRun>> {
+    let (condition, _, args) = which.conditions();
+    let mut records = session.all(&format!("SELECT * FROM run WHERE {condition}"), &args, run).await?;
+    records.sort_by_key(|record| record.id);
+    let wanted = format!("SELECT DISTINCT workflow_id, version FROM run WHERE {condition}");
+    let versions = definitions::versions(session, &wanted, &args).await?;
+
+    let with_version = |record: RunRecord| {
+        let version = versions.get(&(record.workflow, record.version)).cloned();
+        let version =
+            version.ok_or_else(|| unreadable(&format!("run {}", record.id), "its version is missing"))?;
+        Ok(StoredRun { tasks: vec![TaskRecord::default(); version.definition.tasks.len()], record, version })
+    };
+    let mut runs = records.into_iter().map(with_version).collect::<Result<Vec<_>>>()?;
+    let place = |id: RunId, name: &str, part: Part| {
+        let index = runs.binary_search_by_key(&id, |run| run.record.id).ok()?;
+        let run = &mut runs[index];
+        part.fill(&mut run.tasks[run.version.definition.index_of(name)? as usize]);
+        Some(())
+    };
+    fill_tasks(session, which, place).await?;
+    Ok(runs)
+}
+
+enum Part {
+    Progress(TaskProgress),
+    NextAttempt(AttemptRecord),
+}
+
+impl Part {
+    fn fill(self, task: &mut TaskRecord) {
+        match self {
+            Self::Progress(progress) => task.progress = progress,
+            Self::NextAttempt(attempt) => task.push_attempt(attempt),
+        }
+    }
+}
+
+/// `place` answers `None` for a task that it does not know.
+async fn fill_tasks(
+    session: &mut Session,
+    which: Which,
+    mut place: impl FnMut(RunId, &str, Part) -> Option<()>,
+) -> Result<()> {
+    let (_, condition, args) = which.conditions();
+    let mut place = |row: &Row, part| {
+        let (run, task) = (RunId(row.get("run_id")?), row.get("task")?);
+        place(run, task, part)
+            .ok_or_else(|| unreadable(&format!("run {run}"), format!("it has no task `{task}`")))
+    };
+    let sql = format!("SELECT * FROM run_task WHERE {condition}");
+    session.each(&sql, &args, |row| place(row, Part::Progress(progress(row)?))).await?;
+    let sql = format!("SELECT * FROM attempt WHERE {condition} ORDER BY run_id, task, number");
+    session.each(&sql, &args, |row| place(row, Part::NextAttempt(attempt(row)?))).await
+}
+
+pub fn run(row: &Row) -> Result<RunRecord> {
+    Ok(RunRecord {
+        id: RunId(row.get("id")?),
+        workspace: WorkspaceId(row.get("workspace_id")?),
+        workflow: WorkflowId(row.get("workflow_id")?),
+        version: row.number("version")?,
+        state: row.word("state")?,
+        planned_at: row.time("planned_at")?,
+        started_at: row.time("started_at")?,
+        ended_at: row.optional_time("ended_at")?,
+        start_params: row.json_or_default("start_params")?,
+        params: row.json_or_default("params")?,
+    })
+}
+
+fn progress(row: &Row) -> Result<TaskProgress> {
+    Ok(TaskProgress {
+        state: row.word("state")?,
+        reason: row.json_or_default("reason")?,
+        retries_used: row.number("retries_used")?,
+        losses_forgiven: row.number("losses_forgiven")?,
+        outputs: row.json_or_default("outputs")?,
+    })
+}
+
+fn attempt(row: &Row) -> Result<AttemptRecord> {
+    Ok(AttemptRecord {
+        id: AttemptId { epoch: Epoch(row.get("epoch")?), serial: row.get("serial")? },
+        state: row.word("state")?,
+        worker: WorkerId(row.get("worker_id")?),
+        worker_name: row.name("worker_name")?,
+        incarnation: row.get("incarnation")?,
+        exit_code: row.optional_number("exit_code")?,
+        message: row.get::<Option<&str>>("message")?.map(Into::into),
+        log_bytes: row.number("log_bytes")?,
+        started_at: row.time("started_at")?,
+        ended_at: row.optional_time("ended_at")?,
+    })
+}

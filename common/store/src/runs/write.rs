@@ -1,0 +1,89 @@
+use iruka_model::Time;
+use iruka_model::changes::{AttemptChange, Changes, TaskChange};
+use iruka_model::run::RunRecord;
+use serde::Serialize;
+
+use crate::commit::Statements;
+use crate::sql::json_unless_default;
+
+const UPSERT_RUNS: &str = "
+    INSERT INTO run (id, workspace_id, workflow_id, version, state, planned_at, started_at, ended_at, start_params,
+                     params)
+    SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT),
+           CAST(value->>3 AS BIGINT), value->>4, CAST(value->>5 AS BIGINT), CAST(value->>6 AS BIGINT),
+           CAST(value->>7 AS BIGINT), value->>8, value->>9
+    FROM jsonb_each($rows) WHERE true
+    ON CONFLICT (id) DO UPDATE SET state = excluded.state, ended_at = excluded.ended_at";
+
+const UPSERT_TASKS: &str = "
+    INSERT INTO run_task (run_id, task, state, reason, retries_used, losses_forgiven, outputs)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2, value->>3, CAST(value->>4 AS BIGINT),
+           CAST(value->>5 AS BIGINT), value->>6
+    FROM jsonb_each($rows) WHERE true
+    ON CONFLICT (run_id, task) DO UPDATE SET
+        state = excluded.state, reason = excluded.reason, retries_used = excluded.retries_used,
+        losses_forgiven = excluded.losses_forgiven, outputs = excluded.outputs";
+
+const UPSERT_ATTEMPTS: &str = "
+    INSERT INTO attempt (run_id, task, number, epoch, serial, state, worker_id, worker_name, incarnation, exit_code,
+                         message, log_bytes, started_at, ended_at)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), CAST(value->>3 AS BIGINT),
+           CAST(value->>4 AS BIGINT), value->>5, CAST(value->>6 AS BIGINT), value->>7, CAST(value->>8 AS BIGINT),
+           CAST(value->>9 AS BIGINT), value->>10, CAST(value->>11 AS BIGINT), CAST(value->>12 AS BIGINT),
+           CAST(value->>13 AS BIGINT)
+    FROM jsonb_each($rows) WHERE true
+    ON CONFLICT (run_id, task, number) DO UPDATE SET
+        state = excluded.state, exit_code = excluded.exit_code, message = excluded.message,
+        log_bytes = excluded.log_bytes, ended_at = excluded.ended_at";
+
+pub fn write(changes: &Changes, statements: &mut Statements) {
+    statements.add(UPSERT_RUNS, changes.runs.iter().map(run_row));
+    statements.add(UPSERT_TASKS, changes.tasks.iter().map(task_row));
+    statements.add(UPSERT_ATTEMPTS, changes.attempts.iter().map(attempt_row));
+}
+
+fn run_row(run: &RunRecord) -> impl Serialize {
+    (
+        run.id,
+        run.workspace,
+        run.workflow,
+        run.version,
+        run.state,
+        run.planned_at.micros(),
+        run.started_at.micros(),
+        run.ended_at.map(Time::micros),
+        json_unless_default(&run.start_params),
+        json_unless_default(&run.params),
+    )
+}
+
+fn task_row(TaskChange { run, task, progress }: &TaskChange) -> impl Serialize {
+    (
+        run,
+        task,
+        progress.state,
+        json_unless_default(&progress.reason),
+        progress.retries_used,
+        progress.losses_forgiven,
+        json_unless_default(&progress.outputs),
+    )
+}
+
+fn attempt_row(AttemptChange { run, task, number, record }: &AttemptChange) -> impl Serialize {
+    (
+        run,
+        task,
+        number,
+        record.id.epoch,
+        record.id.serial,
+        record.state,
+        record.worker,
+        &record.worker_name,
+        record.incarnation,
+        record.exit_code,
+        &record.message,
+        record.log_bytes,
+        record.started_at.micros(),
+        record.ended_at.map(Time::micros),
+    )
+}

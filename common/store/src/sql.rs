@@ -1,0 +1,179 @@
+//! Runs one SQL text on either driver. The text never holds a user's data; that is always bound.
+
+use std::fmt::Display;
+use std::ops::DerefMut;
+use std::str::FromStr;
+
+use futures::TryStreamExt;
+use iruka_model::{Name, Time};
+use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+use sqlx::postgres::PgRow;
+use sqlx::sqlite::SqliteRow;
+use sqlx::types::Json;
+use sqlx::{AssertSqlSafe, Decode, PgConnection, Postgres, Row as _, Sqlite, SqliteConnection, Type};
+
+use crate::{Result, StoreError};
+
+pub enum Session {
+    Sqlite(Box<dyn DerefMut<Target = SqliteConnection> + Send>),
+    Postgres(Box<dyn DerefMut<Target = PgConnection> + Send>),
+}
+
+#[derive(Clone, Copy)]
+pub enum Arg<'a> {
+    Int(i64),
+    Text(&'a str),
+    Bytes(&'a [u8]),
+    Rows(&'a Rows),
+}
+
+macro_rules! bound {
+    ($sql:expr, $args:expr) => {
+        $args.iter().fold(sqlx::query(AssertSqlSafe($sql)), |query, arg| match *arg {
+            Arg::Int(number) => query.bind(number),
+            Arg::Text(text) => query.bind(text),
+            Arg::Bytes(bytes) => query.bind(bytes),
+            Arg::Rows(rows) => query.bind(Json(&*rows.0)),
+        })
+    };
+}
+
+impl Session {
+    pub async fn execute(&mut self, sql: &str, args: &[Arg<'_>]) -> Result<()> {
+        match self {
+            Self::Sqlite(held) => _ = bound!(sql, args).execute(&mut ***held).await?,
+            Self::Postgres(held) => _ = bound!(sql, args).execute(&mut ***held).await?,
+        }
+        Ok(())
+    }
+
+    /// Hands over each row as it arrives, so that a large result is never held twice.
+    pub async fn each(
+        &mut self,
+        sql: &str,
+        args: &[Arg<'_>],
+        mut take: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        let mut rows: futures::stream::BoxStream<'_, _> = match self {
+            Self::Sqlite(held) => Box::pin(bound!(sql, args).fetch(&mut ***held).map_ok(Row::Sqlite)),
+            Self::Postgres(held) => Box::pin(bound!(sql, args).fetch(&mut ***held).map_ok(Row::Postgres)),
+        };
+        while let Some(row) = rows.try_next().await? {
+            take(&row)?;
+        }
+        Ok(())
+    }
+
+    pub async fn all<T>(
+        &mut self,
+        sql: &str,
+        args: &[Arg<'_>],
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        self.each(sql, args, |row| read(row).map(|item| items.push(item))).await?;
+        Ok(items)
+    }
+
+    pub async fn one<T>(
+        &mut self,
+        sql: &str,
+        args: &[Arg<'_>],
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(sql, args, read).await?.pop())
+    }
+}
+
+/// Many rows as one JSON parameter, which SQL takes apart with `jsonb_each`. That is several times faster
+/// than a statement or a placeholder for each row, and reads the same in both dialects.
+pub struct Rows(Box<RawValue>);
+
+impl Rows {
+    /// `None` if there are no rows.
+    pub fn new<T: Serialize>(rows: impl IntoIterator<Item = T>) -> Option<Self> {
+        let mut rows = rows.into_iter().enumerate().peekable();
+        rows.peek()?;
+        let mut json = Vec::with_capacity(1024);
+        // An object, since PostgreSQL's `jsonb_each` takes no array.
+        serde_json::Serializer::new(&mut json).collect_map(rows).expect("plain data is always JSON");
+        Some(Self(serde_json::from_slice(&json).expect("serde_json wrote it")))
+    }
+}
+
+/// The text for a column that holds JSON.
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("plain data is always JSON")
+}
+
+/// As [`json`], but NULL for the default value.
+pub fn json_unless_default<T: Serialize + Default + PartialEq>(value: &T) -> Option<String> {
+    (*value != T::default()).then(|| json(value))
+}
+
+pub enum Row {
+    Sqlite(SqliteRow),
+    Postgres(PgRow),
+}
+
+impl Row {
+    pub fn get<'r, T>(&'r self, column: &str) -> Result<T>
+    where
+        T: Decode<'r, Sqlite> + Type<Sqlite> + Decode<'r, Postgres> + Type<Postgres>,
+    {
+        Ok(match self {
+            Self::Sqlite(row) => row.try_get(column)?,
+            Self::Postgres(row) => row.try_get(column)?,
+        })
+    }
+
+    pub fn number<T: TryFrom<i64, Error: Display>>(&self, column: &str) -> Result<T> {
+        T::try_from(self.get(column)?).map_err(|error| unreadable(column, error))
+    }
+
+    pub fn optional_number<T: TryFrom<i64, Error: Display>>(&self, column: &str) -> Result<Option<T>> {
+        self.get::<Option<i64>>(column)?
+            .map(T::try_from)
+            .transpose()
+            .map_err(|error| unreadable(column, error))
+    }
+
+    pub fn name(&self, column: &str) -> Result<Name> {
+        self.get::<&str>(column).map(Name::from)
+    }
+
+    pub fn time(&self, column: &str) -> Result<Time> {
+        self.get(column).map(Time::from_micros)
+    }
+
+    pub fn optional_time(&self, column: &str) -> Result<Option<Time>> {
+        Ok(self.get::<Option<i64>>(column)?.map(Time::from_micros))
+    }
+
+    /// One of an enum's words.
+    pub fn word<T: FromStr<Err: Display>>(&self, column: &str) -> Result<T> {
+        self.get::<&str>(column)?.parse().map_err(|error| unreadable(column, error))
+    }
+
+    pub fn optional_word<T: FromStr<Err: Display>>(&self, column: &str) -> Result<Option<T>> {
+        self.get::<Option<&str>>(column)?
+            .map(str::parse)
+            .transpose()
+            .map_err(|error| unreadable(column, error))
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
+        serde_json::from_str(self.get(column)?).map_err(|error| unreadable(column, error))
+    }
+
+    pub fn json_or_default<T: DeserializeOwned + Default>(&self, column: &str) -> Result<T> {
+        let text = self.get::<Option<&str>>(column)?;
+        text.map_or(Ok(T::default()), serde_json::from_str).map_err(|error| unreadable(column, error))
+    }
+}
+
+pub fn unreadable(what: &str, error: impl Display) -> StoreError {
+    StoreError::Unreadable(format!("{what}: {error}"))
+}

@@ -1,0 +1,72 @@
+//! One suite, run on SQLite and on PostgreSQL.
+
+mod definitions;
+mod leadership;
+mod logs;
+mod runs;
+
+use std::sync::Arc;
+
+use iruka_model::changes::Changes;
+use iruka_model::file::{self, Source};
+use iruka_model::workspace::{Version, WorkflowHead, Workspace};
+use iruka_model::{Epoch, Time, WorkflowId, WorkspaceId};
+use iruka_store::{Store, Writer};
+
+/// Declares a test for each database from each `async fn(Store)`.
+macro_rules! on_both {
+    ($($case:ident),* $(,)?) => {$(
+        mod $case {
+            #[tokio::test]
+            async fn sqlite() {
+                let folder = tempfile::tempdir().unwrap();
+                super::$case(iruka_store::Store::sqlite(folder.path()).await.unwrap()).await;
+            }
+
+            #[tokio::test]
+            async fn postgres() {
+                if let Some(url) = iruka_store::testing::postgres_url().await {
+                    super::$case(iruka_store::Store::postgres(&url).await.unwrap()).await;
+                }
+            }
+        }
+    )*};
+}
+pub(crate) use on_both;
+
+fn workspace() -> Workspace {
+    Workspace { name: "销售".into(), code: WorkspaceId(1), created_at: Time::from_micros(5) }
+}
+
+async fn leader(store: &Store) -> Writer {
+    let mut writer = store.take_over(1, Epoch(0)).await.unwrap();
+    writer.commit(&Changes { workspaces: vec![workspace()], ..Changes::default() }).await.unwrap();
+    writer
+}
+
+fn version(workflow: i64, number: u32, text: &str) -> Version {
+    let document = file::read(&[Source { path: "test", bytes: text.as_bytes() }], None).unwrap().remove(0);
+    Version { workflow: WorkflowId(workflow), number, definition: Arc::new(document.workflow) }
+}
+
+/// Saves versions of one workflow in one commit.
+async fn save(writer: &mut Writer, versions: &[&Version]) {
+    let newest = versions.last().unwrap();
+    let head = WorkflowHead {
+        id: newest.workflow,
+        workspace: workspace().code,
+        name: newest.definition.name.clone(),
+        version: newest.number,
+        digest: String::new(),
+        deleted: false,
+    };
+    let versions = versions.iter().map(|&version| (version.clone(), Time::default())).collect();
+    writer.commit(&Changes { workflows: vec![head], versions, ..Changes::default() }).await.unwrap();
+}
+
+/// Compares as JSON, in which order counts.
+#[track_caller]
+fn assert_same(read: &Version, saved: &Version) {
+    let json = |version: &Version| serde_json::to_string(&**version.definition).unwrap();
+    assert_eq!((read.number, json(read)), (saved.number, json(saved)));
+}

@@ -1,0 +1,113 @@
+use iruka_model::changes::{AttemptChange, Changes, TaskChange};
+use iruka_model::run::{
+    AttemptRecord, AttemptState, Reason, RunRecord, RunState, TaskProgress, TaskRecord, TaskState,
+};
+use iruka_model::{AttemptId, Epoch, RunId, Time, Values, WorkerId, WorkflowId};
+use iruka_store::{RunFilter, Store};
+
+use crate::{assert_same, leader, on_both, save, version, workspace};
+
+on_both!(a_run_keeps_its_version_and_all_its_records, runs_are_listed_newest_first);
+
+fn run(id: i64, workflow: i64, state: RunState) -> RunRecord {
+    RunRecord {
+        id: RunId(id),
+        workspace: workspace().code,
+        workflow: WorkflowId(workflow),
+        version: 1,
+        state,
+        planned_at: Time::from_micros(1_768_442_400_000_001),
+        started_at: Time::from_micros(2),
+        ended_at: state.is_final().then_some(Time::from_micros(3)),
+        start_params: Values::from([("day".into(), "'一'\n".into())]),
+        params: Values::new(),
+    }
+}
+
+fn attempt(serial: i64, state: AttemptState) -> AttemptRecord {
+    AttemptRecord {
+        id: AttemptId { epoch: Epoch(1), serial },
+        state,
+        worker: WorkerId((1 << 53) - 1),
+        worker_name: "007".into(),
+        incarnation: 4,
+        exit_code: state.is_final().then_some(-1),
+        message: state.is_final().then(|| "it broke".into()),
+        log_bytes: 5 << 32,
+        started_at: Time::from_micros(6),
+        ended_at: state.is_final().then_some(Time::from_micros(7)),
+    }
+}
+
+async fn a_run_keeps_its_version_and_all_its_records(store: Store) {
+    let mut writer = leader(&store).await;
+    let first = version(1, 1, "name: w\ntasks: {b: {shell: old}, a: {after: [b]}}");
+    save(&mut writer, &[&first]).await;
+    let record = run(1, 1, RunState::Running);
+    let change = |progress: &TaskProgress, attempts: &[AttemptRecord]| Changes {
+        runs: vec![record.clone()],
+        tasks: vec![TaskChange { run: RunId(1), task: "b".into(), progress: progress.clone() }],
+        attempts: (1..)
+            .zip(attempts)
+            .map(|(number, record)| AttemptChange {
+                run: RunId(1),
+                task: "b".into(),
+                number,
+                record: record.clone(),
+            })
+            .collect(),
+        ..Changes::default()
+    };
+    writer.commit(&change(&TaskProgress::default(), &[attempt(1, AttemptState::Running)])).await.unwrap();
+    let task = TaskRecord {
+        progress: TaskProgress {
+            state: TaskState::Waiting,
+            reason: Some(Reason::Retry(Time::from_micros(1_768_442_400_123_456))),
+            retries_used: 2,
+            losses_forgiven: 1,
+            outputs: Values::from([("rows".into(), "010".into())]),
+        },
+        attempts: vec![attempt(1, AttemptState::Lost), attempt(2, AttemptState::TimedOut)],
+    };
+    writer.commit(&change(&task.progress, &task.attempts)).await.unwrap();
+    save(&mut writer, &[&version(1, 2, "name: w\ntasks: {c: {shell: new}}")]).await;
+
+    let active = writer.snapshot().await.unwrap().active_runs;
+    for stored in [&active[0], &store.stored_run(RunId(1)).await.unwrap().unwrap()] {
+        assert_same(&stored.version, &first);
+        assert_eq!(
+            (&stored.record, &stored.tasks[..]),
+            (&record, &[task.clone(), TaskRecord::default()][..])
+        );
+    }
+    let listing = store.run(RunId(1)).await.unwrap().unwrap();
+    assert_eq!(listing.tasks, [("b".into(), task.clone()), ("a".into(), TaskRecord::default())]);
+    assert_eq!(store.attempt(RunId(1), "b", None).await.unwrap(), Some((2, task.attempts[1].clone())));
+    assert_eq!(store.attempt(RunId(1), "b", Some(1)).await.unwrap(), Some((1, task.attempts[0].clone())));
+    assert!(store.run(RunId(2)).await.unwrap().is_none());
+}
+
+async fn runs_are_listed_newest_first(store: Store) {
+    use RunState::{Failed, Paused, Running, Succeeded};
+
+    let mut writer = leader(&store).await;
+    save(&mut writer, &[&version(1, 1, "name: a\ntasks: {t: {}}")]).await;
+    save(&mut writer, &[&version(2, 1, "name: b\ntasks: {t: {}}")]).await;
+    let runs = [(1, Succeeded), (2, Failed), (1, Failed), (1, Running), (2, Paused)];
+    let runs = (1..).zip(runs).map(|(id, (workflow, state))| run(id, workflow, state)).collect();
+    writer.commit(&Changes { runs, ..Changes::default() }).await.unwrap();
+
+    let ids = async |workflow: Option<i64>, state, before: Option<i64>| {
+        let filter = RunFilter { workflow: workflow.map(WorkflowId), state, before: before.map(RunId) };
+        let page = store.runs(&workspace(), filter, 3).await.unwrap();
+        (page.items.iter().map(|run| run.id.0).collect::<Vec<_>>(), page.next)
+    };
+    assert_eq!(ids(None, None, None).await, (vec![5, 4, 3], Some("3".into())));
+    assert_eq!(ids(None, None, Some(3)).await, (vec![2, 1], None));
+    assert_eq!(ids(Some(1), None, None).await, (vec![4, 3, 1], None));
+    assert_eq!(ids(None, Some(Failed), None).await.0, [3, 2]);
+    assert_eq!(ids(Some(1), Some(Failed), None).await.0, [3]);
+    assert_eq!(ids(Some(1), Some(Succeeded), None).await.0, [1]);
+    let active = writer.snapshot().await.unwrap().active_runs;
+    assert_eq!(active.iter().map(|run| run.record.id.0).collect::<Vec<_>>(), [4, 5]);
+}

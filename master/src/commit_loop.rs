@@ -1,0 +1,191 @@
+//! One term: take inputs, let the engine decide, commit, and only then release the effects.
+
+use std::convert::Infallible;
+use std::pin::pin;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use iruka_engine::{Batch, Effect, Engine, Input, Load, Loaded};
+use iruka_model::{Epoch, Time};
+use iruka_runtime::backoff::Backoff;
+use iruka_store::{Store, StoreError, Writer};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use crate::Master;
+use crate::connections::{Mail, Outgoing, Outlets};
+use crate::quarantine::Quarantine;
+
+const MAILBOX: usize = 4096;
+const BATCH_INPUTS: usize = 4096;
+const BATCH_BYTES: usize = 16 * 1024 * 1024;
+
+pub struct Term<'a> {
+    master: &'a Master,
+    quarantine: &'a mut Quarantine,
+    epoch: Epoch,
+    engine: Engine,
+    mail: mpsc::Receiver<Mail>,
+    outlets: Outlets,
+    loads: JoinSet<Input>,
+    /// What the open batch has taken in so far.
+    inputs: usize,
+    bytes: usize,
+}
+
+impl<'a> Term<'a> {
+    /// Returns only when the term is over, with the reason.
+    pub async fn run(
+        master: &'a Master,
+        mut writer: Writer,
+        quarantine: &'a mut Quarantine,
+        backoff: &mut Backoff,
+    ) -> StoreError {
+        let snapshot = match writer.snapshot().await {
+            Ok(snapshot) => snapshot,
+            Err(error) => return error,
+        };
+        let epoch = writer.epoch();
+        tracing::info!(%epoch, active_runs = snapshot.active_runs.len(), "leading");
+        let engine = Engine::new(master.settings, epoch, now(), snapshot);
+        let (mailbox, mail) = mpsc::channel(MAILBOX);
+        master.mailbox.send_replace(Some(mailbox));
+        let (outlets, loads) = (Outlets::default(), JoinSet::new());
+        let mut term = Self { master, quarantine, epoch, engine, mail, outlets, loads, inputs: 0, bytes: 0 };
+        let Err(error) = term.commit_batches(&mut writer, backoff).await;
+        error
+    }
+
+    /// There is no batching timer: an idle system commits at once, and a busy one whatever has come in
+    /// during the commit before.
+    async fn commit_batches(
+        &mut self,
+        writer: &mut Writer,
+        backoff: &mut Backoff,
+    ) -> Result<Infallible, StoreError> {
+        loop {
+            while self.has_room()
+                && let Ok(mail) = self.mail.try_recv()
+            {
+                self.take(mail);
+            }
+            let batch = self.engine.seal(now());
+            (self.inputs, self.bytes) = (0, 0);
+            if !batch.is_empty() {
+                self.commit(writer, &batch).await?;
+                if !batch.changes.is_empty() {
+                    backoff.reset();
+                }
+                self.release(batch);
+            }
+            if self.loads.is_empty() {
+                self.quarantine.acquit();
+            }
+            if self.inputs == 0 {
+                let deadline = self.engine.next_deadline();
+                tokio::select! {
+                    biased;
+                    () = self.take_next() => {}
+                    () = sleep_until(deadline) => {}
+                }
+            }
+        }
+    }
+
+    /// Computes the next batch while this one is on its way to disk.
+    async fn commit(&mut self, writer: &mut Writer, batch: &Batch) -> Result<(), StoreError> {
+        let mut commit = pin!(writer.commit(&batch.changes));
+        let overlaps = !self.quarantine.is_on();
+        loop {
+            tokio::select! {
+                biased;
+                committed = &mut commit => return committed,
+                () = self.take_next(), if overlaps => {}
+            }
+        }
+    }
+
+    fn has_room(&self) -> bool {
+        if self.quarantine.is_on() {
+            // One input at a time, together with whatever it needs loaded, so that a rejection has one suspect.
+            return self.inputs == 0 && self.loads.is_empty();
+        }
+        self.inputs < BATCH_INPUTS && self.bytes < BATCH_BYTES
+    }
+
+    /// Loses nothing when cancelled: both sources give up an item only as it is handled.
+    async fn take_next(&mut self) {
+        let has_room = self.has_room();
+        tokio::select! {
+            biased;
+            Some(loaded) = self.loads.join_next() => {
+                self.inputs += 1;
+                self.engine.handle(now(), loaded.expect("a load is never cancelled while its term lasts"));
+            }
+            Some(mail) = self.mail.recv(), if has_room => self.take(mail),
+            else => std::future::pending().await,
+        }
+    }
+
+    fn take(&mut self, mail: Mail) {
+        let (input, bytes) = match mail {
+            Mail::Opened(id, outlet) => return self.outlets.add(id, outlet),
+            Mail::Refused(caller, refusal) => return self.outlets.reply(caller, Err(refusal)),
+            Mail::Input(input, bytes) => (input, bytes),
+        };
+        if let Input::Closed(id) = input {
+            self.outlets.close(id);
+        }
+        self.inputs += 1;
+        self.bytes += bytes;
+        match self.quarantine.screen(input) {
+            Ok(input) => self.engine.handle(now(), input),
+            Err((caller, refusal)) => self.outlets.reply(caller, Err(refusal)),
+        }
+    }
+
+    fn release(&mut self, batch: Batch) {
+        for effect in batch.effects {
+            match effect {
+                Effect::Reply(caller, reply) => self.outlets.reply(caller, reply),
+                Effect::Welcome(id) => self.outlets.send(id, Outgoing::Welcome(self.epoch)),
+                Effect::Order(id, order) => self.outlets.send(id, Outgoing::Order(order)),
+                Effect::Dismiss(id, reason) => {
+                    self.outlets.send(id, Outgoing::Dismissal(reason));
+                    self.outlets.close(id);
+                }
+                Effect::Load(load) => _ = self.loads.spawn(read(self.master.store.clone(), load)),
+            }
+        }
+        let ended = batch.changes.attempts.iter().filter(|attempt| attempt.record.state.is_final());
+        self.master.logs.wake_readers(ended.map(|attempt| attempt.record.id));
+    }
+}
+
+async fn read(store: Store, load: Load) -> Input {
+    let mut backoff = Backoff::default();
+    loop {
+        let found = match &load {
+            Load::Receipt(key) => store.receipt(key).await.map(|found| found.map(Loaded::Receipt)),
+            Load::Version(id, number) => {
+                store.version(*id, *number).await.map(|found| found.map(Loaded::Version))
+            }
+            Load::Run(id) => store.stored_run(*id).await.map(|found| found.map(Loaded::Run)),
+        };
+        match found {
+            Ok(found) => return Input::Loaded(load, found.unwrap_or(Loaded::Missing)),
+            Err(StoreError::Unavailable(_)) => backoff.wait().await,
+            Err(error) => return Input::Loaded(load, Loaded::Unreadable(error.to_string())),
+        }
+    }
+}
+
+fn now() -> Time {
+    Time::default() + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+async fn sleep_until(deadline: Option<Time>) {
+    match deadline {
+        Some(deadline) => tokio::time::sleep(deadline.since(now())).await,
+        None => std::future::pending().await,
+    }
+}

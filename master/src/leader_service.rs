@@ -1,0 +1,77 @@
+//! The leader's end of each API server's stream.
+
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use iruka_engine::{Caller, Input};
+use iruka_model::command;
+use iruka_proto::internal as wire;
+use iruka_proto::internal::leader_server::Leader;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status, Streaming};
+
+use crate::connections::{Door, Inlet, Outgoing};
+use crate::log_sink::LogSink;
+
+/// A request above this takes long enough to read that it would hold up other tasks of the runtime.
+const LARGE_REQUEST: usize = 256 * 1024;
+
+pub struct LeaderService {
+    pub door: Door,
+    pub logs: LogSink,
+}
+
+#[tonic::async_trait]
+impl Leader for LeaderService {
+    type ConverseStream = BoxStream<'static, Result<wire::Response, Status>>;
+    type WatchLogStream = BoxStream<'static, Result<(), Status>>;
+
+    async fn converse(
+        &self,
+        request: Request<Streaming<wire::Call>>,
+    ) -> Result<Response<Self::ConverseStream>, Status> {
+        let (inlet, outgoing) = self.door.open().await?;
+        tokio::spawn(async move { inlet.relay(read_calls(request.into_inner(), &inlet)).await });
+        Ok(Response::new(ReceiverStream::new(outgoing).map(to_wire).boxed()))
+    }
+
+    async fn watch_log(
+        &self,
+        request: Request<wire::AttemptId>,
+    ) -> Result<Response<Self::WatchLogStream>, Status> {
+        // A term that ends in the middle of a commit owes a tick, so its readers are made to start afresh.
+        let mailbox = self.door.mailbox().await?;
+        let ticks = self.logs.watch(request.into_inner().into());
+        Ok(Response::new(ticks.take_until(async move { mailbox.closed().await }).map(Ok).boxed()))
+    }
+}
+
+async fn read_calls(mut incoming: Streaming<wire::Call>, inlet: &Inlet) -> Result<(), Status> {
+    while let Some(wire::Call { number, request }) = incoming.message().await? {
+        let (caller, bytes) = (Caller { connection: inlet.id, call: number }, request.len());
+        let parse = move || serde_json::from_slice::<command::Request>(&request);
+        let parsed = match bytes {
+            0 => {
+                inlet.send(Input::CallDropped(caller), 0).await;
+                continue;
+            }
+            ..LARGE_REQUEST => parse(),
+            _ => tokio::task::spawn_blocking(parse)
+                .await
+                .map_err(|error| Status::internal(error.to_string()))?,
+        };
+        match parsed {
+            Ok(request) => inlet.send(Input::Request(caller, request), bytes).await,
+            Err(error) => {
+                inlet.refuse(caller, format!("the leader does not understand the request: {error}")).await
+            }
+        }
+    }
+    Ok(())
+}
+
+fn to_wire(outgoing: Outgoing) -> Result<wire::Response, Status> {
+    let Outgoing::Reply(number, reply) = outgoing else {
+        return Err(Status::internal("a worker's message was addressed to an API server"));
+    };
+    Ok(wire::Response { number, reply: serde_json::to_vec(&reply).expect("plain data is always JSON") })
+}

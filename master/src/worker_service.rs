@@ -1,0 +1,120 @@
+//! The leader's end of each worker's stream.
+
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use iruka_engine::Input;
+use iruka_model::attempt::{Ending, Hello, Report};
+use iruka_model::log::LogChunk;
+use iruka_model::validate;
+use iruka_proto::internal::workers_server::Workers;
+use iruka_proto::internal::{self as wire, from_worker, to_worker};
+use prost::Message;
+use tokio::sync::oneshot;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status, Streaming};
+
+use crate::connections::{Door, Inlet, Outgoing};
+use crate::log_sink::{LogSink, Then};
+
+const MESSAGE_CHARS: usize = 2000;
+
+pub struct WorkerService {
+    pub door: Door,
+    pub logs: LogSink,
+}
+
+#[tonic::async_trait]
+impl Workers for WorkerService {
+    type AttachStream = BoxStream<'static, Result<wire::ToWorker, Status>>;
+
+    async fn attach(
+        &self,
+        request: Request<Streaming<wire::FromWorker>>,
+    ) -> Result<Response<Self::AttachStream>, Status> {
+        let mut incoming = request.into_inner();
+        let hello = match incoming.message().await?.and_then(|first| first.message) {
+            Some(from_worker::Message::Hello(hello)) => checked(hello.into())?,
+            _ => return Err(Status::invalid_argument("a worker must say hello first")),
+        };
+        let (inlet, outgoing) = self.door.open().await?;
+        let logs = self.logs.clone();
+        tokio::spawn(async move {
+            let name = hello.name.clone();
+            tracing::info!(worker = %name, slots = hello.slots, attempts = hello.inventory.len(), "a worker has connected");
+            inlet.send(Input::Hello(inlet.id, hello), 0).await;
+            inlet.relay(read_reports(incoming, &inlet, &logs)).await;
+            tracing::debug!(worker = %name, "a worker has gone");
+        });
+        Ok(Response::new(ReceiverStream::new(outgoing).map(to_wire).boxed()))
+    }
+
+    async fn store_log(&self, request: Request<wire::LogChunk>) -> Result<Response<wire::LogLength>, Status> {
+        let chunk = LogChunk::try_from(request.into_inner())?;
+        let bytes = chunk.end;
+        let (answer, stored) = oneshot::channel();
+        self.logs.append(chunk, Then::Answer(answer)).await;
+        stored.await.map_err(|_| Status::unavailable("this master is shutting down"))?;
+        Ok(Response::new(wire::LogLength { bytes }))
+    }
+
+    async fn measure_log(
+        &self,
+        request: Request<wire::AttemptId>,
+    ) -> Result<Response<wire::LogLength>, Status> {
+        let last = self.logs.store.log_before(request.into_inner().into(), u64::MAX).await;
+        let last = last.map_err(|error| Status::unavailable(error.to_string()))?;
+        Ok(Response::new(wire::LogLength { bytes: last.map_or(0, |chunk| chunk.end) }))
+    }
+}
+
+fn checked(hello: Hello) -> Result<Hello, Status> {
+    validate::check_name("worker", &hello.name).map_err(Status::invalid_argument)?;
+    for group in &hello.groups {
+        validate::check_name("worker group", group).map_err(Status::invalid_argument)?;
+    }
+    Ok(hello)
+}
+
+async fn read_reports(
+    mut incoming: Streaming<wire::FromWorker>,
+    inlet: &Inlet,
+    logs: &LogSink,
+) -> Result<(), Status> {
+    while let Some(message) = incoming.message().await? {
+        let bytes = message.encoded_len();
+        let Some(from_worker::Message::Report(report)) = message.message else {
+            return Err(Status::invalid_argument("a worker says hello only once"));
+        };
+        let (report, log_tail) = report.into_parts()?;
+        let input = Input::Report(inlet.id, storable(report));
+        match log_tail.filter(|chunk| chunk.length > 0) {
+            Some(chunk) => logs.append(chunk, Then::Report(inlet.clone(), Box::new(input), bytes)).await,
+            None => inlet.send(input, bytes).await,
+        }
+    }
+    Ok(())
+}
+
+/// Whatever a worker sends, the engine sees only what the store will take.
+fn storable(mut report: Report) -> Report {
+    if let Err(why) = validate::check_values("output", &report.outputs) {
+        report.outputs.clear();
+        if report.ending == Ending::Succeeded {
+            (report.ending, report.message) = (Ending::Failed, Some(why));
+        }
+    }
+    report.message =
+        report.message.map(|text| text.chars().filter(|&c| c != '\0').take(MESSAGE_CHARS).collect());
+    report
+}
+
+fn to_wire(outgoing: Outgoing) -> Result<wire::ToWorker, Status> {
+    match outgoing {
+        Outgoing::Order(order) => Ok(order.into()),
+        Outgoing::Welcome(epoch) => Ok(wire::ToWorker {
+            message: Some(to_worker::Message::Welcome(wire::Welcome { epoch: epoch.0 })),
+        }),
+        Outgoing::Dismissal(reason) => Err(Status::aborted(reason)),
+        Outgoing::Reply(..) => Err(Status::internal("a reply was addressed to a worker")),
+    }
+}
