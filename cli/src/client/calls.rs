@@ -1,0 +1,162 @@
+//! The operations that answer once.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use iruka_model::cluster::Cluster;
+use iruka_model::run::{RunState, RunView};
+use iruka_model::spec::Workflow;
+use iruka_model::workspace::{Page, Saved, WorkflowSummary, Workspace};
+use iruka_model::{Name, RunId, Values, limits};
+use iruka_runtime::secret::Secret;
+use reqwest::Method;
+use reqwest::header::CONTENT_TYPE;
+use serde::Serialize;
+
+use super::{ApiError, Client, Outage};
+use crate::failure::usage;
+
+/// How long a start is sent again while it is unknown whether the server took it.
+const START_PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Default, Serialize)]
+pub struct ApplyOptions {
+    pub dry_run: bool,
+    pub prune: bool,
+    pub workspace: Option<Name>,
+}
+
+#[derive(Serialize)]
+pub struct StartRequest {
+    pub params: Values,
+    /// As it was typed. The server reads it in the workflow's zone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct RunFilter {
+    pub workflow: Option<Name>,
+    pub state: Option<RunState>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Control {
+    Pause,
+    Resume,
+    Stop,
+    Retry,
+}
+
+impl Client {
+    pub async fn workspaces(&self) -> Result<Page<Workspace>, ApiError> {
+        self.list(|| self.get(&["workspaces"]), None, usize::MAX).await
+    }
+
+    pub async fn workspace(&self, name: &str) -> Result<Workspace, ApiError> {
+        self.call(self.get(&["workspaces", name])).await
+    }
+
+    pub async fn create_workspace(&self, name: &str) -> Result<Workspace, ApiError> {
+        self.call(self.request(Method::PUT, &["workspaces", name])).await
+    }
+
+    /// Saves all of the workflows or none, each in the workspace that it names.
+    pub async fn apply(&self, workflows: &[Workflow], options: &ApplyOptions) -> anyhow::Result<Page<Saved>> {
+        let body = serde_json::to_vec(workflows)?;
+        if body.len() > limits::DEFINITION_BYTES {
+            let limit = ByteSize(limits::DEFINITION_BYTES as u64);
+            return Err(usage!("together the workflows are above the limit of {limit}; apply fewer at once"));
+        }
+        let request = self.request(Method::POST, &["apply"]).query(options);
+        Ok(self.call(request.header(CONTENT_TYPE, "application/json").body(body)).await?)
+    }
+
+    pub async fn workflows(&self, workspace: &str) -> Result<Page<WorkflowSummary>, ApiError> {
+        self.list(|| self.get(&["workspaces", workspace, "workflows"]), None, usize::MAX).await
+    }
+
+    /// The latest version, unless another is given.
+    pub async fn workflow(
+        &self,
+        workspace: &str,
+        name: &str,
+        version: Option<u32>,
+    ) -> Result<Workflow, ApiError> {
+        self.call(self.get(&["workspaces", workspace, "workflows", name]).query(&[("version", version)]))
+            .await
+    }
+
+    pub async fn delete_workflow(&self, workspace: &str, name: &str) -> Result<Saved, ApiError> {
+        self.call(self.request(Method::DELETE, &["workspaces", workspace, "workflows", name])).await
+    }
+
+    /// Starts exactly one run, even if an answer is lost and the request is sent again.
+    pub async fn start(
+        &self,
+        workspace: &str,
+        name: &str,
+        start: &StartRequest,
+    ) -> Result<RunView, ApiError> {
+        let key = Secret::random();
+        let mut outage = Outage::new(START_PATIENCE);
+        loop {
+            let request = self.request(Method::POST, &["workspaces", workspace, "workflows", name, "runs"]);
+            match self.call(request.header("Idempotency-Key", key.reveal()).json(start)).await {
+                Err(error @ ApiError::Unreachable { never_sent: true, .. }) if !outage.has_begun() => {
+                    return Err(error);
+                }
+                Err(error) => outage.sit_out(error).await?,
+                started => return started,
+            }
+        }
+    }
+
+    /// Newest first, without their tasks.
+    pub async fn runs(
+        &self,
+        workspace: &str,
+        filter: &RunFilter,
+        cursor: Option<String>,
+        limit: usize,
+    ) -> Result<Page<RunView>, ApiError> {
+        self.list(|| self.get(&["workspaces", workspace, "runs"]).query(filter), cursor, limit).await
+    }
+
+    pub async fn run(&self, run: RunId) -> Result<RunView, ApiError> {
+        self.call(self.get(&["runs", &run.to_string()])).await
+    }
+
+    /// Answers once the run has ended.
+    pub async fn ended_run(&self, run: RunId) -> Result<RunView, ApiError> {
+        loop {
+            let request = self.get(&["runs", &run.to_string()]).query(&[("wait", "30s")]);
+            let view: RunView = self.call(request).await?;
+            if view.state.is_final() {
+                return Ok(view);
+            }
+        }
+    }
+
+    pub async fn control(&self, run: RunId, control: Control) -> Result<RunView, ApiError> {
+        let verb = match control {
+            Control::Pause => "pause",
+            Control::Resume => "resume",
+            Control::Stop => "stop",
+            Control::Retry => "retry",
+        };
+        self.call(self.request(Method::POST, &["runs", &run.to_string(), verb])).await
+    }
+
+    /// Unlike a plain stop, this takes it well if the run has just ended by itself.
+    pub async fn stop_unless_ended(&self, run: RunId) -> Result<(), ApiError> {
+        match self.control(run, Control::Stop).await {
+            Err(error) if !self.run(run).await?.state.is_final() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn cluster(&self) -> Result<Cluster, ApiError> {
+        self.call(self.get(&["cluster"])).await
+    }
+}

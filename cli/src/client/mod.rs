@@ -1,0 +1,113 @@
+//! The REST API as typed calls. This file is the transport; `calls` and `streams` hold the operations.
+
+mod calls;
+mod error;
+mod streams;
+mod url;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use iruka_model::limits;
+use iruka_model::workspace::Page;
+use iruka_runtime::secret::Secret;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use reqwest::{Method, RequestBuilder, Response, redirect};
+use serde::de::DeserializeOwned;
+
+pub use calls::{ApplyOptions, Control, RunFilter, StartRequest};
+pub use error::{ApiError, Problem};
+pub use streams::{LogQuery, Outage, Watched};
+pub use url::ServerUrl;
+
+use crate::failure::usage;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// For one whole answer. Saving the largest workflow fits with room to spare.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Cheap to clone. Clones share their connections.
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    url: ServerUrl,
+}
+
+impl Client {
+    pub fn new(url: ServerUrl, token: &Secret) -> anyhow::Result<Self> {
+        let mut bearer = HeaderValue::try_from(format!("Bearer {}", token.reveal()))
+            .map_err(|_| usage!("the token holds a line break or another control character"))?;
+        bearer.set_sensitive(true);
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("iruka/", env!("CARGO_PKG_VERSION")))
+            .default_headers(HeaderMap::from_iter([(AUTHORIZATION, bearer)]))
+            .redirect(redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT);
+        if !url.is_https() {
+            // Reading the system's root certificates would take longer than the call itself.
+            builder = builder.tls_certs_only([]);
+        }
+        if url.is_loopback() {
+            builder = builder.no_proxy();
+        }
+        Ok(Self { http: builder.build().context("cannot set up the HTTP client")?, url })
+    }
+
+    fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        self.http.request(method, self.url.endpoint(path))
+    }
+
+    fn get(&self, path: &[&str]) -> RequestBuilder {
+        self.request(Method::GET, path)
+    }
+
+    /// Answers with the response only if it is a success.
+    async fn send(&self, request: RequestBuilder) -> Result<Response, ApiError> {
+        let response = request.send().await.map_err(|error| self.unreachable(error))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let url = self.url.clone();
+        Err(match response.json::<Problem>().await {
+            Ok(problem) if status == reqwest::StatusCode::UNAUTHORIZED => ApiError::BadToken { url, problem },
+            Ok(problem) => ApiError::Refused(problem),
+            Err(_) => ApiError::ForeignStatus { url, status },
+        })
+    }
+
+    async fn call<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, ApiError> {
+        let response = self.send(request.timeout(ANSWER_TIMEOUT)).await?;
+        self.parse(&response.bytes().await.map_err(|error| self.unreachable(error))?)
+    }
+
+    /// Follows the cursors of a list, until it has `limit` items or all of them.
+    async fn list<T: DeserializeOwned>(
+        &self,
+        request: impl Fn() -> RequestBuilder,
+        cursor: Option<String>,
+        limit: usize,
+    ) -> Result<Page<T>, ApiError> {
+        let mut all = Page { items: Vec::new(), next: cursor };
+        loop {
+            let wanted = (limit - all.items.len()).min(limits::PAGE as usize);
+            let request = request().query(&[("limit", wanted)]).query(&[("cursor", &all.next)]);
+            let page: Page<T> = self.call(request).await?;
+            all.items.extend(page.items);
+            all.next = page.next;
+            if all.next.is_none() || all.items.len() >= limit {
+                return Ok(all);
+            }
+        }
+    }
+
+    fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, ApiError> {
+        serde_json::from_slice(json).map_err(|cause| ApiError::Unreadable { url: self.url.clone(), cause })
+    }
+
+    fn unreachable(&self, error: impl Into<anyhow::Error>) -> ApiError {
+        let error = error.into();
+        let never_sent = error.downcast_ref().is_some_and(reqwest::Error::is_connect);
+        ApiError::Unreachable { url: self.url.clone(), cause: error.root_cause().to_string(), never_sent }
+    }
+}

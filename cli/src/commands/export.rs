@@ -1,0 +1,42 @@
+use clap::Args;
+use iruka_model::{Name, file};
+
+use super::{Context, arguments};
+use crate::output;
+
+/// Print saved workflows as YAML that `apply` takes
+#[derive(Args)]
+#[command(after_help = examples![
+    "iruka export hello > hello.yaml",
+    "iruka export hello --version 1",
+    "iruka export -w sales > sales.yaml",
+])]
+pub struct Export {
+    /// The workflow [default: all of the workspace]
+    #[arg(value_parser = arguments::name)]
+    workflow: Option<Name>,
+    /// The version [default: the latest]
+    #[arg(long, value_name = "N", requires = "workflow")]
+    version: Option<u32>,
+}
+
+impl Export {
+    pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        let (client, workspace) = (context.client()?, context.workspace());
+        let mut workflows = Vec::new();
+        if let Some(name) = &self.workflow {
+            workflows.push(client.workflow(workspace, name, self.version).await?);
+        } else {
+            for listed in client.workflows(workspace).await?.items {
+                workflows.push(client.workflow(workspace, &listed.name, Some(listed.version)).await?);
+            }
+        }
+        match (context.json, &self.workflow) {
+            (true, Some(_)) => output::json(&workflows[0]),
+            (true, None) => output::json(&workflows),
+            (false, _) => output::bytes(
+                workflows.iter().map(file::to_yaml).collect::<Vec<_>>().join("---\n").as_bytes(),
+            ),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! The command line. Each command is a struct in a file of its own: its doc comment and fields are its help,
+//! and its `execute` does the work. Adding one takes that file and a line in `commands!`.
+
+mod arguments;
+
+use std::fmt::Display;
+
+use clap::{Args, Parser};
+use iruka_model::Name;
+use iruka_model::workspace::{DEFAULT_WORKSPACE, Page};
+use serde::Serialize;
+
+use crate::client::Client;
+use crate::{output, servers};
+
+/// The end of a command's `--help`.
+macro_rules! examples {
+    ($($example:literal),+ $(,)?) => {
+        concat!("Examples:", $("\n  ", $example),+)
+    };
+}
+
+/// Declares an enum of subcommands, in the order of the help, and its `execute`.
+macro_rules! commands {
+    ($visibility:vis enum $name:ident { $($(#[$attribute:meta])* $variant:ident($command:ty),)+ }) => {
+        #[derive(clap::Subcommand)]
+        $visibility enum $name {
+            $($(#[$attribute])* $variant($command),)+
+        }
+
+        impl $name {
+            pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
+                match self {
+                    $(Self::$variant(command) => Box::pin(command.execute(context)).await,)+
+                }
+            }
+        }
+    };
+}
+
+mod apply;
+mod check;
+mod completion;
+mod control;
+mod export;
+mod init;
+mod login;
+mod logs;
+mod run;
+mod runs;
+mod schema;
+mod serve;
+mod show;
+mod start;
+mod wait;
+mod workers;
+mod workflows;
+mod workspace;
+
+commands! {
+    pub enum Command {
+        Init(init::Init),
+        Run(run::Run),
+        Check(check::Check),
+        Serve(serve::Serve),
+        Login(login::Login),
+        Logout(login::Logout),
+        Apply(apply::Apply),
+        Export(export::Export),
+        Workflows(workflows::Workflows),
+        Workflow(workflows::Workflow),
+        Start(start::Start),
+        Wait(wait::Wait),
+        Runs(runs::Runs),
+        Show(show::Show),
+        Logs(logs::Logs),
+        Pause(control::Pause),
+        Resume(control::Resume),
+        Stop(control::Stop),
+        Retry(control::Retry),
+        Workers(workers::Workers),
+        Workspace(workspace::Workspace),
+        Schema(schema::Schema),
+        Completion(completion::Completion),
+    }
+}
+
+/// A distributed workflow scheduler
+#[derive(Parser)]
+#[command(name = "iruka", version, max_term_width = 110, after_help = examples![
+    "iruka init && iruka run hello.yaml    Try a workflow, with no server",
+    "iruka serve                           Start a server, then in another terminal:",
+    "iruka apply hello.yaml && iruka start hello --wait",
+])]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub context: Context,
+}
+
+// What every command is given.
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Context {
+    /// The workspace [default: the one a file names, else `default`]
+    #[arg(short, long, global = true, value_parser = arguments::name)]
+    workspace: Option<Name>,
+    /// The server [default: IRUKA_URL, else the last login, else a local `iruka serve`]
+    #[arg(long, global = true)]
+    url: Option<String>,
+    /// Print the result as JSON, in the API's shapes
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Context {
+    fn client(&self) -> anyhow::Result<Client> {
+        servers::connect(self.url.as_deref())
+    }
+
+    fn workspace(&self) -> &str {
+        self.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
+    }
+
+    /// Prints a command's result: as JSON if that was asked for, else as `for_people` words it.
+    fn print<T: Serialize, D: Display>(
+        &self,
+        result: &T,
+        for_people: impl FnOnce(&T) -> D,
+    ) -> anyhow::Result<()> {
+        if self.json { output::json(result) } else { output::line(for_people(result)) }
+    }
+
+    /// As [`Self::print`] for a list. An empty one leaves a pipe empty, and says `if_empty` beside it.
+    fn print_list<T: Serialize, const COLUMNS: usize>(
+        &self,
+        page: &Page<T>,
+        if_empty: &str,
+        headings: [&str; COLUMNS],
+        row: impl Fn(&T) -> [output::Cell; COLUMNS],
+    ) -> anyhow::Result<()> {
+        if page.items.is_empty() && !self.json {
+            output::note(output::text::one_line(if_empty));
+            return Ok(());
+        }
+        self.print(page, |page| {
+            let mut table = output::Table::new(headings);
+            page.items.iter().for_each(|item| table.row(row(item)));
+            table
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn check(command: &clap::Command, path: &str) {
+        assert!(command.get_about().is_some(), "`{path}` says nothing about itself");
+        let help = command.get_after_help().unwrap_or_else(|| panic!("`{path}` has no example")).to_string();
+        assert!(help.contains(path), "the examples of `{path}` are about something else");
+        command.get_subcommands().for_each(|sub| check(sub, &format!("{path} {}", sub.get_name())));
+    }
+
+    #[test]
+    fn every_command_has_help_with_an_example() {
+        Cli::command().debug_assert();
+        check(&Cli::command(), "iruka");
+    }
+
+    #[test]
+    fn the_manual_names_every_command() {
+        let manual = include_str!("../../../docs/cli.md");
+        for command in Cli::command().get_subcommands() {
+            assert!(manual.contains(&format!("`iruka {}", command.get_name())), "{}", command.get_name());
+        }
+    }
+}

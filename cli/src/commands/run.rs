@@ -1,0 +1,215 @@
+use std::collections::BTreeSet;
+use std::io;
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context as _, bail};
+use clap::{Args, value_parser};
+use iruka_model::file::Document;
+use iruka_model::spec::Workflow;
+use iruka_model::{Name, RunId, validate};
+use iruka_runtime::secret::Secret;
+use iruka_runtime::{logging, process};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::arguments::{self, StartArguments};
+use super::{Context, apply, serve};
+use crate::client::{ApplyOptions, Client, ServerUrl, StartRequest};
+use crate::failure::{Explained, usage};
+use crate::files;
+use crate::follow::{Audience, show_progress, verdict};
+use crate::output::text;
+use crate::standalone::{Options, Standalone};
+
+/// How long an interrupted run's last lines may take to print, once it has ended.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+/// No other worker could take a task over, so a process that was suspended (Ctrl-Z) keeps its tasks.
+const LOST_AFTER: Duration = Duration::from_secs(86_400);
+
+/// Run a workflow file here and now, with no server or set-up
+#[derive(Args)]
+#[command(after_help = examples![
+    "iruka run hello.yaml -p who=you",
+    "iruka run workflows/ --workflow orders --at 2026-01-15",
+])]
+pub struct Run {
+    /// A file, or a folder of them. Tasks start in the folder of the workflow's file
+    path: PathBuf,
+    /// Which workflow, if there are several
+    #[arg(long, value_name = "NAME")]
+    workflow: Option<String>,
+    #[command(flatten)]
+    start: StartArguments,
+    /// How many tasks run at once, at most
+    #[arg(long, value_name = "N", default_value_t = arguments::default_slots(), value_parser = value_parser!(u32).range(1..))]
+    slots: u32,
+}
+
+impl Run {
+    pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        if context.url.is_some() {
+            return Err(usage!("`run` uses no server; to run there, use `iruka apply` and `iruka start`"));
+        }
+        let documents = files::read(std::slice::from_ref(&self.path), context.workspace.as_deref())?;
+        let document = choose(documents, self.workflow.as_deref())?;
+        process::hide_from_tasks()?;
+        logging::init("error");
+
+        // From here on, a signal must not end the process before it has cleaned up.
+        let mut signals = Signals::listen()?;
+        let data = tempfile::Builder::new()
+            .prefix("iruka-run-")
+            .tempdir()
+            .context("cannot make a temporary folder")?;
+        let mut server = Standalone::start(Options {
+            data: data.path().to_owned(),
+            database_url: None,
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            token: Some(Secret::random()),
+            lost_after: LOST_AFTER,
+            worker_name: serve::DEFAULT_WORKER.into(),
+            groups: worker_groups(&document),
+            slots: self.slots,
+            work_dir: Some(folder_of(Path::new(&document.path))?),
+            log_limit: serve::DEFAULT_LOG_LIMIT.as_u64(),
+            tasks_outlive_server: false,
+        })
+        .await?;
+        let client = Client::new(ServerUrl::of_listener(server.address()), server.token());
+        let attended = async {
+            let client = client?;
+            let run = tokio::select! {
+                started = start(&client, apply::addressed(document), self.start.into()) => started?,
+                () = signals.next() => bail!("interrupted"),
+            };
+            attend(&client, run, context.json, &mut signals).await
+        };
+        let outcome = tokio::select! {
+            outcome = attended => outcome,
+            failure = server.failure() => Err(failure),
+        };
+        server.shutdown().await;
+        outcome
+    }
+}
+
+/// `wanted` is a name, or `workspace/name`.
+fn choose(mut documents: Vec<Document>, wanted: Option<&str>) -> anyhow::Result<Document> {
+    let full_name = |document: &Document| format!("{}/{}", document.workspace, document.workflow.name);
+    let is_wanted = |document: &Document| {
+        wanted.is_none_or(|wanted| *document.workflow.name == *wanted || full_name(document) == wanted)
+    };
+    let matching: Vec<_> = (0..documents.len()).filter(|&place| is_wanted(&documents[place])).collect();
+    let names = || documents.iter().map(|document| &*document.workflow.name);
+    match (&matching[..], wanted) {
+        (&[only], _) => Ok(documents.swap_remove(only)),
+        (_, None) => {
+            Err(usage!("there are several workflows; choose with --workflow: {}", text::some_of(names())))
+        }
+        ([], Some(wanted)) => Err(match validate::nearest(wanted, names()) {
+            Some(nearest) => usage!("there is no workflow `{wanted}`; did you mean `{nearest}`?"),
+            None => usage!("there is no workflow `{wanted}`, only {}", text::some_of(names())),
+        }),
+        (several, Some(wanted)) => {
+            let names: Vec<_> = several.iter().map(|&place| full_name(&documents[place])).collect();
+            let names = text::some_of(names.iter().map(String::as_str));
+            Err(usage!("several workspaces have a workflow `{wanted}`; choose with --workflow: {names}"))
+        }
+    }
+}
+
+fn worker_groups(document: &Document) -> Vec<Name> {
+    let workflow = &document.workflow;
+    let groups: BTreeSet<_> = workflow.indexes().map(|task| workflow.policy(task).worker_group).collect();
+    groups.into_iter().map(Name::from).collect()
+}
+
+/// A pipe is in no folder, so the current one stands in.
+fn folder_of(file: &Path) -> io::Result<PathBuf> {
+    match std::path::absolute(file)?.parent() {
+        Some(folder) if file.is_file() && !folder.starts_with("/dev") => Ok(folder.to_owned()),
+        _ => std::env::current_dir(),
+    }
+}
+
+async fn start(client: &Client, workflow: Workflow, request: StartRequest) -> anyhow::Result<RunId> {
+    let saved = client.apply(&[workflow], &ApplyOptions::default()).await?;
+    let saved = saved.items.first().context("the workflow was not saved")?;
+    Ok(client.start(&saved.workspace, &saved.name, &request).await?.id)
+}
+
+/// Shows the run to its end. If a signal comes or the output fails, stops the run and waits for that.
+async fn attend(client: &Client, run: RunId, json: bool, signals: &mut Signals) -> anyhow::Result<()> {
+    // On a task of its own, so that a reader who has stalled cannot keep a signal from being heard.
+    let progress = tokio::spawn(show_progress(client.clone(), run, Audience::Owner, json));
+    let mut progress = AbortOnDropHandle::new(progress);
+    let failure = tokio::select! {
+        shown = &mut progress => match shown? {
+            Ok(state) => return verdict(state),
+            Err(error) => Some(error),
+        },
+        () = signals.next() => None,
+    };
+    let stopped = async {
+        client.stop_unless_ended(run).await?;
+        client.ended_run(run).await?;
+        match failure {
+            Some(error) => Err(error),
+            None if tokio::time::timeout(LAST_WORDS, progress).await.is_ok() => Err(Explained.into()),
+            None => bail!("the run was stopped before all of its output was shown"),
+        }
+    };
+    tokio::select! {
+        outcome = stopped => outcome,
+        () = signals.next() => bail!("interrupted again"),
+    }
+}
+
+/// Ctrl-C, a request to terminate, and the loss of the terminal.
+struct Signals([Signal; 3]);
+
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        Ok(Self([
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::hangup())?,
+        ]))
+    }
+
+    async fn next(&mut self) {
+        futures::future::select_all(self.0.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use iruka_model::file::{self, Source};
+
+    use super::*;
+
+    fn chosen(workflows: &[(&str, &str)], wanted: Option<&str>) -> String {
+        let yaml = workflows.iter().map(|(workspace, name)| {
+            format!("name: {name}\nworkspace: {workspace}\ntasks:\n  only:\n    echo: hello\n")
+        });
+        let yaml = yaml.collect::<Vec<_>>().join("---\n");
+        let documents = file::read(&[Source { path: "all.yaml", bytes: yaml.as_bytes() }], None).unwrap();
+        match choose(documents, wanted) {
+            Ok(document) => format!("{}/{}", document.workspace, document.workflow.name),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    #[test]
+    fn the_workflow_to_run_is_never_a_guess() {
+        let several = [("a", "orders"), ("a", "stock"), ("b", "stock")];
+        assert_eq!(chosen(&several[..1], None), "a/orders");
+        assert_eq!(chosen(&several, Some("orders")), "a/orders");
+        assert_eq!(chosen(&several, Some("b/stock")), "b/stock");
+        assert!(chosen(&several[..2], None).ends_with("--workflow: `orders`, `stock`"));
+        assert!(chosen(&several, Some("stock")).ends_with("--workflow: `a/stock`, `b/stock`"));
+        assert!(chosen(&several[..1], Some("ordrs")).ends_with("did you mean `orders`?"));
+    }
+}

@@ -1,0 +1,57 @@
+use std::num::NonZeroUsize;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use iruka_model::Name;
+use iruka_model::run::RunState;
+use strum::VariantNames;
+
+use super::{Context, arguments};
+use crate::client::RunFilter;
+use crate::output::{self, cell, state_cell, text};
+
+/// List a workspace's runs, newest first
+#[derive(Args)]
+#[command(after_help = examples!["iruka runs", "iruka runs orders --state failed --limit 100"])]
+pub struct Runs {
+    /// Only the runs of this workflow
+    #[arg(value_parser = arguments::name)]
+    workflow: Option<Name>,
+    /// Only the runs in this state
+    #[arg(long, value_parser = PossibleValuesParser::new(RunState::VARIANTS).try_map(|state| state.parse::<RunState>()))]
+    state: Option<RunState>,
+    /// How many, at most
+    #[arg(short = 'n', long, value_name = "N", default_value = "20")]
+    limit: NonZeroUsize,
+    /// Go on from the `next` of an earlier --json
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+impl Runs {
+    pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        let workspace = context.workspace();
+        let filter = RunFilter { workflow: self.workflow, state: self.state };
+        let runs = context.client()?.runs(workspace, &filter, self.cursor, self.limit.get()).await?;
+        let headings = ["ID", "WORKFLOW", "STATE", "PLANNED", "STARTED", "TOOK"];
+        context.print_list(
+            &runs,
+            &format!("Found no runs in workspace `{workspace}`."),
+            headings,
+            |run| {
+                [
+                    cell(run.id),
+                    cell(&run.workflow),
+                    state_cell(run.state),
+                    cell(text::time(run.planned_at)),
+                    cell(text::time(run.started_at)),
+                    cell(text::elapsed(run.started_at, run.ended_at)),
+                ]
+            },
+        )?;
+        if runs.next.is_some() && !context.json {
+            output::note("A higher --limit shows older runs.");
+        }
+        Ok(())
+    }
+}

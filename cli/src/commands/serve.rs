@@ -1,0 +1,176 @@
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::{Args, value_parser};
+use console::style;
+use iruka_model::run::{RunState, RunView};
+use iruka_model::{Duration, Name};
+use iruka_runtime::secret::Secret;
+use iruka_runtime::{logging, process};
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{Context, arguments};
+use crate::client::{Client, RunFilter, ServerUrl};
+use crate::output::{self, text};
+use crate::servers::{self, Access, UserFolders};
+use crate::standalone::{Options, Standalone};
+
+pub const DEFAULT_WORKER: &str = "local";
+pub const DEFAULT_LOG_LIMIT: ByteSize = ByteSize::gib(1);
+
+/// Run all of Iruka in one process
+///
+/// The token is IRUKA_ADMIN_TOKEN. Without that, one is made and kept in the file `token` in the data folder.
+///
+/// Ctrl-C stops the runs that have running tasks, and leaves no process behind. SIGTERM exits at once and
+/// leaves running tasks to be taken up by the next start.
+#[derive(Args)]
+#[command(after_help = examples![
+    "iruka serve",
+    "iruka serve --data /srv/iruka --slots 64 --groups default,etl",
+])]
+pub struct Serve {
+    /// Where everything is kept [default: ~/.local/share/iruka]
+    #[arg(long, env = "IRUKA_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The address of the API. Port 0 takes a free one
+    #[arg(long, env = "IRUKA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:12345")]
+    listen: SocketAddr,
+    /// How many tasks run at once, at most
+    #[arg(long, env = "IRUKA_SLOTS", value_name = "N", default_value_t = arguments::default_slots())]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    slots: u32,
+    /// The worker groups whose tasks it runs
+    #[arg(long, env = "IRUKA_GROUPS", value_name = "A,B", default_value = "default")]
+    #[arg(value_delimiter = ',', value_parser = |group: &str| arguments::name(group.trim()))]
+    groups: Vec<Name>,
+    /// The worker's name
+    #[arg(long, env = "IRUKA_NAME", default_value = DEFAULT_WORKER, value_parser = arguments::name)]
+    name: Name,
+    /// The folder that tasks start in [default: an empty one for each attempt]
+    #[arg(long, env = "IRUKA_WORK_DIR", value_name = "DIR")]
+    work_dir: Option<PathBuf>,
+    /// How much of the start of one attempt's log is kept, besides its end
+    #[arg(long, env = "IRUKA_LOG_LIMIT", value_name = "SIZE", default_value_t = DEFAULT_LOG_LIMIT)]
+    log_limit: ByteSize,
+    /// How long running tasks outlive the server before they are ended and count as lost
+    #[arg(long, env = "IRUKA_LOST_AFTER", value_name = "DURATION", default_value = "60s", value_parser = lost_after)]
+    lost_after: Duration,
+    /// A PostgreSQL database to use [default: SQLite, in the data folder]
+    #[arg(long, env = "IRUKA_DATABASE_URL", value_name = "URL", hide_env_values = true)]
+    database_url: Option<String>,
+}
+
+fn lost_after(text: &str) -> Result<Duration, String> {
+    let duration: Duration = text.parse()?;
+    if duration < Duration::from_secs(1) { Err("it must be at least 1s".into()) } else { Ok(duration) }
+}
+
+impl Serve {
+    pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        process::hide_from_tasks()?;
+        logging::init("info");
+        let (mut interrupt, mut terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let (worker, lost_after) = (self.name.clone(), self.lost_after);
+        let options = self.options()?;
+        let token_place = match options.token {
+            Some(_) => "IRUKA_ADMIN_TOKEN".to_owned(),
+            None => options.data.join("token").display().to_string(),
+        };
+        let mut server = Standalone::start(options).await?;
+        let (url, token) = (ServerUrl::of_listener(server.address()), server.token().clone());
+
+        let served = async {
+            let client = Client::new(url.clone(), &token)?;
+            let access = Access { url: url.clone(), token: token.reveal().into() };
+            let _note =
+                UserFolders::find().and_then(|folders| folders.announce(&access)).inspect_err(|error| {
+                    tracing::warn!("commands will need --url to find this server: {error:#}")
+                });
+            let ready = match context.json {
+                true => json!({ "url": url }).to_string(),
+                false => format!("Iruka is ready at {}\nThe token is in {token_place}", style(&url).bold()),
+            };
+            // A server is of use even if nobody reads its output.
+            output::line(ready).ok();
+
+            tokio::select! {
+                _ = terminate.recv() => return Ok(false),
+                _ = interrupt.recv() => {}
+            }
+            tokio::select! {
+                stopped = stop_busy_runs(&client, &worker) => stopped.map(|()| true),
+                _ = interrupt.recv() => Ok(false),
+                _ = terminate.recv() => Ok(false),
+            }
+        };
+        let tasks_ended = tokio::select! {
+            tasks_ended = served => tasks_ended,
+            failure = server.failure() => Err(failure),
+        };
+        server.shutdown().await;
+        if !matches!(tasks_ended, Ok(true)) {
+            output::note(format!(
+                "Any running tasks go on. Start the server again within {lost_after} to keep them."
+            ));
+        }
+        tasks_ended.map(drop)
+    }
+
+    fn options(self) -> anyhow::Result<Options> {
+        Ok(Options {
+            data: match self.data {
+                Some(data) => data,
+                None => UserFolders::find()?.data,
+            },
+            database_url: self.database_url.filter(|url| !url.is_empty()).map(Secret::new),
+            listen: self.listen,
+            token: servers::variable("IRUKA_ADMIN_TOKEN").map(Secret::new),
+            lost_after: self.lost_after.into(),
+            worker_name: self.name,
+            groups: self.groups,
+            slots: self.slots,
+            work_dir: self.work_dir,
+            log_limit: self.log_limit.as_u64(),
+            tasks_outlive_server: true,
+        })
+    }
+}
+
+/// Goes round until the worker is idle, since a slot that one run gives up may go to another.
+async fn stop_busy_runs(client: &Client, worker: &Name) -> anyhow::Result<()> {
+    loop {
+        let busy = busy_runs(client, worker).await?;
+        if busy.is_empty() {
+            return Ok(());
+        }
+        for run in &busy {
+            output::note(format!("Stopping run {} of {}.", run.id, text::one_line(&run.workflow)));
+            client.stop_unless_ended(run.id).await?;
+        }
+        for run in &busy {
+            client.ended_run(run.id).await?;
+        }
+    }
+}
+
+async fn busy_runs(client: &Client, worker: &Name) -> anyhow::Result<Vec<RunView>> {
+    let mut busy = Vec::new();
+    for workspace in client.workspaces().await?.items {
+        // In the order that a run passes through them, so that none slips between two lists.
+        for state in [RunState::Running, RunState::Pausing, RunState::Stopping] {
+            let filter = RunFilter { state: Some(state), ..RunFilter::default() };
+            for listed in client.runs(&workspace.name, &filter, None, usize::MAX).await?.items {
+                let tasks = client.run(listed.id).await?.tasks;
+                let mut attempts = tasks.iter().filter_map(|task| task.attempts.last());
+                if attempts.any(|attempt| !attempt.state.is_final() && attempt.worker == *worker) {
+                    busy.push(listed);
+                }
+            }
+        }
+    }
+    Ok(busy)
+}

@@ -1,0 +1,67 @@
+use clap::Args;
+use iruka_model::RunId;
+use iruka_model::run::RunView;
+
+use super::Context;
+use crate::follow::task_time;
+use crate::output::{Table, cell, optional_cell, state_cell, text};
+
+/// Show a run, its tasks and their outputs
+#[derive(Args)]
+#[command(after_help = examples!["iruka show 42", "iruka show 42 --json | jq '.tasks[].attempts'"])]
+pub struct Show {
+    /// The run's id
+    run: RunId,
+}
+
+impl Show {
+    pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        context.print(&context.client()?.run(self.run).await?, |run| {
+            let outputs = outputs(run).map(|table| format!("\n\n{table}")).unwrap_or_default();
+            format!("{}\n\n{}{outputs}", details(run), tasks(run))
+        })
+    }
+}
+
+fn details(run: &RunView) -> Table<2> {
+    let mut table = Table::without_headings();
+    table.row([cell("Run"), cell(run.id)]);
+    table.row([
+        cell("Workflow"),
+        cell(format!("{}/{}, version {}", run.workspace, run.workflow, run.version)),
+    ]);
+    table.row([cell("State"), state_cell(run.state)]);
+    table.row([cell("Planned"), cell(text::time(run.planned_at))]);
+    table.row([cell("Started"), cell(text::time(run.started_at))]);
+    table.row([cell("Took"), cell(text::elapsed(run.started_at, run.ended_at))]);
+    for (place, (name, value)) in run.params.iter().enumerate() {
+        table.row([optional_cell((place == 0).then_some("Parameters")), cell(format!("{name}={value}"))]);
+    }
+    table
+}
+
+fn tasks(run: &RunView) -> Table<6> {
+    let mut table = Table::new(["TASK", "STATE", "ATTEMPTS", "TOOK", "WORKER", "REASON"]);
+    for task in &run.tasks {
+        table.row([
+            cell(&task.name),
+            state_cell(task.state),
+            cell(task.attempts.len()),
+            optional_cell(task_time(task)),
+            optional_cell(task.attempts.last().map(|attempt| &attempt.worker)),
+            optional_cell(task.reason.as_ref()),
+        ]);
+    }
+    table
+}
+
+fn outputs(run: &RunView) -> Option<Table<3>> {
+    let mut table = None;
+    for task in &run.tasks {
+        for (name, value) in &task.outputs {
+            let table = table.get_or_insert_with(|| Table::new(["TASK", "OUTPUT", "VALUE"]));
+            table.row([cell(&task.name), cell(name), cell(value)]);
+        }
+    }
+    table
+}

@@ -1,0 +1,41 @@
+use clap::Args;
+use iruka_model::Name;
+
+use super::arguments::{self, StartArguments};
+use super::{Context, wait};
+use crate::follow::verdict;
+use crate::output::text;
+
+/// Start a run of a saved workflow
+#[derive(Args)]
+#[command(after_help = examples![
+    "iruka start hello --wait",
+    "iruka start orders -p region=north --at '2026-01-15 02:00'",
+])]
+pub struct Start {
+    /// The workflow
+    #[arg(value_parser = arguments::name)]
+    workflow: Name,
+    #[command(flatten)]
+    start: StartArguments,
+    /// Show the run's progress until it ends, and fail unless it succeeds
+    #[arg(long)]
+    wait: bool,
+}
+
+impl Start {
+    pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        let client = context.client()?;
+        let run = client.start(context.workspace(), &self.workflow, &self.start.into()).await?;
+        if self.wait {
+            return verdict(wait::until_ended(context, client, run.id).await?);
+        }
+        context.print(&run, |run| {
+            format!(
+                "Started run {0} of {1}; `iruka wait {0}` follows it.",
+                run.id,
+                text::one_line(&run.workflow)
+            )
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! How a command's error becomes a message and an exit status.
+
+use std::process::ExitCode;
+
+use console::style;
+
+use crate::client::ApiError;
+use crate::files::Mistakes;
+use crate::output::{self, OutputError, text};
+
+const FAILED: u8 = 1;
+const BAD_USAGE: u8 = 2;
+
+/// The command line or a file is at fault, so trying again cannot help.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+/// A failure that the output has already explained.
+#[derive(Debug, thiserror::Error)]
+#[error("the command failed")]
+pub struct Explained;
+
+/// An `anyhow::Error` that holds a [`Usage`], from the arguments of `format!`.
+macro_rules! usage {
+    ($($message:tt)*) => {
+        anyhow::Error::new($crate::failure::Usage(format!($($message)*)))
+    };
+}
+pub(crate) use usage;
+
+/// The message always goes to standard error. With `json`, a problem document goes to standard output too.
+pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
+    if error.downcast_ref().is_some_and(OutputError::is_closed_pipe) {
+        return ExitCode::SUCCESS;
+    }
+    if error.is::<Explained>() {
+        return FAILED.into();
+    }
+    let problem = if let Some(mistakes) = error.downcast_ref::<Mistakes>() {
+        output::note(mistakes.listing());
+        Some(mistakes.problem())
+    } else if let Some(problem) = error.downcast_ref().and_then(ApiError::problem) {
+        problem.errors.iter().for_each(|mistake| output::note(text::one_line(&mistake.to_string())));
+        Some(problem.clone())
+    } else {
+        None
+    };
+    let label = style("error:").for_stderr().red().bold();
+    output::note(format!("{label} {}", text::one_line(&format!("{error:#}"))));
+    if let Some(problem) = problem.as_ref().filter(|_| json) {
+        // The exit status is about the first failure, whatever becomes of this write.
+        output::json(problem).ok();
+    }
+    let bad_usage = error.is::<Usage>() || problem.is_some_and(|problem| problem.blames_the_input());
+    if bad_usage { BAD_USAGE } else { FAILED }.into()
+}

@@ -1,0 +1,238 @@
+//! One series of events from a run's updates and its attempts' logs.
+//!
+//! News waits in a queue. An attempt's end leaves the queue only after all of its log, and running attempts
+//! are followed only while the queue is empty. So a task's lines come after the end of the tasks before it
+//! and ahead of its own, and a task that is quick and silent costs no call at all.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use anyhow::Context as _;
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
+use iruka_model::run::{AttemptState, RunState, RunView, TaskView};
+use iruka_model::{Name, RunId};
+use tokio::time::{Instant, Interval, MissedTickBehavior};
+
+use super::board::{Board, News, Selection};
+use super::log_reader::LogReader;
+use crate::client::{ApiError, Client, LogQuery, Watched};
+
+const TICK: Duration = Duration::from_millis(80);
+/// Running attempts whose logs are followed at once. Others get their turn as these end.
+const FOLLOWED: usize = 64;
+/// How far into the queue logs are fetched ahead of their turn.
+const READ_AHEAD: usize = 32;
+
+pub enum Event {
+    /// The next bytes of an attempt's log.
+    Log {
+        task: Name,
+        attempt: u32,
+        bytes: Bytes,
+    },
+    /// The log of this attempt of the task is complete, as far as it will be read.
+    AttemptEnded(Arc<TaskView>, u32),
+    TaskEnded(Arc<TaskView>),
+    RunChanged(RunState),
+    Disconnected,
+    /// Time to show what has gathered.
+    Tick,
+}
+
+struct Queued {
+    news: News,
+    reader: Option<LogReader>,
+}
+
+pub struct Feed {
+    client: Client,
+    board: Board,
+    /// Present while more can happen.
+    updates: Option<BoxStream<'static, Result<Watched, ApiError>>>,
+    connected: bool,
+    queue: VecDeque<Queued>,
+    /// How many at the front of the queue have been given a reader, if they need one.
+    prepared: usize,
+    followed: VecDeque<LogReader>,
+    ticks: Interval,
+}
+
+impl Feed {
+    /// From what has happened so far, until nothing more can happen to the selection.
+    pub async fn live(client: &Client, run: RunId, selection: Selection) -> anyhow::Result<Self> {
+        let mut updates = client.watch(run).boxed();
+        let Some(Watched::Update(first)) = updates.try_next().await? else {
+            unreachable!("a watch begins with an update or an error")
+        };
+        let mut feed = Self::new(client, first, selection);
+        feed.updates = (!feed.board.is_complete()).then_some(updates);
+        Ok(feed)
+    }
+
+    /// What `run` says has happened, with the logs of running attempts as far as they have come.
+    pub fn so_far(client: &Client, run: RunView, selection: Selection) -> Self {
+        let mut feed = Self::new(client, run, selection);
+        let running =
+            feed.board.running_attempts().map(|(task, number)| News::AttemptEnded(task.clone(), number));
+        feed.enqueue(running.collect());
+        feed
+    }
+
+    fn new(client: &Client, run: RunView, selection: Selection) -> Self {
+        let (board, news) = Board::new(run, selection);
+        let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut feed = Self {
+            client: client.clone(),
+            board,
+            updates: None,
+            connected: true,
+            queue: VecDeque::new(),
+            prepared: 0,
+            followed: VecDeque::new(),
+            ticks,
+        };
+        feed.enqueue(news);
+        feed
+    }
+
+    /// The run as last heard of, which may be ahead of the events.
+    pub fn board(&self) -> &Board {
+        &self.board
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.connected
+    }
+
+    pub fn into_run(self) -> RunView {
+        self.board.into_run()
+    }
+
+    pub async fn next(&mut self) -> anyhow::Result<Option<Event>> {
+        std::future::poll_fn(|context| self.poll(context)).await
+    }
+
+    fn poll(&mut self, context: &mut Context<'_>) -> Poll<anyhow::Result<Option<Event>>> {
+        if self.ticks.poll_tick(context).is_ready() {
+            self.follow_running_attempts();
+            return Poll::Ready(Ok(Some(Event::Tick)));
+        }
+        if self.poll_updates(context)?.is_ready() {
+            return Poll::Ready(Ok(Some(Event::Disconnected)));
+        }
+        if let Poll::Ready(event) = self.poll_queue(context) {
+            return Poll::Ready(event.map(Some));
+        }
+        if self.updates.is_none() && self.queue.is_empty() {
+            return Poll::Ready(Ok(None));
+        }
+        // In turns, so that a flood from one task does not silence the others.
+        for _ in 0..self.followed.len() {
+            self.followed.rotate_left(1);
+            if let Poll::Ready(Some(event)) = poll_log(&mut self.followed[0], context) {
+                return Poll::Ready(event.map(Some));
+            }
+        }
+        Poll::Pending
+    }
+
+    /// Takes in every update that has arrived. Ready only when the connection is lost.
+    fn poll_updates(&mut self, context: &mut Context<'_>) -> Poll<Result<(), ApiError>> {
+        while let Some(updates) = &mut self.updates {
+            match std::task::ready!(updates.poll_next_unpin(context)).transpose()? {
+                Some(Watched::Update(update)) => {
+                    self.connected = true;
+                    let news = self.board.update(update);
+                    self.enqueue(news);
+                    self.updates.take_if(|_| self.board.is_complete());
+                }
+                Some(Watched::Disconnected) => {
+                    self.connected = false;
+                    return Poll::Ready(Ok(()));
+                }
+                None => self.updates = None,
+            }
+        }
+        Poll::Pending
+    }
+
+    fn enqueue(&mut self, news: Vec<News>) {
+        for news in news {
+            let reader = match &news {
+                News::AttemptEnded(task, number) => {
+                    self.followed_place(&task.name, *number).and_then(|place| self.followed.remove(place))
+                }
+                _ => None,
+            };
+            self.queue.push_back(Queued { news, reader: reader.inspect(LogReader::finish) });
+        }
+    }
+
+    fn poll_queue(&mut self, context: &mut Context<'_>) -> Poll<anyhow::Result<Event>> {
+        while self.prepared < self.queue.len().min(READ_AHEAD) {
+            if let Queued { news: News::AttemptEnded(task, number), reader: None } =
+                &self.queue[self.prepared]
+                && self.board.selection().logs
+                && may_have_log(task, *number)
+            {
+                self.queue[self.prepared].reader = Some(self.read(&task.name, *number, false));
+            }
+            self.prepared += 1;
+        }
+        if let Some(Queued { reader: Some(reader), .. }) = self.queue.front_mut()
+            && let Some(event) = std::task::ready!(poll_log(reader, context))
+        {
+            return Poll::Ready(event);
+        }
+        let Some(Queued { news, .. }) = self.queue.pop_front() else { return Poll::Pending };
+        self.prepared -= 1;
+        Poll::Ready(Ok(match news {
+            News::AttemptEnded(task, number) => Event::AttemptEnded(task, number),
+            News::TaskEnded(task) => Event::TaskEnded(task),
+            News::RunChanged(state) => Event::RunChanged(state),
+        }))
+    }
+
+    fn follow_running_attempts(&mut self) {
+        if !self.board.selection().logs || !self.queue.is_empty() || self.updates.is_none() {
+            return;
+        }
+        let unfollowed = self
+            .board
+            .running_attempts()
+            .filter(|(task, number)| self.followed_place(&task.name, *number).is_none());
+        let room = FOLLOWED - self.followed.len();
+        let readers: Vec<_> =
+            unfollowed.take(room).map(|(task, number)| self.read(&task.name, number, true)).collect();
+        self.followed.extend(readers);
+    }
+
+    fn followed_place(&self, task: &Name, attempt: u32) -> Option<usize> {
+        self.followed.iter().position(|reader| reader.attempt == attempt && reader.task == *task)
+    }
+
+    fn read(&self, task: &Name, attempt: u32, follow: bool) -> LogReader {
+        let tail = self.board.tail(task, attempt);
+        let query = LogQuery { task: task.clone(), attempt, offset: None, tail, follow };
+        LogReader::start(&self.client, self.board.run().id, query)
+    }
+}
+
+fn poll_log(reader: &mut LogReader, context: &mut Context<'_>) -> Poll<Option<anyhow::Result<Event>>> {
+    let chunk = std::task::ready!(reader.poll(context));
+    Poll::Ready(chunk.map(|chunk| {
+        let bytes = chunk.with_context(|| format!("cannot read the log of `{}`", reader.task))?;
+        Ok(Event::Log { task: reader.task.clone(), attempt: reader.attempt, bytes })
+    }))
+}
+
+/// The size of a log is known only from a worker's result, which a lost or stopped attempt may not have.
+fn may_have_log(task: &TaskView, number: u32) -> bool {
+    let attempt = &task.attempts[number as usize - 1];
+    attempt.log_bytes > 0 || !matches!(attempt.state, AttemptState::Succeeded | AttemptState::Failed)
+}

@@ -1,0 +1,16 @@
+//! Following a run as it goes. `Feed` turns the API's streams into one ordered series of events, which
+//! `progress` and `iruka logs` print.
+
+mod board;
+mod feed;
+mod footer;
+mod lines;
+mod log_reader;
+mod progress;
+mod summary;
+
+pub use board::{Attempts, Board, Selection};
+pub use feed::{Event, Feed};
+pub use lines::{LineSplitter, Prefixes};
+pub use progress::{Audience, show_progress};
+pub use summary::{task_time, verdict};

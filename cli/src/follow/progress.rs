@@ -1,0 +1,170 @@
+//! Shows a run while it goes, and how it ended.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use console::style;
+use iruka_model::RunId;
+use iruka_model::run::{RunState, RunView, TaskState, TaskView};
+
+use super::footer::{footer, waits};
+use super::{Attempts, Event, Feed, LineSplitter, Prefixes, Selection, summary, task_time};
+use crate::client::Client;
+use crate::failure::Explained;
+use crate::output::text::{self, Tone, Toned};
+use crate::output::{self, OutputError, Screen};
+
+/// Without a footer, what tasks wait for is said once nothing else has been for this long.
+const LULL: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    /// The run lives only as long as this command, so its logs are shown now, and a pause stops it.
+    Owner,
+    /// The run is on a server, where other commands can reach it.
+    Onlooker,
+}
+
+/// Answers with the run's final state. With `json`, progress goes to standard error and the ended run to
+/// standard output.
+pub async fn show_progress(
+    client: Client,
+    run: RunId,
+    audience: Audience,
+    json: bool,
+) -> anyhow::Result<RunState> {
+    let shown = async {
+        let mut screen = if json { Screen::stderr() } else { Screen::stdout() };
+        let ended = follow(&client, run, audience, &mut screen).await;
+        screen.draw(&[])?;
+        let ended = ended?;
+        summary::show(&client, &ended, audience, &mut screen).await?;
+        if json {
+            output::json(&ended)?;
+        }
+        anyhow::Ok(ended.state)
+    };
+    // Here a closed pipe is a failure, because success would say that the run succeeded.
+    shown.await.map_err(|error| match error.downcast_ref().is_some_and(OutputError::is_closed_pipe) {
+        true => Explained.into(),
+        false => error,
+    })
+}
+
+async fn follow(
+    client: &Client,
+    run: RunId,
+    audience: Audience,
+    screen: &mut Screen,
+) -> anyhow::Result<RunView> {
+    let selection = match audience {
+        Audience::Owner => Selection { logs: true, ..Selection::default() },
+        Audience::Onlooker => Selection { attempts: Attempts::Unfinished, ..Selection::default() },
+    };
+    let mut feed = Feed::live(client, run, selection).await?;
+    let prefixes = Prefixes::new(feed.board());
+    let tasks = text::count(feed.board().tasks().len(), "task");
+    screen.line(format!("{}: {tasks}", style(summary::title(feed.board().run(), audience)).bold()))?;
+    screen.draw(&[])?;
+
+    let mut splitter = LineSplitter::default();
+    let mut frame = 0;
+    let mut last_news = Instant::now();
+    let mut reasons_told = HashSet::new();
+    while let Some(event) = feed.next().await? {
+        if !matches!(event, Event::Tick) {
+            last_news = Instant::now();
+        }
+        match event {
+            Event::Log { task, bytes, .. } => {
+                let prefix = prefixes.log(&task);
+                splitter.push(&task, &bytes, |line| {
+                    screen.line(format_args!("  {prefix} {}", text::log_line(line)))
+                })?;
+            }
+            Event::AttemptEnded(task, number) => {
+                if let Some(line) = splitter.finish(&task.name) {
+                    screen.line(format_args!("  {} {}", prefixes.log(&task.name), text::log_line(&line)))?;
+                }
+                if let Some(setback) = setback(&task, number) {
+                    screen.line(format!(
+                        "{} {}   {setback}",
+                        Tone::Held.mark(),
+                        prefixes.name(&task.name)
+                    ))?;
+                }
+            }
+            Event::TaskEnded(task) => {
+                screen.line(format!(
+                    "{} {}   {}",
+                    task.state.tone().mark(),
+                    prefixes.name(&task.name),
+                    ending(&task)
+                ))?;
+            }
+            Event::RunChanged(RunState::Paused) if audience == Audience::Owner => {
+                screen
+                    .line("The run has paused. Without a server nobody could resume it, so it is stopped.")?;
+                client.stop_unless_ended(run).await?;
+            }
+            Event::RunChanged(RunState::Paused) => {
+                screen.line(format!("The run is paused; `iruka resume {run}` lets it go on."))?;
+            }
+            Event::RunChanged(RunState::Stopping) => screen.line("Stopping the run's tasks.")?,
+            Event::RunChanged(_) => {}
+            Event::Disconnected => screen.line("Lost the server; waiting for it to come back.")?,
+            Event::Tick if screen.has_footer() => {
+                frame += 1;
+                screen.draw(&footer(&feed, &prefixes, frame))?;
+            }
+            Event::Tick => {
+                for (reason, line) in waits(feed.board(), &prefixes) {
+                    if last_news.elapsed() >= LULL && reasons_told.insert(reason.to_owned()) {
+                        screen.line(line)?;
+                    }
+                }
+                screen.draw(&[])?;
+            }
+        }
+    }
+    Ok(feed.into_run())
+}
+
+/// What went wrong with an attempt, unless the task's own last line says it.
+fn setback(task: &TaskView, number: u32) -> Option<String> {
+    let attempt = &task.attempts[number as usize - 1];
+    let is_last_word = task.state.is_final() && number as usize == task.attempts.len();
+    let reason = attempt.reason.as_deref().filter(|_| !is_last_word)?;
+    let time = text::elapsed(attempt.started_at, attempt.ended_at);
+    Some(format!("attempt {number} ended after {time}: {}", text::one_line(reason)))
+}
+
+fn ending(task: &TaskView) -> String {
+    let mut line = task.state.tone().style().apply_to(task.state).to_string();
+    if let Some(time) = task_time(task) {
+        line += &format!(" {} {time}", if task.state == TaskState::Succeeded { "in" } else { "after" });
+    }
+    if task.attempts.len() > 1 {
+        line += &format!(", on attempt {}", task.attempts.len());
+    }
+    if let Some(reason) = &task.reason {
+        line += &format!(": {}", text::one_line(reason));
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::board::tests::view;
+    use super::*;
+
+    #[test]
+    fn a_failure_is_told_once_whether_or_not_a_retry_follows() {
+        let mut task = view("running", &["a failed failed@2000 failed@3000"]).tasks.remove(0);
+        task.attempts.iter_mut().for_each(|attempt| attempt.reason = Some("exit code 3".into()));
+        task.reason = Some("exit code 3".into());
+        assert_eq!(setback(&task, 1).unwrap(), "attempt 1 ended after 2ms: exit code 3");
+        assert_eq!(setback(&task, 2), None);
+        assert_eq!(console::strip_ansi_codes(&ending(&task)), "failed after 3ms, on attempt 2: exit code 3");
+    }
+}

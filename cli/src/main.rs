@@ -1,0 +1,33 @@
+//! `iruka`: a client of the REST API, plus `serve` and `run`, which start the servers in this process.
+
+mod client;
+mod commands;
+mod failure;
+mod files;
+mod follow;
+mod output;
+mod servers;
+mod standalone;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Cli;
+
+fn main() -> ExitCode {
+    iruka_worker::run_keeper_if_asked();
+    let cli = Cli::parse();
+    match execute(cli.command, &cli.context) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => failure::report(&error, cli.context.json),
+    }
+}
+
+fn execute(command: commands::Command, context: &commands::Context) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(command.execute(context));
+    // A write to a pipe that nobody reads must not keep the process alive.
+    runtime.shutdown_background();
+    outcome
+}
