@@ -1,0 +1,178 @@
+//! What a worker and its keeper say to each other: protobuf messages, each behind its length.
+//!
+//! The keeper sends a `Greeting`, and then a `Status` whenever an attempt changes. The worker sends requests,
+//! `Attach` first. A keeper may be of an older release than its worker, so a tag never changes its meaning.
+
+use std::io;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use bytes::{Buf, BufMut, Bytes, BytesMut};
+use iruka_model::Values;
+use iruka_proto::internal::{AttemptId, Ending};
+use prost::{Message, Oneof};
+
+/// Rises with any change that an older keeper would get wrong by ignoring it.
+pub const VERSION: u32 = 1;
+
+#[derive(Message)]
+pub struct Greeting {
+    #[prost(uint32, tag = 1)]
+    pub version: u32,
+    /// Why the keeper could not start.
+    #[prost(string, optional, tag = 2)]
+    pub refusal: Option<String>,
+    #[prost(message, repeated, tag = 3)]
+    pub statuses: Vec<Status>,
+}
+
+/// Results that one keeper leaves on disk for the next.
+#[derive(Message)]
+pub struct Saved {
+    #[prost(message, repeated, tag = 1)]
+    pub statuses: Vec<Status>,
+}
+
+#[derive(Message)]
+pub struct Status {
+    #[prost(message, required, tag = 1)]
+    pub id: AttemptId,
+    /// While it runs, how much of its log can be read from the spool file.
+    #[prost(uint64, tag = 2)]
+    pub spooled: u64,
+    #[prost(message, optional, tag = 3)]
+    pub outcome: Option<Outcome>,
+}
+
+#[derive(Clone, Message)]
+pub struct Outcome {
+    #[prost(enumeration = "Ending", tag = 1)]
+    pub ending: i32,
+    #[prost(sint32, optional, tag = 2)]
+    pub exit_code: Option<i32>,
+    #[prost(string, optional, tag = 3)]
+    pub message: Option<String>,
+    #[prost(btree_map = "string, string", tag = 4)]
+    pub outputs: Values,
+    /// The log is this many bytes of the spool file, followed by `log_rest`.
+    #[prost(uint64, tag = 5)]
+    pub log_spooled: u64,
+    #[prost(bytes = "bytes", tag = 6)]
+    pub log_rest: Bytes,
+    /// By the wall clock, which holds across processes and reboots.
+    #[prost(uint64, tag = 7)]
+    ended_at_micros: u64,
+}
+
+#[derive(Message)]
+pub struct Envelope {
+    #[prost(oneof = "Request", tags = "1, 2, 3, 4")]
+    pub request: Option<Request>,
+}
+
+#[derive(Oneof)]
+pub enum Request {
+    #[prost(message, tag = 1)]
+    Attach(Attach),
+    #[prost(message, tag = 2)]
+    Launch(Launch),
+    #[prost(message, tag = 3)]
+    Cancel(AttemptId),
+    /// Only for an attempt that has ended.
+    #[prost(message, tag = 4)]
+    Forget(AttemptId),
+}
+
+#[derive(Clone, Message)]
+pub struct Attach {
+    #[prost(message, repeated, tag = 1)]
+    pub environment: Vec<Variable>,
+    #[prost(bool, tag = 2)]
+    pub tasks_outlive_worker: bool,
+}
+
+#[derive(Clone, Message)]
+pub struct Variable {
+    #[prost(bytes = "vec", tag = 1)]
+    pub name: Vec<u8>,
+    #[prost(bytes = "vec", tag = 2)]
+    pub value: Vec<u8>,
+}
+
+#[derive(Message)]
+pub struct Launch {
+    #[prost(message, required, tag = 1)]
+    pub id: AttemptId,
+    #[prost(message, required, tag = 2)]
+    pub process: Process,
+}
+
+#[derive(Message)]
+pub struct Process {
+    /// An absolute path.
+    #[prost(bytes = "vec", tag = 1)]
+    pub program: Vec<u8>,
+    /// Anyone on the machine can read these, so they never hold a value.
+    #[prost(string, repeated, tag = 2)]
+    pub arguments: Vec<String>,
+    /// Written to a file, whose path becomes the last argument.
+    #[prost(string, tag = 3)]
+    pub script: String,
+    /// On top of the environment given by `Attach`.
+    #[prost(btree_map = "string, string", tag = 4)]
+    pub variables: Values,
+    /// A variable like `PATH`, which gets the working folder as its first entry.
+    #[prost(string, optional, tag = 5)]
+    pub search_path: Option<String>,
+    /// Without one, it runs in an empty folder of its own.
+    #[prost(bytes = "vec", optional, tag = 6)]
+    pub work_dir: Option<Vec<u8>>,
+    #[prost(uint64, tag = 7)]
+    pub log_limit: u64,
+}
+
+impl Status {
+    pub fn ended(id: iruka_model::AttemptId, outcome: Outcome) -> Self {
+        Self { id: id.into(), spooled: 0, outcome: Some(outcome) }
+    }
+}
+
+impl Outcome {
+    pub fn new(ending: Ending) -> Self {
+        Self { ending: ending.into(), ended_at_micros: now_micros(), ..Self::default() }
+    }
+
+    pub fn not_started(message: String) -> Self {
+        Self { log_rest: format!("{message}\n").into(), message: Some(message), ..Self::new(Ending::Failed) }
+    }
+
+    pub fn lost_with_keeper(log_spooled: u64) -> Self {
+        let message = Some("the worker's keeper process died while the task was running".into());
+        Self { message, log_spooled, ..Self::new(Ending::Lost) }
+    }
+
+    pub fn ended_ago_micros(&self) -> u64 {
+        now_micros().saturating_sub(self.ended_at_micros)
+    }
+}
+
+fn now_micros() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64
+}
+
+pub fn put(buffer: &mut BytesMut, message: &impl Message) {
+    let length = message.encoded_len();
+    buffer.reserve(size_of::<u64>() + length);
+    buffer.put_u64(length as u64);
+    message.encode(buffer).expect("the buffer grows");
+}
+
+/// The next message, once all of it is in `buffer`.
+pub fn take<M: Message + Default>(buffer: &mut BytesMut) -> io::Result<Option<M>> {
+    let mut rest = &buffer[..];
+    let Some(body) = rest.try_get_u64().ok().and_then(|length| rest.get(..length as usize)) else {
+        return Ok(None);
+    };
+    let (message, length) = (M::decode(body)?, body.len());
+    buffer.advance(size_of::<u64>() + length);
+    Ok(Some(message))
+}

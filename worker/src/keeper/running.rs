@@ -1,0 +1,213 @@
+//! The attempts that a keeper is running.
+
+use std::collections::VecDeque;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use iruka_model::AttemptId;
+use iruka_proto::internal::Ending;
+use rustc_hash::FxHashMap;
+use rustix::event::epoll::{self, EventData, EventFlags};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use super::Folder;
+use super::attempt::{self, Attempt, Teardown};
+use super::family::Family;
+use super::marks::{Marks, Serial};
+use super::processes::Census;
+use super::protocol::{Outcome, Process, Variable};
+use super::scratch::ScratchSpace;
+use crate::capture::Capture;
+
+/// Output waits this long to be announced. A task that ends sooner sends its log with its result.
+const ANNOUNCE_AFTER: Duration = Duration::from_millis(25);
+/// What a main process leaves behind has this long to end by itself, as the `tee` of `exec > >(tee file)` does.
+const LINGER: Duration = Duration::from_millis(250);
+
+pub enum News {
+    LogGrew,
+    Ended(Outcome),
+}
+
+pub struct Running {
+    /// In the order it happened.
+    pub news: Vec<(AttemptId, News)>,
+    pub scratch: ScratchSpace,
+    folder: Folder,
+    /// Watches each pipe, with its attempt's serial as the token.
+    poller: Rc<OwnedFd>,
+    family: Family,
+    attempts: FxHashMap<Serial, Attempt>,
+    serials: FxHashMap<AttemptId, Serial>,
+    announcements: VecDeque<(Instant, Serial)>,
+    /// One for each attempt that was cut short, or whose main process has exited.
+    teardowns: FxHashMap<Serial, Teardown>,
+    descriptors: Rlimit,
+    buffer: Vec<u8>,
+}
+
+impl Running {
+    pub fn new(folder: Folder, poller: Rc<OwnedFd>, marks: Marks) -> Self {
+        Self {
+            news: Vec::new(),
+            scratch: ScratchSpace::new(&folder.path("scratch")),
+            folder,
+            poller,
+            family: Family::new(marks),
+            attempts: FxHashMap::default(),
+            serials: FxHashMap::default(),
+            announcements: VecDeque::new(),
+            teardowns: FxHashMap::default(),
+            descriptors: getrlimit(Resource::Nofile),
+            buffer: vec![0; 64 * 1024],
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.attempts.is_empty()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = AttemptId> {
+        self.serials.keys().copied()
+    }
+
+    pub fn spooled(&self, id: AttemptId) -> Option<u64> {
+        Some(self.attempts[self.serials.get(&id)?].capture.log.spooled())
+    }
+
+    pub fn next_deadline(&self) -> Option<Instant> {
+        let announcement = self.announcements.front().map(|(due, _)| *due);
+        self.teardowns.values().map(|teardown| teardown.due).chain(announcement).min()
+    }
+
+    pub fn launch(&mut self, id: AttemptId, process: &Process, environment: &[Variable]) {
+        if let Err(error) = self.spawn(id, process, environment) {
+            let program = String::from_utf8_lossy(&process.program);
+            let place =
+                process.work_dir.as_ref().map(|folder| format!(" in {}", String::from_utf8_lossy(folder)));
+            let message = format!("cannot start {program}{}: {error}", place.unwrap_or_default());
+            self.news.push((id, News::Ended(Outcome::not_started(message))));
+        }
+    }
+
+    fn spawn(&mut self, id: AttemptId, process: &Process, environment: &[Variable]) -> io::Result<()> {
+        self.make_room_for_descriptors();
+        let scratch = self.scratch.take(&process.script)?;
+        let spawned = attempt::command(process, environment, &scratch).and_then(|(mut command, pipe)| {
+            let serial = self.family.next_serial();
+            epoll::add(&*self.poller, &pipe, EventData::new_u64(serial), EventFlags::IN)?;
+            self.family.spawn(serial, &mut command).map(|()| (serial, pipe))
+        });
+        let (serial, pipe) = match spawned {
+            Ok(spawned) => spawned,
+            Err(error) => {
+                self.scratch.give_back(scratch);
+                return Err(error);
+            }
+        };
+        let capture = Capture::new(process.log_limit, Some(self.folder.spool(id)));
+        let attempt = Attempt { id, pipe, capture, scratch, announcing: false, exit: None, cut_short: None };
+        self.attempts.insert(serial, attempt);
+        self.serials.insert(id, serial);
+        Ok(())
+    }
+
+    /// Raised only as far as needed, since tasks inherit the limit and some programs suffer from a high one.
+    fn make_room_for_descriptors(&mut self) {
+        let needed = 2 * self.attempts.len() as u64 + 128;
+        let Rlimit { current, maximum } = self.descriptors;
+        if current.is_some_and(|current| current < needed) && current != maximum {
+            self.descriptors.current = Some((2 * needed).min(maximum.unwrap_or(u64::MAX)));
+            setrlimit(Resource::Nofile, self.descriptors).ok();
+        }
+    }
+
+    /// Reads a pipe once, so that a flood gets no more turns than anything else.
+    pub fn read(&mut self, serial: Serial) {
+        let Some(attempt) = self.attempts.get_mut(&serial) else { return };
+        match attempt.read(&mut self.buffer) {
+            Some(1..) if !attempt.announcing => {
+                attempt.announcing = true;
+                self.announcements.push_back((Instant::now() + ANNOUNCE_AFTER, serial));
+            }
+            Some(_) => {}
+            None => drop(epoll::delete(&*self.poller, &attempt.pipe)),
+        }
+    }
+
+    pub fn cut_short(&mut self, id: AttemptId, ending: Ending) {
+        let Some(&serial) = self.serials.get(&id) else { return };
+        // A main process that has exited keeps its own ending, even if the news had not arrived yet.
+        self.reap();
+        if let Some(attempt) =
+            self.attempts.get_mut(&serial).filter(|_| !self.teardowns.contains_key(&serial))
+        {
+            attempt.cut_short = Some(ending);
+            self.teardowns.insert(serial, Teardown::starting(Instant::now()));
+        }
+    }
+
+    pub fn reap(&mut self) {
+        let mut reaped = false;
+        while let Some((serial, exit)) = self.family.reap() {
+            reaped = true;
+            if let Some((serial, attempt)) =
+                serial.and_then(|serial| Some((serial, self.attempts.get_mut(&serial)?)))
+            {
+                attempt.exit = Some(exit);
+                self.teardowns.entry(serial).or_insert_with(|| Teardown::starting(Instant::now() + LINGER));
+            }
+        }
+        if !reaped {
+            return;
+        }
+        let exited = self.teardowns.keys().copied().filter(|serial| self.attempts[serial].exit.is_some());
+        let exited: Vec<_> = exited.collect();
+        if !exited.is_empty() {
+            self.family.find_orphans();
+        }
+        for serial in exited {
+            if !self.family.has_orphans(serial) {
+                self.finish(serial, false);
+            }
+        }
+    }
+
+    pub fn meet_deadlines(&mut self, now: Instant) {
+        while let Some((_, serial)) = self.announcements.pop_front_if(|(due, _)| *due <= now) {
+            if let Some(attempt) = self.attempts.get_mut(&serial) {
+                attempt.announcing = false;
+                attempt.capture.log.spool();
+                self.news.push((attempt.id, News::LogGrew));
+            }
+        }
+        let due = self.teardowns.iter_mut().filter(|(_, teardown)| teardown.due <= now);
+        let steps: Vec<_> = due.map(|(serial, teardown)| (*serial, teardown.step(now))).collect();
+        let mut census = None;
+        for (serial, step) in steps {
+            match step {
+                Some(signal) => self.family.signal(serial, signal, census.get_or_insert_with(Census::take)),
+                None => self.finish(serial, true),
+            }
+        }
+    }
+
+    fn finish(&mut self, serial: Serial, survivors: bool) {
+        let Some(attempt) = self.attempts.remove(&serial) else { return };
+        let id = attempt.id;
+        self.serials.remove(&id);
+        self.teardowns.remove(&serial);
+        self.family.release(serial);
+        // Closing would not do: a child that is starting holds a copy of the pipe for a moment.
+        epoll::delete(&*self.poller, &attempt.pipe).ok();
+        let (outcome, scratch) = attempt.finish(survivors, &mut self.buffer);
+        if survivors {
+            self.scratch.discard(scratch)
+        } else {
+            self.scratch.give_back(scratch)
+        }
+        self.news.push((id, News::Ended(outcome)));
+    }
+}

@@ -1,0 +1,143 @@
+//! The files of running attempts. Making and removing them costs more than checking them, so a set that its
+//! attempt left as it found it is used again.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
+
+const FOLDER_MODE: u32 = 0o700;
+const FILE_MODE: u32 = 0o600;
+
+pub struct Scratch {
+    folder: PathBuf,
+    pub script: PathBuf,
+    pub output: PathBuf,
+    pub work: PathBuf,
+}
+
+pub struct ScratchSpace {
+    /// This keeper's alone, so that it and its successor can never be in each other's way.
+    root: PathBuf,
+    made: u64,
+    used: Vec<Scratch>,
+    clean: Vec<Scratch>,
+    /// Removing can take long, so it has the keeper's only other thread, which starts when first needed.
+    remover: Option<(mpsc::Sender<PathBuf>, JoinHandle<()>)>,
+}
+
+impl ScratchSpace {
+    /// Also removes what earlier keepers left in `parent`.
+    pub fn new(parent: &Path) -> Self {
+        let root = parent.join(format!("{:08x}", rand::random::<u32>()));
+        let mut space = Self { root, made: 0, used: Vec::new(), clean: Vec::new(), remover: None };
+        fs::read_dir(parent).into_iter().flatten().flatten().for_each(|old| space.remove_later(old.path()));
+        space
+    }
+
+    pub fn take(&mut self, script: &str) -> io::Result<Scratch> {
+        let scratch = self.clean.pop().filter(|scratch| scratch.write_script(script).is_ok());
+        scratch.map_or_else(|| self.make(script), Ok)
+    }
+
+    fn make(&mut self, script: &str) -> io::Result<Scratch> {
+        self.made += 1;
+        let folder = self.root.join(self.made.to_string());
+        let [script_path, output, work] = ["script", "output", "work"].map(|name| folder.join(name));
+        DirBuilder::new().recursive(true).mode(FOLDER_MODE).create(&work)?;
+        for file in [&script_path, &output] {
+            File::options().write(true).create_new(true).mode(FILE_MODE).open(file)?;
+        }
+        let scratch = Scratch { folder, script: script_path, output, work };
+        scratch.write_script(script).map(|()| scratch)
+    }
+
+    pub fn give_back(&mut self, scratch: Scratch) {
+        self.used.push(scratch);
+    }
+
+    /// For files that something may still be using.
+    pub fn discard(&mut self, scratch: Scratch) {
+        self.remove_later(scratch.folder);
+    }
+
+    /// Apart from `give_back`, so that it can wait until results are on their way.
+    pub fn tidy(&mut self) {
+        while let Some(scratch) = self.used.pop() {
+            match scratch.reset() {
+                Ok(true) => self.clean.push(scratch),
+                Ok(false) | Err(_) => self.discard(scratch),
+            }
+        }
+    }
+
+    pub fn remove_later(&mut self, path: PathBuf) {
+        if self.remover.is_none() {
+            let (sender, paths) = mpsc::channel::<PathBuf>();
+            let thread = thread::Builder::new().spawn(|| paths.into_iter().for_each(|path| remove(&path)));
+            self.remover = thread.ok().map(|thread| (sender, thread));
+        }
+        match &self.remover {
+            Some((paths, _)) => drop(paths.send(path)),
+            None => remove(&path),
+        }
+    }
+
+    pub fn remove_all(self) {
+        if let Some((paths, thread)) = self.remover {
+            drop(paths);
+            thread.join().ok();
+        }
+        remove(&self.root);
+    }
+}
+
+impl Scratch {
+    fn write_script(&self, script: &str) -> io::Result<()> {
+        // Cut afterwards: ext4 writes a file that was emptied and refilled to disk as soon as it is closed.
+        let mut file = File::options().write(true).open(&self.script)?;
+        file.write_all(script.as_bytes())?;
+        file.set_len(script.len() as u64)
+    }
+
+    /// Whether it is now as good as new.
+    fn reset(&self) -> io::Result<bool> {
+        let holds = |folder: &Path, entries: usize| {
+            let found = folder.symlink_metadata()?;
+            io::Result::Ok(
+                found.is_dir()
+                    && found.mode() & 0o777 == FOLDER_MODE
+                    && fs::read_dir(folder)?.take(entries + 1).count() == entries,
+            )
+        };
+        let plain =
+            |file: &fs::Metadata| file.is_file() && file.nlink() == 1 && file.mode() & 0o777 == FILE_MODE;
+        let output = self.output.symlink_metadata()?;
+        let untouched = plain(&output)
+            && plain(&self.script.symlink_metadata()?)
+            && holds(&self.work, 0)?
+            && holds(&self.folder, 3)?;
+        if untouched && output.len() > 0 {
+            File::create(&self.output)?;
+        }
+        Ok(untouched)
+    }
+}
+
+/// What cannot be removed is left for the next keeper to try.
+fn remove(path: &Path) {
+    if fs::remove_file(path).is_ok() || fs::remove_dir_all(path).is_ok() {
+        return;
+    }
+    // Some tools leave folders that even their owner may not write to.
+    let mut folders = vec![path.to_owned()];
+    while let Some(folder) = folders.pop() {
+        fs::set_permissions(&folder, Permissions::from_mode(FOLDER_MODE)).ok();
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.extend(inner.map(|entry| entry.path()));
+    }
+    fs::remove_dir_all(path).ok();
+}
