@@ -4,16 +4,16 @@ use std::convert::Infallible;
 use std::pin::pin;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use iruka_engine::{Batch, Effect, Engine, Input, Load, Loaded};
+use iruka_engine::{Batch, Effect, Engine, Input};
 use iruka_model::{Epoch, Time};
 use iruka_runtime::backoff::Backoff;
-use iruka_store::{Store, StoreError, Writer};
+use iruka_store::{StoreError, Writer};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::Master;
 use crate::connections::{Mail, Outgoing, Outlets};
 use crate::quarantine::Quarantine;
+use crate::{Master, loads};
 
 const MAILBOX: usize = 4096;
 const BATCH_INPUTS: usize = 4096;
@@ -153,29 +153,13 @@ impl<'a> Term<'a> {
                     self.outlets.send(id, Outgoing::Dismissal(reason));
                     self.outlets.close(id);
                 }
-                Effect::Load(load) => _ = self.loads.spawn(read(self.master.store.clone(), load)),
+                Effect::Load(load) => {
+                    _ = self.loads.spawn(loads::until_answered(self.master.store.clone(), load))
+                }
             }
         }
         let ended = batch.changes.attempts.iter().filter(|attempt| attempt.record.state.is_final());
         self.master.logs.wake_readers(ended.map(|attempt| attempt.record.id));
-    }
-}
-
-async fn read(store: Store, load: Load) -> Input {
-    let mut backoff = Backoff::default();
-    loop {
-        let found = match &load {
-            Load::Receipt(key) => store.receipt(key).await.map(|found| found.map(Loaded::Receipt)),
-            Load::Version(id, number) => {
-                store.version(*id, *number).await.map(|found| found.map(Loaded::Version))
-            }
-            Load::Run(id) => store.stored_run(*id).await.map(|found| found.map(Loaded::Run)),
-        };
-        match found {
-            Ok(found) => return Input::Loaded(load, found.unwrap_or(Loaded::Missing)),
-            Err(StoreError::Unavailable(_)) => backoff.wait().await,
-            Err(error) => return Input::Loaded(load, Loaded::Unreadable(error.to_string())),
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod commit_loop;
 mod connections;
 mod leader_service;
+mod loads;
 mod log_sink;
 mod quarantine;
 mod worker_service;
@@ -21,6 +22,7 @@ use tonic::service::Routes;
 
 use commit_loop::Term;
 use connections::{Door, Mailbox};
+pub use loads::load;
 use log_sink::LogSink;
 use quarantine::Quarantine;
 

@@ -35,6 +35,10 @@ impl Engine {
     }
 
     pub(crate) fn control(&mut self, id: RunId, control: Control) -> Result<RunId, Obstacle> {
+        // Such a run could be started while it is being looked for, and the answer would then be stale.
+        if id > self.last_run {
+            return Err(Refusal::no_run(id).into());
+        }
         let run = self.runs.get(&id).ok_or(Obstacle::Needs(Load::Run(id)))?;
         let state = run.record.state;
         let refuse = |why: &str| Err(Refusal::Conflict(format!("cannot {control} run {id}: {why}")).into());

@@ -98,7 +98,7 @@ impl Run {
     /// The one way to change a task, so that no change misses its commit.
     pub fn edit(&mut self, task: TaskIndex) -> &mut TaskRecord {
         let record = &mut self.tasks[task as usize];
-        let ended = record.attempts.len() - usize::from(record.progress.state == TaskState::Running);
+        let ended = record.attempts.partition_point(|attempt| attempt.state.is_final());
         self.changed.entry(task).or_insert(ended);
         record
     }

@@ -1,0 +1,58 @@
+use iruka_model::command::{Answer, Apply, Command, Definition, Refusal, Start};
+
+use crate::driver::{Driver, definitions};
+
+fn workflows(texts: &[(&str, &str)]) -> Vec<Definition> {
+    let documents: Vec<_> = texts
+        .iter()
+        .map(|(name, text)| format!("{{name: {name}, tasks: {{t: {{echo: {text}}}}}}}"))
+        .collect();
+    definitions(&documents.join("\n---\n"))
+}
+
+fn apply(driver: &mut Driver, definitions: Vec<Definition>, prune: bool, dry_run: bool) -> String {
+    let prune = prune.then(|| "default".into());
+    match driver.command(Command::Apply(Apply { definitions, prune, dry_run })) {
+        Ok(Answer::Saved(saved)) => saved
+            .iter()
+            .map(|saved| format!("{} {} {}", saved.name, saved.change, saved.version))
+            .collect::<Vec<_>>()
+            .join(", "),
+        other => other.unwrap_err().to_string(),
+    }
+}
+
+#[test]
+fn only_a_difference_makes_a_version_and_versions_go_on_after_a_deletion() {
+    let driver = &mut Driver::new();
+    assert_eq!(apply(driver, workflows(&[("a", "1"), ("b", "1")]), false, false), "a created 1, b created 1");
+    assert_eq!(apply(driver, workflows(&[("a", "2")]), true, true), "a updated 2, b deleted 1");
+    assert_eq!(apply(driver, workflows(&[("a", "1")]), true, false), "a unchanged 1, b deleted 1");
+    assert_eq!(apply(driver, workflows(&[("b", "1")]), false, false), "b created 2");
+}
+
+#[test]
+fn a_refusal_of_one_workflow_saves_none() {
+    let driver = &mut Driver::running("{t: {shell: x}}");
+    let refusal = apply(driver, workflows(&[("a", "1")]), true, false);
+    assert_eq!(refusal, "cannot delete workflow `w` until its run 1 has ended");
+
+    let mut stale = workflows(&[("a", "1"), ("w", "1")]);
+    stale[1].if_version = Some(7);
+    assert!(apply(driver, stale, false, false).contains("is at version 1, not at version 7"));
+    assert_eq!(apply(driver, workflows(&[("a", "1"), ("w", "1")]), false, false), "a created 1, w updated 2");
+}
+
+#[test]
+fn an_unknown_workflow_is_answered_with_the_nearest_name() {
+    let driver = &mut Driver::new();
+    apply(driver, workflows(&[("orders_daily", "1")]), false, false);
+    let start = Start {
+        workspace: "default".into(),
+        workflow: "orders_dialy".into(),
+        params: Default::default(),
+        at: None,
+    };
+    let expected = "workspace `default` has no workflow `orders_dialy`; did you mean `orders_daily`?";
+    assert_eq!(driver.command(Command::Start(start)), Err(Refusal::NotFound(expected.into())));
+}

@@ -1,0 +1,25 @@
+//! Reads for the engine what it does not keep in memory.
+
+use iruka_engine::{Input, Load, Loaded};
+use iruka_runtime::backoff::Backoff;
+use iruka_store::{Store, StoreError};
+
+pub async fn load(store: &Store, load: &Load) -> Result<Loaded, StoreError> {
+    let found = match load {
+        Load::Receipt(key) => store.receipt(key).await?.map(Loaded::Receipt),
+        Load::Version(workflow, number) => store.version(*workflow, *number).await?.map(Loaded::Version),
+        Load::Run(id) => store.stored_run(*id).await?.map(Loaded::Run),
+    };
+    Ok(found.unwrap_or(Loaded::Missing))
+}
+
+pub async fn until_answered(store: Store, wanted: Load) -> Input {
+    let mut backoff = Backoff::default();
+    loop {
+        match load(&store, &wanted).await {
+            Ok(loaded) => return Input::Loaded(wanted, loaded),
+            Err(StoreError::Unavailable(_)) => backoff.wait().await,
+            Err(error) => return Input::Loaded(wanted, Loaded::Unreadable(error.to_string())),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The engine, a store, workers and a client on a virtual clock, with every step chosen by a seed.
+//!
+//! `promises.rs` says what must hold. `IRUKA_SIMULATION_SEEDS=100000` searches longer.
+
+mod client;
+mod disk;
+mod network;
+mod promises;
+mod scenario;
+mod worker;
+mod world;
+
+use disk::Disk;
+use iruka_store::Store;
+use world::{Faults, World};
+
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("IRUKA_SIMULATION_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
+#[test]
+fn a_crash_at_any_commit_or_send_loses_nothing_and_repeats_nothing() {
+    for seed in seeds(12) {
+        let points = World::new(seed, Faults::None, Disk::in_memory()).run();
+        assert!(points > 10, "seed {seed} did next to nothing");
+        for point in 0..points {
+            World::new(seed, Faults::CrashAt(point), Disk::in_memory()).run();
+        }
+    }
+}
+
+#[test]
+fn the_promises_hold_under_random_faults() {
+    for seed in seeds(1000) {
+        World::new(seed, Faults::Random, Disk::in_memory()).run();
+    }
+}
+
+#[test]
+fn sqlite_gives_back_what_was_committed() {
+    for seed in 0..20 {
+        let folder = tempfile::tempdir().unwrap();
+        let disk = Disk::backed_by(async { Some(Store::sqlite(folder.path()).await.unwrap()) });
+        World::new(seed, Faults::Random, disk.unwrap()).run();
+    }
+}
+
+#[test]
+fn postgres_gives_back_what_was_committed() {
+    for seed in 0..8 {
+        let store =
+            async { Some(Store::postgres(&iruka_store::testing::postgres_url().await?).await.unwrap()) };
+        let Some(disk) = Disk::backed_by(store) else { return };
+        World::new(seed, Faults::Random, disk).run();
+    }
+}
