@@ -1,0 +1,76 @@
+//! A lean REST client, since it shares the machine with the server that it measures.
+
+use anyhow::{Context, ensure};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::client::conn::http1::{SendRequest, handshake};
+use hyper::{Method, Request, header};
+use hyper_util::rt::TokioIo;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+
+pub struct Client {
+    sender: SendRequest<Full<Bytes>>,
+    authorization: header::HeaderValue,
+}
+
+#[derive(Deserialize)]
+struct Started {
+    id: u64,
+}
+
+#[derive(Deserialize)]
+struct Outcome<'a> {
+    state: &'a str,
+    #[serde(default, borrow)]
+    tasks: Vec<Outcome<'a>>,
+}
+
+impl Client {
+    pub async fn connect(address: &str, token: &str) -> anyhow::Result<Self> {
+        let stream = TcpStream::connect(address).await?;
+        stream.set_nodelay(true)?;
+        let (sender, connection) = handshake(TokioIo::new(stream)).await?;
+        tokio::spawn(connection);
+        Ok(Self { sender, authorization: format!("Bearer {token}").parse()? })
+    }
+
+    pub async fn call(
+        &mut self,
+        method: Method,
+        path: &str,
+        body: impl Into<Bytes>,
+    ) -> anyhow::Result<Bytes> {
+        let request = Request::builder().method(method).uri(path).header(header::HOST, "iruka");
+        let request =
+            request.header(header::AUTHORIZATION, &self.authorization).body(Full::new(body.into()))?;
+        self.sender.ready().await?;
+        let response = self.sender.send_request(request).await.with_context(|| path.to_owned())?;
+        let (status, body) = (response.status(), response.into_body().collect().await?.to_bytes());
+        ensure!(status.is_success(), "{path}: {}", String::from_utf8_lossy(&body));
+        Ok(body)
+    }
+
+    pub async fn save(&mut self, name: &str, tasks: &Value) -> anyhow::Result<()> {
+        let workflow = json!({"name": name, "tasks": tasks}).to_string();
+        self.call(Method::PUT, &format!("/api/v1/workspaces/default/workflows/{name}"), workflow)
+            .await
+            .map(drop)
+    }
+
+    pub async fn start(&mut self, name: &str) -> anyhow::Result<u64> {
+        let run =
+            self.call(Method::POST, &format!("/api/v1/workspaces/default/workflows/{name}/runs"), "").await?;
+        Ok(serde_json::from_slice::<Started>(&run)?.id)
+    }
+
+    /// Starts a run and waits for its end. Gives the number of tasks that are read back as succeeded.
+    pub async fn run(&mut self, name: &str) -> anyhow::Result<usize> {
+        let id = self.start(name).await?;
+        let run = self.call(Method::GET, &format!("/api/v1/runs/{id}?wait=10m"), "").await?;
+        let run: Outcome<'_> = serde_json::from_slice(&run)?;
+        ensure!(run.state == "succeeded", "run {id} of `{name}` is {}", run.state);
+        Ok(run.tasks.iter().filter(|task| task.state == "succeeded").count())
+    }
+}

@@ -1,0 +1,30 @@
+//! What this machine does with no scheduler in the way.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+/// The time to run `bash -c true` `count` times, `at_once` at a time.
+pub fn spawn_bash(count: usize, at_once: usize) -> Duration {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let bash = std::env::split_paths(&path).map(|folder| folder.join("bash")).find(|bash| bash.is_file());
+    let bash = bash.unwrap_or(PathBuf::from("bash"));
+    let taken = AtomicUsize::new(0);
+    let spawn_all = || {
+        while taken.fetch_add(1, Ordering::Relaxed) < count {
+            let status = Command::new(&bash).args(["-c", "true"]).stdin(Stdio::null()).status();
+            assert!(status.expect("bash starts").success());
+        }
+    };
+    let started = Instant::now();
+    std::thread::scope(|scope| (0..at_once).for_each(|_| _ = scope.spawn(spawn_all)));
+    started.elapsed()
+}
+
+/// The proportional set size of a process, in MiB, so that shared pages count once across processes.
+pub fn memory_of(process: u32) -> anyhow::Result<f64> {
+    let summary = std::fs::read_to_string(format!("/proc/{process}/smaps_rollup"))?;
+    let kib = summary.lines().find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next());
+    Ok(kib.unwrap_or_default().parse::<f64>()? / 1024.0)
+}

@@ -1,0 +1,130 @@
+//! `docs/performance.md` defines each of these.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use futures::future::try_join_all;
+
+use crate::client::Client;
+use crate::figures::{median, millis, print, rate};
+use crate::server::{SLOTS, Server};
+use crate::{graphs, machine};
+
+async fn timed_run(client: &mut Client, name: &str) -> Result<(usize, Duration)> {
+    let started = Instant::now();
+    Ok((client.run(name).await?, started.elapsed()))
+}
+
+/// Runs the workflow and as many bare spawns in turns, so that both meet the same noise. Gives the number of
+/// tasks and the median time of each.
+async fn beside_bare_spawns(
+    client: &mut Client,
+    name: &str,
+    at_once: usize,
+    rounds: usize,
+) -> Result<(usize, Duration, Duration)> {
+    let tasks = client.run(name).await?;
+    let (mut ours, mut bare) = (Vec::new(), Vec::new());
+    for _ in 0..rounds {
+        ours.push(timed_run(client, name).await?.1);
+        bare.push(machine::spawn_bash(tasks, at_once));
+    }
+    Ok((tasks, median(ours), median(bare)))
+}
+
+pub async fn chain(server: &Server) -> Result<()> {
+    let mut client = server.client().await?;
+    client.save("w1", &graphs::chain("shell", 100)).await?;
+    let (tasks, ours, bare) = beside_bare_spawns(&mut client, "w1", 1, 11).await?;
+    let beside =
+        format!("{:.2}x a bare spawn of {}", ours.div_duration_f64(bare), millis(bare / tasks as u32));
+    print("W1", "a hop in a chain of shell tasks", &millis(ours / tasks as u32), &beside);
+    Ok(())
+}
+
+pub async fn fan_out(server: &Server) -> Result<()> {
+    let mut client = server.client().await?;
+    client.save("w2", &graphs::diamond("shell", 1000)).await?;
+    let (tasks, ours, bare) = beside_bare_spawns(&mut client, "w2", SLOTS, 5).await?;
+    let beside =
+        format!("{:.0}% of the bare rate of {:.0}/s", bare.div_duration_f64(ours) * 100.0, rate(tasks, bare));
+    print("W2", "1,000 shell tasks side by side", &format!("{:.0} tasks/s", rate(tasks, ours)), &beside);
+    Ok(())
+}
+
+pub async fn small_runs(server: &Server) -> Result<()> {
+    const IN_FLIGHT: usize = 32;
+    const SPAN: Duration = Duration::from_secs(5);
+
+    server.client().await?.save("w3", &graphs::diamond("echo", 2)).await?;
+    let clients = try_join_all((0..IN_FLIGHT).map(|_| server.client())).await?;
+    let started = Instant::now();
+    let keep_running = async |mut client: Client| {
+        let mut tasks = 0;
+        while started.elapsed() < SPAN {
+            tasks += client.run("w3").await?;
+        }
+        Ok::<_, anyhow::Error>(tasks)
+    };
+    let tasks = try_join_all(clients.into_iter().map(keep_running)).await?.into_iter().sum();
+    let figure = format!("{:.0} tasks/s", rate(tasks, started.elapsed()));
+    print("W3", "many small runs", &figure, &format!("{} runs", tasks / 4));
+    Ok(())
+}
+
+pub async fn one_task(server: &Server) -> Result<()> {
+    let mut client = server.client().await?;
+    client.save("w4", &graphs::chain("shell", 1)).await?;
+    let mut samples = Vec::new();
+    for _ in 0..20 {
+        // The workload asks for an idle system.
+        tokio::time::sleep(Duration::from_millis(20)).await;
+        samples.push(timed_run(&mut client, "w4").await?.1);
+    }
+    print("W4", "one shell task, start to finished", &millis(median(samples)), "");
+    Ok(())
+}
+
+pub async fn footprint(launch: impl Fn() -> Result<Server>) -> Result<()> {
+    let time_launch = || {
+        let started = Instant::now();
+        launch().map(|_server| started.elapsed())
+    };
+    let ready = median((0..5).map(|_| time_launch()).collect::<Result<_>>()?);
+    print("W5", "launch to ready, on new data", &millis(ready), "");
+
+    let server = launch()?;
+    let mut client = server.client().await?;
+    client.save("w5", &graphs::chain("shell", 1)).await?;
+    client.run("w5").await?;
+    tokio::time::sleep(Duration::from_secs(5)).await;
+    let processes = server.processes()?;
+    match processes.iter().map(|&process| machine::memory_of(process)).sum::<Result<f64>>() {
+        Ok(memory) => {
+            print("W5", "idle memory", &format!("{memory:.1} MiB"), &format!("{} processes", processes.len()))
+        }
+        Err(error) => print("W5", "idle memory", "unknown", &format!("only root can read it: {error}")),
+    }
+    Ok(())
+}
+
+pub async fn large_workflows(server: &Server) -> Result<()> {
+    let mut client = server.client().await?;
+    type Shape = fn(&str, usize) -> serde_json::Value;
+    let shapes: [(&str, Shape); 3] =
+        [("chain", graphs::chain), ("fan", graphs::diamond), ("lattice", graphs::lattice)];
+    for (shape, graph) in shapes {
+        for size in [10_000, 100_000] {
+            let (name, tasks) = (format!("{shape}{size}"), graph("echo", size));
+            let started = Instant::now();
+            client.save(&name, &tasks).await?;
+            let saved_in = started.elapsed();
+            let (tasks, ran_in) = timed_run(&mut client, &name).await?;
+            let each = |time: Duration| time.as_secs_f64() * 1e6 / tasks as f64;
+            let beside = format!("a task: {:.0} µs to apply, {:.0} µs to run", each(saved_in), each(ran_in));
+            let figure = format!("{:.2} + {:.2} s", saved_in.as_secs_f64(), ran_in.as_secs_f64());
+            print("large", &format!("apply and run a {shape} of {size}"), &figure, &beside);
+        }
+    }
+    Ok(())
+}
