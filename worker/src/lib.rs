@@ -81,8 +81,8 @@ impl Worker {
             .expect("the loop runs until it is dropped");
     }
 
-    /// Ends the worker. Running tasks stay with the keeper if they may outlive it; otherwise this returns once
-    /// they and the keeper are gone.
+    /// Ends the worker. Running tasks stay with the keeper if they may outlive it; otherwise this returns
+    /// once they and the keeper are gone.
     pub async fn detach(mut self) {
         self.attempts.abort();
         if let Err(error) = (&mut self.keeper).await {

@@ -126,8 +126,8 @@ impl Client {
     }
 
     async fn reach(&mut self) -> anyhow::Result<(Reader, OwnedWriteHalf, Greeting)> {
-        // One that is just exiting hangs up without a greeting. Its successor waits for its lock, and so finds
-        // the results that it saved.
+        // One that is just exiting hangs up without a greeting. Its successor waits for its lock, and so
+        // finds the results that it saved.
         if let Ok(stream) = self.folder.with_socket(BlockingStream::connect)
             && let Ok(greeted) = greeted(stream).await
         {

@@ -34,7 +34,7 @@ pub struct Family {
 #[derive(Clone, Copy)]
 enum Owner {
     Known(Serial),
-    /// It has shed both its mark and its group. Of the attempts up to this one, the last to end answers for it.
+    /// It has shed both its mark and its group. The last attempt to end, up to this one, answers for it.
     AnyUpTo(Serial),
 }
 
@@ -92,8 +92,8 @@ impl Family {
 
     pub fn signal(&mut self, serial: Serial, signal: Signal, census: &Census) {
         census.children(self.keeper).for_each(|child| self.adopt(child.pid));
-        // A signal to the group also reaches a child forked this instant. Once the main process is reaped, the
-        // number may be someone else's.
+        // A signal to the group also reaches a child forked this instant. Once the main process is reaped,
+        // the number may be someone else's.
         let group = self.groups.get(&serial).copied().filter(|main| self.mains.get(main) == Some(&serial));
         if let Some(group) = group {
             for signal in waking(signal) {

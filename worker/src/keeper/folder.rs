@@ -63,7 +63,7 @@ impl Folder {
             match (id, spool.metadata().map(|file| file.len())) {
                 (Some(_), Ok(0)) => remove_if_present(&spool.path())?,
                 (Some(id), Ok(length)) => {
-                    drop(results.entry(id).or_insert(Outcome::lost_with_keeper(length)))
+                    results.entry(id).or_insert(Outcome::lost_with_keeper(length));
                 }
                 _ => {}
             }

@@ -23,7 +23,7 @@ use crate::capture::Capture;
 
 /// Output waits this long to be announced. A task that ends sooner sends its log with its result.
 const ANNOUNCE_AFTER: Duration = Duration::from_millis(25);
-/// What a main process leaves behind has this long to end by itself, as the `tee` of `exec > >(tee file)` does.
+/// What a main process leaves behind has this long to end by itself, like `tee` in `exec > >(tee file)`.
 const LINGER: Duration = Duration::from_millis(250);
 
 pub enum News {
