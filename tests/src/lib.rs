@@ -1,1 +1,45 @@
+//! Drives the built binaries as a user would: by their command lines and the public API.
+//!
+//! A [`Sandbox`] is a temporary home folder that owns every process started in it. It is `~` to tasks, which is
+//! how they meet a test: they append to `~/ledger`, or stand at a [`Gate`] with `cat ~/gate`. A [`Server`] is
+//! `iruka serve` in a sandbox, and an [`Api`] talks to any server.
+//!
+//! Whatever goes wrong here panics with what was seen, and no wait lasts beyond [`DEADLINE`].
 
+mod api;
+mod binaries;
+mod command;
+mod gate;
+mod http;
+mod processes;
+mod run;
+mod sandbox;
+mod server;
+mod waiting;
+
+pub use api::Api;
+pub use binaries::{binary, repository};
+pub use command::{Command, Output, Running};
+pub use gate::Gate;
+pub use http::{Call, Reply};
+pub use processes::Process;
+pub use run::{Attempt, Run, Task};
+pub use sandbox::Sandbox;
+pub use server::Server;
+pub use waiting::{DEADLINE, eventually};
+
+/// Asserts that a text holds each of some parts.
+#[macro_export]
+macro_rules! assert_contains {
+    ($text:expr, $($part:expr),+ $(,)?) => {
+        $crate::assert_contains_all(&$text[..], &[$(&$part[..]),+])
+    };
+}
+
+#[doc(hidden)]
+#[track_caller]
+pub fn assert_contains_all(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}

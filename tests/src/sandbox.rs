@@ -1,0 +1,116 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+use std::{env, fs, process};
+
+use rustix::process::Signal;
+use tempfile::TempDir;
+
+use crate::processes::Mark;
+use crate::{Command, DEADLINE, Gate, Process, binary};
+
+/// All that a program inherits: what it takes to find and start bash and Python.
+const INHERITED: [&str; 4] = ["PATH", "PYENV_ROOT", "PYENV_VERSION", "ASDF_DATA_DIR"];
+
+/// A temporary home folder, and the processes started in it. They end when the last clone is dropped.
+#[derive(Clone)]
+pub struct Sandbox(Arc<Owned>);
+
+struct Owned {
+    folder: TempDir,
+    mark: Mark,
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let folder = TempDir::with_prefix("iruka-sandbox-").expect("a temporary folder");
+        fs::create_dir(folder.path().join("tmp")).expect("a folder in the sandbox");
+        Self(Arc::new(Owned { folder, mark: Mark::draw() }))
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.folder.path().join(name)
+    }
+
+    /// Makes the file's folder too.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().expect("a file's name"))
+            .and_then(|()| fs::write(path, content))
+            .expect(name);
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).expect(name)
+    }
+
+    /// The lines that tasks have appended to `~/ledger`.
+    pub fn ledger(&self) -> Vec<String> {
+        if self.path("ledger").exists() {
+            self.read("ledger").lines().map(str::to_owned).collect()
+        } else {
+            Vec::new()
+        }
+    }
+
+    pub fn gate(&self, name: &str) -> Gate {
+        Gate::create(self.path(name))
+    }
+
+    /// `iruka` with these arguments, which are split at spaces.
+    pub fn iruka(&self, arguments: impl AsRef<str>) -> Command {
+        self.command(binary("iruka")).args(arguments)
+    }
+
+    /// Any program, with the sandbox as its home and its current folder, and none of the user's settings.
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let home = self.0.folder.path();
+        let mut command = process::Command::new(program.as_ref());
+        command.current_dir(home).env_clear().env("HOME", home).env("TMPDIR", self.path("tmp"));
+        command.env("LANG", "C.UTF-8").env("TERM", "xterm-256color").env("RUST_BACKTRACE", "1");
+        command.envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+        Command::new(command, self.0.mark, self.clone())
+    }
+
+    /// Servers, keepers, tasks and whatever those have started.
+    pub fn processes(&self) -> Vec<Process> {
+        self.0.mark.processes()
+    }
+
+    pub fn has_process(&self, name: &str) -> bool {
+        self.processes().iter().any(|process| process.name == name)
+    }
+
+    /// As a power cut would. Returns once they are all gone.
+    pub fn kill_everything(&self) {
+        self.0.kill_everything();
+    }
+}
+
+impl Owned {
+    /// Goes round, since a process may start another before it dies.
+    fn kill_everything(&self) {
+        let began = Instant::now();
+        while let processes @ [_, ..] = &self.mark.processes()[..]
+            && began.elapsed() < DEADLINE
+        {
+            // First all are frozen, so that none sees another die and records it.
+            for signal in [Signal::STOP, Signal::KILL] {
+                processes.iter().for_each(|process| process.signal(signal));
+            }
+        }
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        self.kill_everything();
+    }
+}

@@ -1,0 +1,47 @@
+use serde_json::Value;
+
+use crate::{Api, Command, Running, Sandbox};
+
+/// `iruka serve` on a free loopback port, with its data in the folder `data` of a sandbox.
+pub struct Server {
+    /// A restart gives it another address.
+    pub api: Api,
+    pub process: Running,
+    pub sandbox: Sandbox,
+}
+
+impl Server {
+    pub fn start() -> Self {
+        Self::start_with("")
+    }
+
+    /// With more arguments for `iruka serve`.
+    pub fn start_with(options: &str) -> Self {
+        Self::start_in(&Sandbox::new(), options)
+    }
+
+    /// Returns once it is ready.
+    pub fn start_in(sandbox: &Sandbox, options: &str) -> Self {
+        let token = format!("{:032x}", rand::random::<u128>());
+        let serve = sandbox.iruka("serve --json --listen 127.0.0.1:0 --data data").args(options);
+        let mut process = serve.env("IRUKA_ADMIN_TOKEN", &token).spawn();
+        let ready: Value = serde_json::from_str(&process.await_output("\n")).expect("one line of JSON");
+        let url = ready["url"].as_str().expect("the server's URL").to_owned();
+        Self { api: Api { url, token }, process, sandbox: sandbox.clone() }
+    }
+
+    /// `kill -9`, unless it has ended already, and a new server on the same data.
+    pub fn restart(&mut self) {
+        self.restart_with("");
+    }
+
+    pub fn restart_with(&mut self, options: &str) {
+        self.process.kill();
+        *self = Self::start_in(&self.sandbox, options);
+    }
+
+    /// A client command, aimed at this server.
+    pub fn iruka(&self, arguments: impl AsRef<str>) -> Command {
+        self.sandbox.iruka(arguments).env("IRUKA_URL", &self.api.url).env("IRUKA_TOKEN", &self.api.token)
+    }
+}
