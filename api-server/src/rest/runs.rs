@@ -153,12 +153,14 @@ pub async fn read_log(
     Ok((headers, axum::body::Body::from_stream(text)))
 }
 
+// rustfmt would indent the attribute further each time it ran.
+#[rustfmt::skip]
 macro_rules! control {
     ($handler:ident, $path:literal, $control:ident, $summary:literal) => {
         #[utoipa::path(
-                    post, path = $path, summary = $summary,
-                    responses((status = OK, description = "The run.", body = RunView))
-                )]
+            post, path = $path, summary = $summary,
+            responses((status = OK, description = "The run.", body = RunView))
+        )]
         pub async fn $handler(State(service): Api, Path(id): Path<i64>) -> Result<Json<RunView>> {
             service.control_run(RunId(id), Control::$control).await.map(Json)
         }
