@@ -54,7 +54,7 @@ async fn read_calls(mut incoming: Streaming<wire::Call>, inlet: &Inlet) -> Resul
                 inlet.send(Input::CallDropped(caller), 0).await;
                 continue;
             }
-            ..LARGE_REQUEST => parse(),
+            1..LARGE_REQUEST => parse(),
             _ => tokio::task::spawn_blocking(parse)
                 .await
                 .map_err(|error| Status::internal(error.to_string()))?,
