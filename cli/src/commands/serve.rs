@@ -55,7 +55,7 @@ pub struct Serve {
     /// How much of the start of one attempt's log is kept, besides its end
     #[arg(long, env = "IRUKA_LOG_LIMIT", value_name = "SIZE", default_value_t = DEFAULT_LOG_LIMIT)]
     log_limit: ByteSize,
-    /// How long running tasks outlive the server before they are ended and count as lost
+    /// How long to wait for a worker that has gone before its running tasks count as lost
     #[arg(long, env = "IRUKA_LOST_AFTER", value_name = "DURATION", default_value = "60s", value_parser = lost_after)]
     lost_after: Duration,
     /// A PostgreSQL database to use [default: SQLite, in the data folder]
@@ -74,7 +74,7 @@ impl Serve {
         logging::init("info");
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        let (worker, lost_after) = (self.name.clone(), self.lost_after);
+        let worker = self.name.clone();
         let options = self.options()?;
         let token_place = match options.token {
             Some(_) => "IRUKA_ADMIN_TOKEN".to_owned(),
@@ -113,9 +113,7 @@ impl Serve {
         };
         server.shutdown().await;
         if !matches!(tasks_ended, Ok(true)) {
-            output::note(format!(
-                "Any running tasks go on. Start the server again within {lost_after} to keep them."
-            ));
+            output::note("Any running tasks go on, and the next server on this data takes them up.");
         }
         tasks_ended.map(drop)
     }
