@@ -25,7 +25,7 @@ need() {
 find_program() {
   local candidate candidates
   mapfile -t candidates < <(
-    type -P "$1"
+    type -P "$1" || true
     # Debian keeps PostgreSQL's servers off the PATH, in a folder for each version.
     printf '%s\n' /usr/lib/postgresql/*/bin/"$1" | sort --version-sort --reverse
     printf '%s\n' "$cache"/*/"$1/bin/$1"
