@@ -162,9 +162,14 @@ impl Iruka for Front {
 
     async fn read_log(&self, request: Request<v1::ReadLogRequest>) -> Answer<Self::ReadLogStream> {
         let v1::ReadLogRequest { run, task, attempt, offset, tail, follow } = request.into_inner();
-        let text =
+        let (mut next, text) =
             Arc::clone(&self.0).log(RunId(run), LogQuery { task, attempt, offset, tail, follow }).await?;
-        Ok(Response::new(text.map_ok(|text| v1::LogText { text: text.into() }).err_into().boxed()))
+        let piece = move |text: bytes::Bytes| {
+            let offset = next;
+            next += text.len() as u64;
+            v1::LogText { text: text.into(), offset }
+        };
+        Ok(Response::new(text.map_ok(piece).err_into().boxed()))
     }
 
     async fn get_cluster(&self, _: Request<v1::GetClusterRequest>) -> Answer<v1::Cluster> {

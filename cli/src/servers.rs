@@ -27,7 +27,7 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-/// `url` is what `--url` said.
+/// `url` is what `--server` said.
 pub fn connect(url: Option<&str>) -> anyhow::Result<Client> {
     let url = url.map(str::to_owned).or_else(|| variable("IRUKA_URL")).map(|url| url.parse()).transpose()?;
     let access = match (url, variable("IRUKA_TOKEN")) {

@@ -102,6 +102,11 @@ impl Standalone {
         first_failure(&mut self.roles).await
     }
 
+    /// Makes [`Self::shutdown`] end whatever is running by then.
+    pub fn take_tasks_along(&self) {
+        self.worker.take_tasks_along();
+    }
+
     /// Leaves running tasks with the keeper if they outlive the server; else returns once they are all gone.
     pub async fn shutdown(mut self) {
         self.stop_api.cancel();

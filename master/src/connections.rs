@@ -84,7 +84,7 @@ impl Inlet {
     }
 
     pub async fn refuse(&self, caller: Caller, why: String) {
-        _ = self.mailbox.send(Mail::Refused(caller, Refusal::Invalid(why))).await;
+        _ = self.mailbox.send(Mail::Refused(caller, Refusal::Failed(why))).await;
     }
 
     /// Runs `read` until the peer or the term ends it, then tells the engine that the peer has gone.

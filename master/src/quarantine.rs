@@ -58,7 +58,7 @@ impl Quarantine {
         };
         match (self.offenders.get(&suspect), input) {
             (Some(why), Input::Request(caller, _)) => {
-                Err((caller, Refusal::Invalid(format!("the request could not be stored: {why}"))))
+                Err((caller, Refusal::Failed(format!("the request could not be stored: {why}"))))
             }
             (Some(why), Input::Report(connection, report)) => {
                 let message = Some(format!("the result could not be stored: {why}"));

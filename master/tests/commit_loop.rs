@@ -158,7 +158,7 @@ async fn a_command_that_the_database_refuses_fails_alone() {
     for (tag, reply) in tags.into_iter().zip(replies) {
         match tag {
             "poison" => {
-                assert_eq!(reply, Err(Refusal::Invalid("the request could not be stored: not that".into())))
+                assert_eq!(reply, Err(Refusal::Failed("the request could not be stored: not that".into())))
             }
             _ => assert!(matches!(reply, Ok(Answer::Run(run)) if run.params["tag"] == tag)),
         }

@@ -12,7 +12,6 @@ pub mod v1 {
 }
 
 /// What the roles say to each other.
-#[expect(clippy::large_enum_variant, reason = "generated, and most messages are the large one")]
 pub mod internal {
     tonic::include_proto!("iruka.internal");
 }

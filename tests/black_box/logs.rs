@@ -109,3 +109,18 @@ fn a_flood_of_output_takes_bounded_memory_and_its_cut_is_marked() {
         assert!(process.peak_memory() < 100 * MIB, "{process:?} took {} MiB", process.peak_memory() / MIB);
     }
 }
+
+#[test]
+fn a_follower_that_began_at_the_tail_goes_on_after_a_restart() {
+    let mut server = Server::start();
+    let mut gate = server.sandbox.gate("gate");
+    let id = server.api.launch("{name: a, tasks: {talk: {shell: 'seq 3; cat ~/gate'}}}");
+    server.iruka(format!("logs {id} talk -f")).spawn().await_output("3\n");
+    let mut follower = server.iruka(format!("logs {id} talk -f --tail 1")).spawn();
+    follower.await_output("3\n");
+
+    server.restart_at_the_same_address();
+    gate.say("4\n");
+    gate.open();
+    assert_eq!(follower.exits_with(0).stdout, "3\n4\n");
+}

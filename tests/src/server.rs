@@ -22,8 +22,16 @@ impl Server {
 
     /// Returns once it is ready.
     pub fn start_in(sandbox: &Sandbox, options: &str) -> Self {
-        let token = format!("{:032x}", rand::random::<u128>());
-        let serve = sandbox.iruka("serve --json --listen 127.0.0.1:0 --data data").args(options);
+        Self::start_at(
+            sandbox,
+            &format!("{}:0", own_loopback()),
+            format!("{:032x}", rand::random::<u128>()),
+            options,
+        )
+    }
+
+    fn start_at(sandbox: &Sandbox, address: &str, token: String, options: &str) -> Self {
+        let serve = sandbox.iruka(format!("serve --json --listen {address} --data data")).args(options);
         let mut process = serve.env("IRUKA_ADMIN_TOKEN", &token).spawn();
         let ready: Value = serde_json::from_str(&process.await_output("\n")).expect("one line of JSON");
         let url = ready["url"].as_str().expect("the server's URL").to_owned();
@@ -40,8 +48,19 @@ impl Server {
         *self = Self::start_in(&self.sandbox, options);
     }
 
+    /// For clients that are to find it again.
+    pub fn restart_at_the_same_address(&mut self) {
+        self.process.kill();
+        *self = Self::start_at(&self.sandbox, &self.api.url["http://".len()..], self.api.token.clone(), "");
+    }
+
     /// A client command, aimed at this server.
     pub fn iruka(&self, arguments: impl AsRef<str>) -> Command {
         self.sandbox.iruka(arguments).env("IRUKA_URL", &self.api.url).env("IRUKA_TOKEN", &self.api.token)
     }
+}
+
+/// An address in 127.0.0.0/8 that no other test uses, so that nobody takes a port while its server restarts.
+pub fn own_loopback() -> std::net::Ipv4Addr {
+    std::net::Ipv4Addr::new(127, rand::random_range(1..255), rand::random(), rand::random_range(1..255))
 }

@@ -12,6 +12,8 @@ mod leader;
 mod upload;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, ensure};
 use iruka_model::attempt::Hello;
@@ -47,6 +49,7 @@ pub struct Settings {
 pub struct Worker {
     attempts: JoinHandle<()>,
     keeper: JoinHandle<()>,
+    tasks_outlive_worker: Arc<AtomicBool>,
     welcomed: watch::Receiver<bool>,
     _data: DataFolder,
 }
@@ -69,7 +72,18 @@ impl Worker {
         let (leader, welcomed) = Leader::new(dialer, hello);
         let attempts = Attempts::new(Host { environment, work_dir, log_limit }, folder, link.first);
         let attempts = tokio::spawn(attempts.run(leader, link.events));
-        Ok(Self { attempts, keeper: link.task, welcomed, _data: data })
+        Ok(Self {
+            attempts,
+            keeper: link.task,
+            tasks_outlive_worker: link.tasks_outlive_worker,
+            welcomed,
+            _data: data,
+        })
+    }
+
+    /// From now on, no task outlives this worker's orderly end.
+    pub fn take_tasks_along(&self) {
+        self.tasks_outlive_worker.store(false, Ordering::Relaxed);
     }
 
     /// Resolves once a leader has welcomed this worker.

@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use iruka_model::command::{Control, Start};
 use iruka_model::run::{RunState, RunView};
 use iruka_model::workspace::Page;
-use iruka_model::{Duration, RunId, limits};
+use iruka_model::{Duration, RunId, limits, log};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use strum::VariantNames;
@@ -140,17 +140,20 @@ pub async fn watch_run(State(service): Api, Path(id): Path<i64>) -> Result<impl 
 /// Read the log of an attempt
 #[utoipa::path(
     get, path = "/api/v1/runs/{id}/log", params(LogQuery),
-    responses((status = OK, description = "As the task wrote it.", body = String, content_type = "text/plain"))
+    responses((
+        status = OK, description = "As the task wrote it.", body = String, content_type = "text/plain",
+        headers(("Iruka-Offset" = u64, description = "The byte of the log at which the body begins.")),
+    ))
 )]
 pub async fn read_log(
     State(service): Api,
     Path(id): Path<i64>,
     Query(query): Query<LogQuery>,
 ) -> Result<impl IntoResponse> {
-    let text = service.log(RunId(id), query).await?;
+    let (start, text) = service.log(RunId(id), query).await?;
     let headers =
         [(header::CONTENT_TYPE, "text/plain; charset=utf-8"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
-    Ok((headers, axum::body::Body::from_stream(text)))
+    Ok((headers, [(log::OFFSET_HEADER, start)], axum::body::Body::from_stream(text)))
 }
 
 // rustfmt would indent the attribute further each time it ran.

@@ -33,11 +33,12 @@ pub struct LogQuery {
 }
 
 impl Service {
+    /// The byte at which the text begins, and the text.
     pub async fn log(
         self: Arc<Self>,
         run: RunId,
         query: LogQuery,
-    ) -> Result<impl Stream<Item = Result<Bytes>>> {
+    ) -> Result<(u64, impl Stream<Item = Result<Bytes>>)> {
         let Some((number, attempt)) = self.store.attempt(run, &query.task, query.attempt).await? else {
             return Err(self.explain_missing_attempt(run, &query).await?.into());
         };
@@ -47,7 +48,8 @@ impl Service {
         }
         .max(query.offset.unwrap_or(0));
         let mut is_live = query.follow && !attempt.state.is_final();
-        Ok(async_stream::try_stream! {
+        let start = offset;
+        let text = async_stream::try_stream! {
             let mut ticks = pin!(self.leader.log_ticks(attempt.id));
             loop {
                 let chunks = self.store.log_after(attempt.id, offset).await?;
@@ -66,7 +68,8 @@ impl Service {
                     yield Bytes::from(text(&chunk)?).slice(seen..);
                 }
             }
-        })
+        };
+        Ok((start, text))
     }
 
     async fn start_of_tail(&self, attempt: AttemptId, lines: u32) -> Result<u64> {

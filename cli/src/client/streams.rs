@@ -85,14 +85,16 @@ impl Client {
         }
     }
 
-    /// One attempt's log, over one connection.
+    /// One attempt's log, over one connection, and the byte at which it begins.
     pub async fn log(
         &self,
         run: RunId,
         query: &LogQuery,
-    ) -> Result<impl Stream<Item = Result<Bytes, ApiError>> + use<'_>, ApiError> {
+    ) -> Result<(u64, impl Stream<Item = Result<Bytes, ApiError>> + use<'_>), ApiError> {
         let response = self.send(self.get(&["runs", &run.to_string(), "log"]).query(query)).await?;
-        Ok(response.bytes_stream().map_err(|error| self.unreachable(error)))
+        let start = response.headers().get(iruka_model::log::OFFSET_HEADER);
+        let start = start.and_then(|start| start.to_str().ok()?.parse().ok()).or(query.offset);
+        Ok((start.unwrap_or(0), response.bytes_stream().map_err(|error| self.unreachable(error))))
     }
 }
 

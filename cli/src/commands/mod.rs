@@ -107,8 +107,8 @@ pub struct Context {
     #[arg(short, long, global = true, value_parser = arguments::name)]
     workspace: Option<Name>,
     /// The server [default: IRUKA_URL, else the last login, else a local `iruka serve`]
-    #[arg(long, global = true)]
-    url: Option<String>,
+    #[arg(long, global = true, value_name = "URL")]
+    server: Option<String>,
     /// Print the result as JSON, in the API's shapes
     #[arg(long, global = true)]
     pub json: bool,
@@ -116,7 +116,7 @@ pub struct Context {
 
 impl Context {
     fn client(&self) -> anyhow::Result<Client> {
-        servers::connect(self.url.as_deref())
+        servers::connect(self.server.as_deref())
     }
 
     fn workspace(&self) -> &str {

@@ -49,7 +49,7 @@ pub struct Run {
 
 impl Run {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
-        if context.url.is_some() {
+        if context.server.is_some() {
             return Err(usage!("`run` uses no server; to run there, use `iruka apply` and `iruka start`"));
         }
         let documents = files::read(std::slice::from_ref(&self.path), context.workspace.as_deref())?;

@@ -88,7 +88,7 @@ impl Serve {
             let access = Access { url: url.clone(), token: token.reveal().into() };
             let _note =
                 UserFolders::find().and_then(|folders| folders.announce(&access)).inspect_err(|error| {
-                    tracing::warn!("commands will need --url to find this server: {error:#}")
+                    tracing::warn!("commands will need --server to find this server: {error:#}")
                 });
             let ready = match context.json {
                 true => json!({ "url": url }).to_string(),
@@ -111,6 +111,10 @@ impl Serve {
             tasks_ended = served => tasks_ended,
             failure = server.failure() => Err(failure),
         };
+        if matches!(tasks_ended, Ok(true)) {
+            // A retry may have come due since the last look.
+            server.take_tasks_along();
+        }
         server.shutdown().await;
         if !matches!(tasks_ended, Ok(true)) {
             output::note("Any running tasks go on, and the next server on this data takes them up.");

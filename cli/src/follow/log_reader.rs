@@ -56,26 +56,25 @@ async fn read(
 ) -> Result<(), ApiError> {
     let mut outage = Outage::default();
     let mut backoff = Backoff::default();
-    let mut received = 0;
     loop {
         query.follow &= !attempt_ended.is_cancelled();
         let copied = async {
-            let mut chunks = std::pin::pin!(client.log(run, &query).await?);
+            let (start, chunks) = client.log(run, &query).await?;
+            let mut chunks = std::pin::pin!(chunks);
+            query.tail = None;
+            let received = query.offset.insert(start);
             outage = Outage::default();
             while let Some(chunk) = chunks.try_next().await? {
-                received += chunk.len() as u64;
+                *received += chunk.len() as u64;
                 sender.send(Ok(chunk)).await.ok();
             }
             Ok(())
         };
         match copied.await {
-            // A tail does not say where it began, so it cannot be taken up again.
-            done if query.tail.is_some() => return done,
             Ok(()) if !query.follow => return Ok(()),
             // Either the attempt has ended or the server is shutting down. Only the run's updates say which.
             Ok(()) => drop(attempt_ended.run_until_cancelled(backoff.wait()).await),
             Err(error) => outage.sit_out(error).await?,
         }
-        query.offset = Some(received);
     }
 }

@@ -91,7 +91,7 @@ async fn last_lines(client: &Client, run: RunId, task: &TaskView) -> anyhow::Res
     let tail = Some(LOG_LINES_SHOWN as u32);
     let query =
         LogQuery { task: task.name.clone(), attempt: attempt.number, offset: None, tail, follow: false };
-    let mut chunks = std::pin::pin!(client.log(run, &query).await?);
+    let mut chunks = std::pin::pin!(client.log(run, &query).await?.1);
     let mut splitter = LineSplitter::default();
     while let Some(chunk) = chunks.try_next().await? {
         splitter.push(&task.name, &chunk, &mut keep)?;

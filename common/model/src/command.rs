@@ -128,6 +128,9 @@ pub enum Refusal {
     /// Someone else has saved a version since the caller read it.
     #[error("{0}")]
     Outdated(String),
+    /// The fault is the server's.
+    #[error("{0}")]
+    Failed(String),
 }
 
 impl Refusal {

@@ -2,6 +2,9 @@
 
 use crate::AttemptId;
 
+/// Tells a REST client at which byte of a log an answer begins, so that it can go on from where one broke off.
+pub const OFFSET_HEADER: &str = "iruka-offset";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct LogChunk {
     pub attempt: AttemptId,

@@ -80,9 +80,9 @@ impl Engine {
             (Loaded::Missing, Load::Receipt(_)) => {}
             (Loaded::Missing, Load::Run(id)) => refusal = Some(Refusal::no_run(*id)),
             (Loaded::Missing, Load::Version(_, number)) => {
-                refusal = Some(Refusal::Conflict(format!("version {number} is missing from the store")));
+                refusal = Some(Refusal::Failed(format!("version {number} is missing from the store")));
             }
-            (Loaded::Unreadable(why), _) => refusal = Some(Refusal::Conflict(why)),
+            (Loaded::Unreadable(why), _) => refusal = Some(Refusal::Failed(why)),
         }
         for submitted in waiting {
             match (&receipt, &refusal) {

@@ -7,6 +7,8 @@ use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream as BlockingStream;
 use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
@@ -34,6 +36,8 @@ pub struct Link {
     pub events: mpsc::Receiver<Event>,
     /// Ends once the requests' sender has been dropped and the keeper has let go.
     pub task: JoinHandle<()>,
+    /// Clearing it before the link ends makes the keeper end its tasks and exit.
+    pub tasks_outlive_worker: Arc<AtomicBool>,
 }
 
 pub enum Event {
@@ -51,7 +55,8 @@ pub struct Attachment {
 
 struct Client {
     folder: Folder,
-    attach: Attach,
+    environment: Vec<Variable>,
+    tasks_outlive_worker: Arc<AtomicBool>,
     /// The keeper, if this process started it.
     child: Option<Child>,
 }
@@ -76,15 +81,17 @@ pub async fn connect(
         .iter()
         .map(|(name, value)| Variable { name: name.as_bytes().into(), value: value.as_bytes().into() })
         .collect();
-    let mut client = Client { folder, attach: Attach { environment, tasks_outlive_worker }, child: None };
+    let tasks_outlive_worker = Arc::new(AtomicBool::new(tasks_outlive_worker));
+    let mut client =
+        Client { folder, environment, tasks_outlive_worker: Arc::clone(&tasks_outlive_worker), child: None };
     let (connection, first) = client.attach().await?;
     let (sender, events) = mpsc::channel(256);
-    Ok(Link { first, events, task: tokio::spawn(client.run(connection, sender)) })
+    Ok(Link { first, events, task: tokio::spawn(client.run(connection, sender)), tasks_outlive_worker })
 }
 
 impl Client {
     async fn run(mut self, mut connection: Connection, events: mpsc::Sender<Event>) {
-        while let Err(error) = connection.relay(&events).await {
+        while let Err(error) = connection.relay(&events, || self.terms()).await {
             tracing::warn!("lost the keeper, and starting another: {error}");
             // Even a worker that is leaving needs the next keeper, to end what this one left running.
             let mut backoff = Backoff::default();
@@ -101,9 +108,14 @@ impl Client {
             };
             events.send(Event::Attached(attachment)).await.ok();
         }
-        if let Some(mut child) = self.child.filter(|_| !self.attach.tasks_outlive_worker) {
+        if let Some(mut child) = self.child.filter(|_| !self.tasks_outlive_worker.load(Ordering::Relaxed)) {
             timeout(PATIENCE, child.wait()).await.ok();
         }
+    }
+
+    fn terms(&self) -> Request {
+        let tasks_outlive_worker = self.tasks_outlive_worker.load(Ordering::Relaxed);
+        Request::Attach(Attach { environment: self.environment.clone(), tasks_outlive_worker })
     }
 
     async fn attach(&mut self) -> anyhow::Result<(Connection, Attachment)> {
@@ -118,7 +130,7 @@ impl Client {
                 "it is from another release of Iruka, and will exit when its tasks have ended"
             );
             let (sender, requests) = mpsc::unbounded_channel();
-            sender.send(Request::Attach(self.attach.clone()))?;
+            sender.send(self.terms())?;
             let attachment = Attachment { requests: sender, statuses: greeting.statuses };
             Ok((Connection { reader, writer, requests }, attachment))
         };
@@ -140,7 +152,7 @@ impl Client {
     fn spawn(&mut self) -> io::Result<BlockingStream> {
         self.folder.create()?;
         let (ours, theirs) = BlockingStream::pair()?;
-        let environment = self.attach.environment.iter();
+        let environment = self.environment.iter();
         // This path works even after an upgrade has replaced the file.
         let child = Command::new("/proc/self/exe")
             .arg0("iruka-keeper")
@@ -171,7 +183,11 @@ async fn greeted(stream: BlockingStream) -> io::Result<(Reader, OwnedWriteHalf, 
 
 impl Connection {
     /// Succeeds if it was the worker that ended the connection.
-    async fn relay(mut self, events: &mpsc::Sender<Event>) -> io::Result<()> {
+    async fn relay(
+        mut self,
+        events: &mpsc::Sender<Event>,
+        last_word: impl FnOnce() -> Request,
+    ) -> io::Result<()> {
         let mut listening = std::pin::pin!(async {
             loop {
                 match self.reader.next().await {
@@ -189,6 +205,8 @@ impl Connection {
                     .for_each(|request| protocol::put(&mut buffer, &Envelope { request: Some(request) }));
                 self.writer.write_all_buf(&mut buffer).await?;
             }
+            protocol::put(&mut buffer, &Envelope { request: Some(last_word()) });
+            self.writer.write_all_buf(&mut buffer).await?;
             self.writer.shutdown().await
         };
         tokio::select! {

@@ -1,7 +1,7 @@
 //! What a worker and its keeper say to each other: protobuf messages, each behind its length.
 //!
 //! The keeper sends a `Greeting`, and then a `Status` whenever an attempt changes. The worker sends requests,
-//! `Attach` first. A keeper may be of an older release than its worker, so a tag never changes its meaning.
+//! `Attach` first and last. A keeper may be of an older release than its worker, so a tag never changes its meaning.
 
 use std::io;
 use std::time::{SystemTime, UNIX_EPOCH};

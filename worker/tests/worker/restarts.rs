@@ -187,7 +187,17 @@ async fn a_new_worker_clears_up_after_a_dead_keeper_but_not_after_a_copy_of_its_
     rig.finish().await;
 }
 
+async fn a_worker_that_takes_its_tasks_along_leaves_none() {
+    let mut rig = lasting().await;
+    let id = rig.launch(shell("echo pid $$; echo pid $PPID; echo ready; sleep 1000"));
+    let processes = pids(&rig.log_with(id, "ready").await);
+    rig.worker.as_ref().unwrap().take_tasks_along();
+    rig.detach().await;
+    assert_eq!(processes.into_iter().map(alive).collect::<Vec<_>>(), [false, false]);
+}
+
 trials![
+    a_worker_that_takes_its_tasks_along_leaves_none,
     a_task_goes_on_under_the_next_worker_and_its_log_resumes,
     a_task_survives_kill_9_of_its_worker_and_can_be_cancelled_by_the_next,
     an_older_keeper_takes_the_new_workers_environment,

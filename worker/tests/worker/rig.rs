@@ -20,7 +20,7 @@ pub struct Rig {
     pub leader: Leader,
     pub stream: Stream,
     pub settings: Settings,
-    worker: Option<Worker>,
+    pub worker: Option<Worker>,
     pub root: TempDir,
 }
 
