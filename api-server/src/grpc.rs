@@ -56,6 +56,10 @@ fn items<T, Wire: From<T>>(page: Page<T>) -> (Vec<Wire>, Option<String>) {
     (page.items.into_iter().map(Into::into).collect(), page.next)
 }
 
+fn duration(wait: Option<prost_types::Duration>) -> Result<std::time::Duration, ApiError> {
+    wait.unwrap_or_default().try_into().map_err(|_| ApiError::invalid("`wait` is negative"))
+}
+
 impl Front {
     async fn control(&self, request: Request<v1::RunRequest>, control: Control) -> Answer<v1::Run> {
         answer(self.0.control_run(RunId(request.into_inner().id), control).await)
@@ -125,9 +129,7 @@ impl Iruka for Front {
 
     async fn get_run(&self, request: Request<v1::GetRunRequest>) -> Answer<v1::Run> {
         let v1::GetRunRequest { id, wait } = request.into_inner();
-        let wait =
-            wait.unwrap_or_default().try_into().map_err(|_| ApiError::invalid("`wait` is negative"))?;
-        answer(self.0.run(RunId(id), wait).await)
+        answer(self.0.run(RunId(id), duration(wait)?).await)
     }
 
     async fn list_runs(&self, request: Request<v1::ListRunsRequest>) -> Answer<v1::ListRunsResponse> {
@@ -174,5 +176,14 @@ impl Iruka for Front {
 
     async fn get_cluster(&self, _: Request<v1::GetClusterRequest>) -> Answer<v1::Cluster> {
         Ok(Response::new(self.0.cluster().await.into()))
+    }
+
+    async fn drain_worker(&self, request: Request<v1::DrainWorkerRequest>) -> Answer<v1::Workers> {
+        let v1::DrainWorkerRequest { name, wait } = request.into_inner();
+        answer(self.0.drain_worker(&name, duration(wait)?).await)
+    }
+
+    async fn resume_worker(&self, request: Request<v1::ResumeWorkerRequest>) -> Answer<v1::Workers> {
+        answer(self.0.resume_worker(&request.into_inner().name).await)
     }
 }

@@ -4,18 +4,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures::Stream;
+use futures::future::FusedFuture;
+use futures::{FutureExt, Stream};
 use iruka_model::command::{Answer, Command, CommandId, Reply, Request};
 use iruka_model::{AttemptId, RunId, limits};
 use iruka_proto::internal as wire;
 use iruka_proto::internal::leader_client::LeaderClient;
 use iruka_runtime::backoff::Backoff;
-use iruka_runtime::transport::Dialer;
+use iruka_runtime::transport::{self, Dialer};
 use rustc_hash::FxHashMap;
 use tokio::sync::{mpsc, watch};
 use tokio_stream::wrappers::UnboundedReceiverStream;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
-use tonic::transport::Channel;
 
 use crate::error::{ApiError, Result};
 
@@ -95,9 +96,11 @@ impl Leader {
         async_stream::stream! {
             let mut backoff = Backoff::default();
             loop {
-                let mut client = self.connection().await.client.clone();
-                if let Ok(mut ticks) = client.watch_log(wire::AttemptId::from(attempt)).await {
-                    while let Ok(Some(())) = ticks.get_mut().message().await {
+                let Connection { client, ended, .. } = &*self.connection().await;
+                let mut client = client.clone();
+                let watching = ended.run_until_cancelled(client.watch_log(wire::AttemptId::from(attempt)));
+                if let Some(Ok(mut ticks)) = watching.await {
+                    while let Some(Ok(Some(()))) = ended.run_until_cancelled(ticks.get_mut().message()).await {
                         backoff.reset();
                         yield;
                     }
@@ -111,16 +114,27 @@ impl Leader {
 async fn stay_connected(dialer: Dialer, publish: watch::Sender<Option<Arc<Connection>>>) {
     let mut backoff = Backoff::default();
     loop {
-        if let Err(error) = converse(&dialer, &publish, &mut backoff).await
+        let mut moved = std::pin::pin!(dialer.moved().fuse());
+        let ended = tokio::select! {
+            ended = converse(&dialer, &publish, &mut backoff) => ended,
+            () = &mut moved => Ok(()),
+        };
+        if let Err(error) = ended
             && backoff.is_fresh()
         {
-            tracing::debug!("no connection to the leader: {error:#}");
+            tracing::info!("waiting for a leader: {error:#}");
         }
         // Withdrawn before its calls are woken, so that they do not pick it again.
         if let Some(closed) = publish.send_replace(None) {
             closed.calls().take();
+            closed.ended.cancel();
         }
-        backoff.wait().await;
+        if !moved.is_terminated() {
+            tokio::select! {
+                () = backoff.wait() => {}
+                () = moved => backoff.reset(),
+            }
+        }
     }
 }
 
@@ -133,12 +147,22 @@ async fn converse(
         LeaderClient::new(dialer.connect().await?).max_decoding_message_size(limits::MESSAGE_BYTES);
     // Unbounded, since the gate already bounds the calls under way.
     let (outgoing, to_send) = mpsc::unbounded_channel();
-    let mut responses = client.converse(UnboundedReceiverStream::new(to_send)).await?.into_inner();
+    let mut responses = client
+        .converse(UnboundedReceiverStream::new(to_send))
+        .await
+        .map_err(transport::explain)?
+        .into_inner();
     let calls = Mutex::new(Some(FxHashMap::default()));
-    let connection = Arc::new(Connection { client, outgoing, last_number: AtomicU64::new(0), calls });
+    let connection = Arc::new(Connection {
+        client,
+        outgoing,
+        last_number: AtomicU64::new(0),
+        calls,
+        ended: CancellationToken::new(),
+    });
     publish.send_replace(Some(Arc::clone(&connection)));
     backoff.reset();
-    while let Some(response) = responses.message().await? {
+    while let Some(response) = responses.message().await.map_err(transport::explain)? {
         connection.deliver(response);
     }
     Ok(())
@@ -147,11 +171,12 @@ async fn converse(
 type Calls = FxHashMap<u64, mpsc::Sender<Vec<u8>>>;
 
 struct Connection {
-    client: LeaderClient<Channel>,
+    client: LeaderClient<transport::Connection>,
     outgoing: mpsc::UnboundedSender<wire::Call>,
     last_number: AtomicU64,
     /// `None` once the stream has ended.
     calls: Mutex<Option<Calls>>,
+    ended: CancellationToken,
 }
 
 impl Connection {

@@ -11,6 +11,7 @@ use std::io;
 use std::sync::Arc;
 
 use axum::serve::ListenerExt;
+use iruka_registry::Registry;
 use iruka_runtime::secret::Secret;
 use iruka_runtime::transport::Dialer;
 use iruka_store::Store;
@@ -28,8 +29,8 @@ pub struct ApiServer {
 
 impl ApiServer {
     /// Starts looking for the leader at once.
-    pub fn new(store: Store, dialer: Dialer, admin_token: Secret) -> Self {
-        Self { service: Arc::new(Service::new(store, dialer)), gate: Gate::new(admin_token) }
+    pub fn new(store: Store, registry: Registry, dialer: Dialer, admin_token: Secret) -> Self {
+        Self { service: Arc::new(Service::new(store, registry, dialer)), gate: Gate::new(admin_token) }
     }
 
     /// Serves until `shutdown`, and then until the calls under way have been answered.

@@ -2,18 +2,16 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::Context;
 use iruka_api::ApiServer;
 use iruka_master::Master;
-use iruka_model::Name;
+use iruka_model::Duration;
+use iruka_registry::{Fingerprints, Registry};
 use iruka_runtime::data_folder::DataFolder;
 use iruka_runtime::secret::Secret;
-use iruka_runtime::transport;
+use iruka_runtime::transport::{self, Guard};
 use iruka_store::Store;
 use iruka_worker::Worker;
-use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -25,12 +23,8 @@ pub struct Options {
     /// Without it, one is made once and kept in the file `token` in `data`.
     pub token: Option<Secret>,
     pub lost_after: Duration,
-    pub worker_name: Name,
-    pub groups: Vec<Name>,
-    pub slots: u32,
-    pub work_dir: Option<PathBuf>,
-    pub log_limit: u64,
-    pub tasks_outlive_server: bool,
+    /// Its `data` is taken as a folder inside the server's.
+    pub worker: iruka_worker::Settings,
 }
 
 pub struct Standalone {
@@ -48,36 +42,39 @@ impl Standalone {
     /// Returns once a run can be started.
     pub async fn start(options: Options) -> anyhow::Result<Self> {
         let data = DataFolder::claim(&options.data, "`iruka serve`")?;
-        let listen = options.listen;
-        let listener =
-            TcpListener::bind(listen).await.with_context(|| format!("cannot listen on {listen}"))?;
+        let listener = iruka_runtime::process::listen(options.listen).await?;
         let token = match options.token {
             Some(token) => token,
             None => Secret::new(data.remember("token", || Secret::random().reveal().to_owned())?),
         };
         let (dialer, incoming) = transport::in_process();
-        let settings = iruka_worker::Settings {
-            name: options.worker_name,
-            groups: options.groups,
-            slots: options.slots,
-            data: data.path().join("worker"),
-            work_dir: options.work_dir,
-            log_limit: options.log_limit,
-            tasks_outlive_worker: options.tasks_outlive_server,
-        };
+        let settings =
+            iruka_worker::Settings { data: data.path().join(&options.worker.data), ..options.worker };
+        let registry = Registry::in_process();
         let store = match &options.database_url {
             Some(url) => Store::postgres(url.reveal()).await?,
             None => Store::sqlite(data.path()).await?,
         };
-        let worker = Worker::start(settings, dialer.clone()).await?;
+        let worker = Worker::start(settings, &registry, dialer.clone()).await?;
 
         let mut roles = JoinSet::new();
-        let master = Master::new(store.clone(), iruka_master::Settings { lost_after: options.lost_after });
-        let services = transport::server().serve_with_incoming(master.services(), incoming);
+        let master = Master::new(
+            store.clone(),
+            registry.clone(),
+            iruka_master::Settings { lost_after: options.lost_after },
+        );
+        let services = transport::server()
+            .serve_with_incoming(master.services(Guard::IN_PROCESS, Guard::IN_PROCESS), incoming);
         roles.spawn(async move { ended("the master's service", services.await) });
-        roles.spawn(async move { master.lead().await.into() });
+        roles.spawn(async move {
+            ended(
+                "the master",
+                master.run("in-process", &Fingerprints::default(), std::future::pending()).await,
+            )
+        });
         let (address, stop_api) = (listener.local_addr()?, CancellationToken::new());
-        let api = ApiServer::new(store.clone(), dialer, token.clone()).serve(listener, stop_api.clone());
+        let api =
+            ApiServer::new(store.clone(), registry, dialer, token.clone()).serve(listener, stop_api.clone());
         roles.spawn(async move { ended("the API server", api.await) });
 
         let mut server = Self { address, token, worker, store, stop_api, roles, _data: data };

@@ -11,6 +11,7 @@ use iruka_store::{StoreError, Writer};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
+use crate::bars::Bars;
 use crate::connections::{Mail, Outgoing, Outlets};
 use crate::quarantine::Quarantine;
 use crate::{Master, loads};
@@ -27,6 +28,7 @@ pub struct Term<'a> {
     mail: mpsc::Receiver<Mail>,
     outlets: Outlets,
     loads: JoinSet<Input>,
+    bars: Bars,
     /// What the open batch has taken in so far.
     inputs: usize,
     bytes: usize,
@@ -48,9 +50,11 @@ impl<'a> Term<'a> {
         tracing::info!(%epoch, active_runs = snapshot.active_runs.len(), "leading");
         let engine = Engine::new(master.settings, epoch, now(), snapshot);
         let (mailbox, mail) = mpsc::channel(MAILBOX);
+        let bars = Bars::new(master.registry.clone(), mailbox.clone());
         master.mailbox.send_replace(Some(mailbox));
         let (outlets, loads) = (Outlets::default(), JoinSet::new());
-        let mut term = Self { master, quarantine, epoch, engine, mail, outlets, loads, inputs: 0, bytes: 0 };
+        let mut term =
+            Self { master, quarantine, epoch, engine, mail, outlets, loads, bars, inputs: 0, bytes: 0 };
         let Err(error) = term.commit_batches(&mut writer, backoff).await;
         error
     }
@@ -147,12 +151,15 @@ impl<'a> Term<'a> {
         for effect in batch.effects {
             match effect {
                 Effect::Reply(caller, reply) => self.outlets.reply(caller, reply),
-                Effect::Welcome(id) => self.outlets.send(id, Outgoing::Welcome(self.epoch)),
+                Effect::Welcome(id) => {
+                    self.outlets.send(id, Outgoing::Welcome(self.epoch, self.master.settings.lost_after))
+                }
                 Effect::Order(id, order) => self.outlets.send(id, Outgoing::Order(order)),
                 Effect::Dismiss(id, reason) => {
                     self.outlets.send(id, Outgoing::Dismissal(reason));
                     self.outlets.close(id);
                 }
+                Effect::Bar(bar) => self.bars.impose(bar),
                 Effect::Load(load) => {
                     _ = self.loads.spawn(loads::until_answered(self.master.store.clone(), load))
                 }

@@ -30,7 +30,8 @@ pub type Mailbox = mpsc::Sender<Mail>;
 
 pub enum Outgoing {
     Reply(u64, Reply),
-    Welcome(Epoch),
+    /// With `lost_after`.
+    Welcome(Epoch, iruka_model::Duration),
     Order(Order),
     Dismissal(String),
 }

@@ -43,7 +43,7 @@ impl Workers for WorkerService {
             tracing::info!(worker = %name, slots = hello.slots, attempts = hello.inventory.len(), "a worker has connected");
             inlet.send(Input::Hello(inlet.id, hello), 0).await;
             inlet.relay(read_reports(incoming, &inlet, &logs)).await;
-            tracing::debug!(worker = %name, "a worker has gone");
+            tracing::info!(worker = %name, "a worker has gone");
         });
         Ok(Response::new(ReceiverStream::new(outgoing).map(to_wire).boxed()))
     }
@@ -82,8 +82,13 @@ async fn read_reports(
 ) -> Result<(), Status> {
     while let Some(message) = incoming.message().await? {
         let bytes = message.encoded_len();
-        let Some(from_worker::Message::Report(report)) = message.message else {
-            return Err(Status::invalid_argument("a worker says hello only once"));
+        let report = match message.message {
+            Some(from_worker::Message::Report(report)) => report,
+            Some(from_worker::Message::Heartbeat(heartbeat)) => {
+                inlet.send(Input::Heartbeat(inlet.id, heartbeat.into()), bytes).await;
+                continue;
+            }
+            _ => return Err(Status::invalid_argument("a worker says hello only once")),
         };
         let (report, log_tail) = report.into_parts()?;
         let input = Input::Report(inlet.id, storable(report));
@@ -111,8 +116,11 @@ fn storable(mut report: Report) -> Report {
 fn to_wire(outgoing: Outgoing) -> Result<wire::ToWorker, Status> {
     match outgoing {
         Outgoing::Order(order) => Ok(order.into()),
-        Outgoing::Welcome(epoch) => Ok(wire::ToWorker {
-            message: Some(to_worker::Message::Welcome(wire::Welcome { epoch: epoch.0 })),
+        Outgoing::Welcome(epoch, lost_after) => Ok(wire::ToWorker {
+            message: Some(to_worker::Message::Welcome(wire::Welcome {
+                epoch: epoch.0,
+                lost_after_millis: lost_after.millis(),
+            })),
         }),
         Outgoing::Dismissal(reason) => Err(Status::aborted(reason)),
         Outgoing::Reply(..) => Err(Status::internal("a reply was addressed to a worker")),

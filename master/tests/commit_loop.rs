@@ -11,7 +11,8 @@ use iruka_model::{AttemptId, Epoch, RunId, Values, WorkerId};
 use iruka_proto::internal::leader_client::LeaderClient;
 use iruka_proto::internal::workers_client::WorkersClient;
 use iruka_proto::internal::{self as wire, from_worker, to_worker};
-use iruka_runtime::transport::{self, Dialer};
+use iruka_registry::Registry;
+use iruka_runtime::transport::{self, Dialer, Guard};
 use iruka_store::testing::query;
 use iruka_store::{Store, StoreError};
 use tokio::sync::mpsc;
@@ -31,13 +32,22 @@ impl Fixture {
     async fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::sqlite(folder.path()).await.unwrap();
-        let master = Master::new(store.clone(), Settings { lost_after: Duration::from_secs(60) });
+        let master = Master::new(
+            store.clone(),
+            Registry::in_process(),
+            Settings { lost_after: iruka_model::Duration::from_secs(60) },
+        );
         let (dialer, incoming) = transport::in_process();
-        tokio::spawn(transport::server().serve_with_incoming(master.services(), incoming));
+        tokio::spawn(
+            transport::server()
+                .serve_with_incoming(master.services(Guard::IN_PROCESS, Guard::IN_PROCESS), incoming),
+        );
         let fixture = Self {
             store,
             dialer,
-            leading: tokio::spawn(async move { master.lead().await }),
+            leading: tokio::spawn(async move {
+                master.run("here", &Default::default(), std::future::pending()).await.unwrap_err()
+            }),
             _folder: folder,
         };
 
@@ -78,7 +88,7 @@ impl Fixture {
         while self.ask_once(&Request::Wait(id)).await.is_none() {}
         let run = self.store.run(id).await.unwrap().unwrap();
         let tasks =
-            run.tasks.into_iter().map(|(name, task)| iruka_model::run::TaskView::new(name, &task, &|_| None));
+            run.tasks.into_iter().map(|(name, task)| iruka_model::run::TaskView::new(name, &task, &()));
         RunView::new(&run.record, run.workspace, run.workflow, tasks.collect())
     }
 
@@ -92,8 +102,15 @@ impl Fixture {
 
     async fn worker(&self, inventory: Vec<AttemptId>) -> Option<Worker> {
         let groups = vec!["default".into()];
-        let hello =
-            Hello { worker: WorkerId(1), incarnation: 1, name: "w".into(), groups, slots: 9, inventory };
+        let hello = Hello {
+            worker: WorkerId(1),
+            incarnation: 1,
+            name: "w".into(),
+            groups,
+            slots: 9,
+            availability: Default::default(),
+            inventory,
+        };
         let (outgoing, queued) = mpsc::unbounded_channel();
         outgoing.send(wire::FromWorker { message: Some(from_worker::Message::Hello(hello.into())) }).unwrap();
         let mut client = WorkersClient::new(self.dialer.connect().await.unwrap());

@@ -9,6 +9,16 @@ CREATE TABLE leadership (
 );
 INSERT INTO leadership VALUES (0, 0, 0);
 
+-- One row, with a number drawn at random, by which servers tell whether they were given the same database.
+CREATE TABLE installation (
+    single BIGINT PRIMARY KEY CHECK (single = 1),
+    id     BIGINT NOT NULL
+);
+
+CREATE TABLE drained_worker (
+    name TEXT COLLATE "C" PRIMARY KEY
+) WITHOUT ROWID;
+
 CREATE TABLE workspace (
     id         BIGINT PRIMARY KEY,
     name       TEXT COLLATE "C" NOT NULL UNIQUE,
@@ -107,20 +117,21 @@ CREATE TABLE run_task (
 ) WITHOUT ROWID;
 
 CREATE TABLE attempt (
-    run_id      BIGINT NOT NULL,
-    task        TEXT COLLATE "C" NOT NULL,
-    number      BIGINT NOT NULL,
-    epoch       BIGINT NOT NULL,
-    serial      BIGINT NOT NULL,
-    state       TEXT NOT NULL,
-    worker_id   BIGINT NOT NULL,
-    worker_name TEXT NOT NULL,
-    incarnation BIGINT NOT NULL,
-    exit_code   BIGINT,
-    message     TEXT,
-    log_bytes   BIGINT NOT NULL,
-    started_at  BIGINT NOT NULL,
-    ended_at    BIGINT,
+    run_id        BIGINT NOT NULL,
+    task          TEXT COLLATE "C" NOT NULL,
+    number        BIGINT NOT NULL,
+    epoch         BIGINT NOT NULL,
+    serial        BIGINT NOT NULL,
+    state         TEXT NOT NULL,
+    worker_id     BIGINT NOT NULL,
+    worker_name   TEXT NOT NULL,
+    incarnation   BIGINT NOT NULL,
+    lost_after_ms BIGINT NOT NULL,
+    exit_code     BIGINT,
+    message       TEXT,
+    log_bytes     BIGINT NOT NULL,
+    started_at    BIGINT NOT NULL,
+    ended_at      BIGINT,
     PRIMARY KEY (run_id, task, number)
 ) WITHOUT ROWID;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use iruka_model::attempt::{Assignment, Ending, Hello, Order, Report};
+use iruka_model::attempt::{Assignment, Availability, Ending, Heartbeat, Hello, Order, Report};
 use iruka_model::log::LogChunk;
 use iruka_model::{AttemptId, Epoch, RunId, Time, WorkerId};
 use tonic::Status;
@@ -41,6 +41,7 @@ impl From<Hello> for wire::Hello {
             name: hello.name.to_string(),
             groups: hello.groups.iter().map(ToString::to_string).collect(),
             slots: hello.slots,
+            availability: wire::Availability::from(hello.availability).into(),
             inventory: hello.inventory.into_iter().map(Into::into).collect(),
         }
     }
@@ -49,6 +50,7 @@ impl From<Hello> for wire::Hello {
 impl From<wire::Hello> for Hello {
     fn from(hello: wire::Hello) -> Self {
         Self {
+            availability: hello.availability().into(),
             worker: WorkerId(hello.worker),
             incarnation: hello.incarnation,
             name: hello.name.into(),
@@ -59,12 +61,47 @@ impl From<wire::Hello> for Hello {
     }
 }
 
+impl From<Availability> for wire::Availability {
+    fn from(availability: Availability) -> Self {
+        match availability {
+            Availability::Open => Self::Open,
+            Availability::Leaving => Self::Leaving,
+            Availability::LowMemory => Self::LowMemory,
+            Availability::LowDisk => Self::LowDisk,
+        }
+    }
+}
+
+impl From<wire::Availability> for Availability {
+    fn from(availability: wire::Availability) -> Self {
+        match availability {
+            wire::Availability::Open => Self::Open,
+            wire::Availability::Leaving => Self::Leaving,
+            wire::Availability::LowMemory => Self::LowMemory,
+            wire::Availability::LowDisk => Self::LowDisk,
+        }
+    }
+}
+
+impl From<Heartbeat> for wire::Heartbeat {
+    fn from(Heartbeat { sent, availability }: Heartbeat) -> Self {
+        Self { sent, availability: wire::Availability::from(availability).into() }
+    }
+}
+
+impl From<wire::Heartbeat> for Heartbeat {
+    fn from(heartbeat: wire::Heartbeat) -> Self {
+        Self { sent: heartbeat.sent, availability: heartbeat.availability().into() }
+    }
+}
+
 impl From<Order> for wire::ToWorker {
     fn from(order: Order) -> Self {
         let message = match order {
             Order::Launch(assignment) => to_worker::Message::Launch((*assignment).into()),
             Order::Cancel(id) => to_worker::Message::Cancel(id.into()),
             Order::Forget(id) => to_worker::Message::Forget(id.into()),
+            Order::Heard(sent) => to_worker::Message::Heard(sent),
         };
         Self { message: Some(message) }
     }

@@ -43,7 +43,7 @@ same_variants!(RunState: Queued, Running, Pausing, Paused, Stopping, Succeeded, 
 same_variants!(TaskState: Pending, Waiting, Running, Succeeded, Failed, Skipped, UpstreamFailed, Stopped);
 same_variants!(AttemptState: Running, Succeeded, Failed, TimedOut, Stopped, Lost);
 same_variants!(Change: Created, Updated, Unchanged, Deleted);
-same_variants!(WorkerState: Ready, Unreachable);
+same_variants!(WorkerState: Ready, Draining, Drained, LowMemory, LowDisk, Unreachable);
 
 impl From<Workspace> for v1::Workspace {
     fn from(workspace: Workspace) -> Self {
@@ -136,6 +136,7 @@ impl From<Cluster> for v1::Cluster {
 impl From<Worker> for v1::Worker {
     fn from(worker: Worker) -> Self {
         Self {
+            id: worker.id.0,
             name: worker.name.to_string(),
             state: v1::WorkerState::from(worker.state).into(),
             groups: strings(&worker.groups),
@@ -143,5 +144,11 @@ impl From<Worker> for v1::Worker {
             running: worker.running,
             since: Some(timestamp(worker.since)),
         }
+    }
+}
+
+impl From<Vec<Worker>> for v1::Workers {
+    fn from(workers: Vec<Worker>) -> Self {
+        Self { items: workers.into_iter().map(Into::into).collect() }
     }
 }

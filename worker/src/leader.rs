@@ -1,16 +1,19 @@
 //! The connection to the leader.
 
+use std::time::Duration;
+
 use anyhow::{bail, ensure};
-use iruka_model::attempt::Hello;
+use futures::FutureExt;
+use futures::future::{BoxFuture, Fuse, FusedFuture};
+use iruka_model::attempt::{Availability, Heartbeat, Hello};
 use iruka_model::{AttemptId, Epoch, limits};
 use iruka_proto::internal::workers_client::WorkersClient;
 use iruka_proto::internal::{self as wire, from_worker, to_worker};
 use iruka_runtime::backoff::Backoff;
-use iruka_runtime::transport::Dialer;
+use iruka_runtime::transport::{Connection, Dialer, explain};
 use tokio::sync::{mpsc, watch};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Streaming;
-use tonic::transport::Channel;
 
 use crate::upload::Uploads;
 
@@ -20,12 +23,15 @@ pub struct Leader {
     newest: Epoch,
     backoff: Backoff,
     welcomed: watch::Sender<bool>,
+    /// Resolves when the lead has passed to another master than the last one dialled.
+    pub moved: Fuse<BoxFuture<'static, ()>>,
 }
 
 /// One stream to one leader. Nothing of it has any effect once it is dropped.
 pub struct Session {
     pub orders: Streaming<wire::ToWorker>,
     pub uploads: Uploads,
+    pub lost_after: Duration,
     /// Holds at most one report for each attempt.
     outgoing: mpsc::UnboundedSender<wire::FromWorker>,
 }
@@ -34,13 +40,35 @@ impl Leader {
     /// The receiver turns true at the first welcome.
     pub fn new(dialer: Dialer, hello: Hello) -> (Self, watch::Receiver<bool>) {
         let (welcomed, receiver) = watch::channel(false);
-        (Self { dialer, hello, newest: Epoch::default(), backoff: Backoff::default(), welcomed }, receiver)
+        (
+            Self {
+                dialer,
+                hello,
+                newest: Epoch::default(),
+                backoff: Backoff::default(),
+                welcomed,
+                moved: Fuse::terminated(),
+            },
+            receiver,
+        )
     }
 
     /// Tries once, and waits before it tells of a failure.
-    pub async fn connect(&mut self, inventory: Vec<AttemptId>) -> Option<Session> {
-        match self.introduce(inventory).await {
+    pub async fn connect(
+        &mut self,
+        inventory: Vec<AttemptId>,
+        availability: Availability,
+    ) -> Option<Session> {
+        let hello = Hello { inventory, availability, ..self.hello.clone() };
+        let mut moved = self.dialer.moved().boxed().fuse();
+        let introduced = tokio::select! {
+            introduced = self.introduce(hello) => introduced,
+            () = &mut moved => return None,
+        };
+        self.moved = moved;
+        match introduced {
             Ok(session) => {
+                tracing::info!(epoch = %self.newest, "connected to the leader");
                 self.backoff.reset();
                 self.welcomed.send_replace(true);
                 Some(session)
@@ -56,19 +84,24 @@ impl Leader {
         if self.backoff.is_fresh() {
             tracing::info!("waiting for a leader: {error:#}");
         }
-        self.backoff.wait().await;
+        if !self.moved.is_terminated() {
+            tokio::select! {
+                () = self.backoff.wait() => {}
+                () = &mut self.moved => self.backoff.reset(),
+            }
+        }
     }
 
-    async fn introduce(&mut self, inventory: Vec<AttemptId>) -> anyhow::Result<Session> {
+    async fn introduce(&mut self, hello: Hello) -> anyhow::Result<Session> {
         // Logs have a connection of their own, so that a report never queues behind a chunk.
-        let (mut control, logs) = (self.dial().await?, self.dial().await?);
+        let (mut control, logs) = tokio::try_join!(dial(&self.dialer), dial(&self.dialer))?;
         let (outgoing, queued) = mpsc::unbounded_channel();
-        let hello = Hello { inventory, ..self.hello.clone() };
         outgoing.send(wire::FromWorker { message: Some(from_worker::Message::Hello(hello.into())) })?;
-        let mut orders = control.attach(UnboundedReceiverStream::new(queued)).await?.into_inner();
+        let mut orders =
+            control.attach(UnboundedReceiverStream::new(queued)).await.map_err(explain)?.into_inner();
 
         let Some(to_worker::Message::Welcome(welcome)) =
-            orders.message().await?.and_then(|first| first.message)
+            orders.message().await.map_err(explain)?.and_then(|first| first.message)
         else {
             bail!("the leader did not welcome this worker");
         };
@@ -79,19 +112,28 @@ impl Leader {
             self.newest
         );
         self.newest = epoch;
-        Ok(Session { orders, uploads: Uploads::new(logs), outgoing })
+        let lost_after = Duration::from_millis(welcome.lost_after_millis);
+        Ok(Session { orders, uploads: Uploads::new(logs), lost_after, outgoing })
     }
+}
 
-    async fn dial(&self) -> anyhow::Result<WorkersClient<Channel>> {
-        Ok(WorkersClient::new(self.dialer.connect().await?)
-            .max_decoding_message_size(limits::MESSAGE_BYTES)
-            .max_encoding_message_size(limits::MESSAGE_BYTES))
-    }
+async fn dial(dialer: &Dialer) -> anyhow::Result<WorkersClient<Connection>> {
+    Ok(WorkersClient::new(dialer.connect().await?)
+        .max_decoding_message_size(limits::MESSAGE_BYTES)
+        .max_encoding_message_size(limits::MESSAGE_BYTES))
 }
 
 impl Session {
     pub fn report(&self, report: wire::Report) {
-        // A broken stream shows in `orders` too, and the next session reports again.
-        self.outgoing.send(wire::FromWorker { message: Some(from_worker::Message::Report(report)) }).ok();
+        self.send(from_worker::Message::Report(report));
+    }
+
+    pub fn beat(&self, heartbeat: Heartbeat) {
+        self.send(from_worker::Message::Heartbeat(heartbeat.into()));
+    }
+
+    fn send(&self, message: from_worker::Message) {
+        // A broken stream shows in `orders` too, and the next session says it all again.
+        self.outgoing.send(wire::FromWorker { message: Some(message) }).ok();
     }
 }

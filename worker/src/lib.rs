@@ -3,12 +3,15 @@
 //! One loop (`attempts`) holds every attempt from its launch until the leader says to forget it. It talks to
 //! the leader through `leader`, and to the process that owns task processes through `keeper`.
 
+mod arguments;
 mod attempts;
 mod capture;
+mod deadline;
 mod environment;
 mod keeper;
 mod kinds;
 mod leader;
+mod resources;
 mod upload;
 
 use std::path::PathBuf;
@@ -16,34 +19,24 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, ensure};
-use iruka_model::attempt::Hello;
-use iruka_model::{Name, WorkerId};
+use iruka_model::WorkerId;
+use iruka_model::attempt::{Availability, Hello};
+use iruka_registry::{Enrolment, Registry, WorkerEntry};
 use iruka_runtime::data_folder::DataFolder;
+use iruka_runtime::random_id;
 use iruka_runtime::transport::Dialer;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 
-use crate::attempts::Attempts;
+pub use crate::arguments::{Settings, WorkerArguments, default_slots};
+use crate::attempts::{Attempts, Standing};
 use crate::environment::Environment;
 pub use crate::keeper::run_keeper_if_asked;
 use crate::keeper::{Folder, client};
 use crate::kinds::Host;
 use crate::leader::Leader;
-
-#[derive(Clone, Debug)]
-pub struct Settings {
-    pub name: Name,
-    pub groups: Vec<Name>,
-    /// How many attempts the leader may have here at once.
-    pub slots: u32,
-    pub data: PathBuf,
-    /// Where every task runs. Without it, each attempt has an empty folder of its own.
-    pub work_dir: Option<PathBuf>,
-    /// How many bytes of the start of a log are kept, besides its end.
-    pub log_limit: u64,
-    /// Whether task processes go on when the worker ends or dies, for the next worker on this data to find.
-    pub tasks_outlive_worker: bool,
-}
+use crate::resources::Resources;
 
 /// Dropping it is like `detach`, without the wait.
 pub struct Worker {
@@ -51,12 +44,14 @@ pub struct Worker {
     keeper: JoinHandle<()>,
     tasks_outlive_worker: Arc<AtomicBool>,
     welcomed: watch::Receiver<bool>,
+    leaving: CancellationToken,
+    enrolment: Option<Enrolment>,
     _data: DataFolder,
 }
 
 impl Worker {
     /// The running program must call [`run_keeper_if_asked`] first thing in `main`.
-    pub async fn start(settings: Settings, dialer: Dialer) -> anyhow::Result<Self> {
+    pub async fn start(settings: Settings, registry: &Registry, dialer: Dialer) -> anyhow::Result<Self> {
         let work_dir = settings.work_dir.map(existing_folder).transpose()?;
         let data = DataFolder::claim(&settings.data, "worker")?;
         let id = data.remember("worker-id", || random_id().to_string())?;
@@ -67,16 +62,39 @@ impl Worker {
         let environment = Environment::of_this_process();
         let link = client::connect(folder.clone(), &environment, settings.tasks_outlive_worker).await?;
 
-        let Settings { name, groups, slots, log_limit, .. } = settings;
-        let hello = Hello { worker, incarnation: random_id(), name, groups, slots, inventory: Vec::new() };
+        let Settings { name, groups, slots, log_limit, min_free_memory, min_free_disk, .. } = settings;
+        let entry = WorkerEntry {
+            id: worker.0,
+            name: name.to_string(),
+            groups: groups.iter().map(ToString::to_string).collect(),
+            slots,
+            started_at: keeper::protocol::now_micros() as i64,
+        };
+        let (heard, heard_at) = watch::channel(Default::default());
+        let enrolment = registry.enrol(entry, heard_at);
+        let folders = [data.path().to_owned()].into_iter().chain(work_dir.clone()).collect();
+        let resources = Resources::new(folders, min_free_memory, min_free_disk)?;
+        let leaving = CancellationToken::new();
+        let standing = Standing::new(
+            registry.is_shared(),
+            enrolment.renewals.clone(),
+            heard,
+            resources,
+            leaving.clone(),
+        );
+
+        let (availability, inventory) = (Availability::Open, Vec::new());
+        let hello = Hello { worker, incarnation: random_id(), name, groups, slots, availability, inventory };
         let (leader, welcomed) = Leader::new(dialer, hello);
-        let attempts = Attempts::new(Host { environment, work_dir, log_limit }, folder, link.first);
+        let attempts = Attempts::new(Host { environment, work_dir, log_limit }, folder, link.first, standing);
         let attempts = tokio::spawn(attempts.run(leader, link.events));
         Ok(Self {
             attempts,
             keeper: link.task,
             tasks_outlive_worker: link.tasks_outlive_worker,
             welcomed,
+            leaving,
+            enrolment: Some(enrolment),
             _data: data,
         })
     }
@@ -95,10 +113,19 @@ impl Worker {
             .expect("the loop runs until it is dropped");
     }
 
+    /// Takes no more tasks, and resolves once the leader has the result of every one that it had.
+    pub async fn finish(&mut self) {
+        self.leaving.cancel();
+        _ = (&mut self.attempts).await;
+    }
+
     /// Ends the worker. Running tasks stay with the keeper if they may outlive it; otherwise this returns
     /// once they and the keeper are gone.
     pub async fn detach(mut self) {
         self.attempts.abort();
+        if let Some(enrolment) = self.enrolment.take() {
+            enrolment.leave().await;
+        }
         if let Err(error) = (&mut self.keeper).await {
             tracing::error!("the link to the keeper failed: {error}");
         }
@@ -117,9 +144,4 @@ fn existing_folder(path: PathBuf) -> anyhow::Result<PathBuf> {
     let absolute = absolute.with_context(|| format!("cannot use the working folder {}", path.display()))?;
     ensure!(absolute.is_dir(), "the working folder {} is not a folder", path.display());
     Ok(absolute)
-}
-
-/// Below 2^53, like every id.
-fn random_id() -> i64 {
-    rand::random_range(1..1 << 53)
 }

@@ -13,10 +13,10 @@ use iruka_model::log::LogChunk;
 use iruka_proto::internal as wire;
 use iruka_proto::internal::workers_client::WorkersClient;
 use iruka_runtime::backoff::Backoff;
+use iruka_runtime::transport::Connection;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tonic::Status;
-use tonic::transport::Channel;
 
 /// Bounds memory. Logs take turns at these, so a flood starves no other log.
 const CHUNKS_IN_FLIGHT: usize = 16;
@@ -35,7 +35,7 @@ pub enum Step {
 pub type Progress = (AttemptId, io::Result<u64>);
 
 pub struct Uploads {
-    client: WorkersClient<Channel>,
+    client: WorkersClient<Connection>,
     turns: Arc<Semaphore>,
     running: JoinSet<Progress>,
 }
@@ -46,7 +46,7 @@ enum Failure {
 }
 
 impl Uploads {
-    pub fn new(client: WorkersClient<Channel>) -> Self {
+    pub fn new(client: WorkersClient<Connection>) -> Self {
         Self { client, turns: Arc::new(Semaphore::new(CHUNKS_IN_FLIGHT)), running: JoinSet::new() }
     }
 
@@ -76,7 +76,7 @@ impl Uploads {
     }
 }
 
-async fn take(client: &mut WorkersClient<Channel>, id: AttemptId, step: Step) -> Result<u64, Failure> {
+async fn take(client: &mut WorkersClient<Connection>, id: AttemptId, step: Step) -> Result<u64, Failure> {
     let chunk = match step {
         Step::Measure => {
             let length = client.measure_log(wire::AttemptId::from(id)).await.map_err(Failure::Leader)?;

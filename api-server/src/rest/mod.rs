@@ -40,6 +40,8 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(runs::stop_run))
         .routes(routes!(runs::retry_run))
         .routes(routes!(cluster::get_cluster))
+        .routes(routes!(cluster::drain_worker))
+        .routes(routes!(cluster::resume_worker))
 }
 
 pub fn router(service: Arc<Service>, gate: &Gate) -> Router {

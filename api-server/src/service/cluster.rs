@@ -1,21 +1,51 @@
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use iruka_model::Name;
-use iruka_model::cluster::{Cluster, Worker, WorkerState};
-use iruka_model::command::{Answer, Request};
+use iruka_model::cluster::{Cluster, Presence, Worker, WorkerState};
+use iruka_model::command::{Answer, Command, Request};
+use iruka_model::{Name, Time, WorkerId};
+use iruka_registry::WorkerEntry;
 
-use super::Service;
+use super::{Service, unexpected};
 use crate::error::{ApiError, Result};
 
-/// Reads stay useful while there is no leader, so they do not wait out a failover.
+/// Reads stay useful while the leader or etcd is away, so they do not wait that out.
 const GLANCE: Duration = Duration::from_secs(1);
 
 impl Service {
+    /// The leader's view of the workers, and also those that have registered but not reached it.
     pub async fn cluster(&self) -> Cluster {
-        let workers = self.workers().await;
-        let leader = workers.is_some().then(|| "in-process".to_owned());
-        Cluster { masters: leader.iter().cloned().collect(), leader, workers: workers.unwrap_or_default() }
+        let (connected, registered) =
+            tokio::join!(self.workers(), tokio::time::timeout(GLANCE, self.registry.workers()));
+        let known = self.registry.masters().borrow().clone();
+        let leader = known.leader.filter(|_| connected.is_some()).map(|leader| leader.address);
+        let candidates = known.candidates.into_iter().map(|candidate| candidate.address);
+        let masters = candidates.chain(leader.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+
+        let mut workers = connected.unwrap_or_default();
+        let ids: BTreeSet<_> = workers.iter().map(|worker| worker.id.0).collect();
+        let registered = registered.ok().and_then(anyhow::Result::ok).unwrap_or_default();
+        workers.extend(registered.into_iter().filter(|entry| !ids.contains(&entry.id)).map(unreachable));
+        workers.sort_by(|a, b| a.name.cmp(&b.name));
+        Cluster { leader, masters, workers }
+    }
+
+    /// Answers with the workers of this name: once they run nothing, or as they are when `wait` has passed.
+    pub async fn drain_worker(&self, name: &str, wait: Duration) -> Result<Vec<Worker>> {
+        let drained = workers_in(self.command(Command::Drain { worker: name.into(), drained: true }).await?)?;
+        if wait.is_zero() {
+            return Ok(drained);
+        }
+        match tokio::time::timeout(wait, self.leader.ask(Request::Idle(name.into()))).await {
+            Ok(idle) => workers_in(idle?),
+            Err(_) => {
+                Ok(self.workers().await.unwrap_or(drained).into_iter().filter(|w| *w.name == *name).collect())
+            }
+        }
+    }
+
+    pub async fn resume_worker(&self, name: &str) -> Result<Vec<Worker>> {
+        workers_in(self.command(Command::Drain { worker: name.into(), drained: false }).await?)
     }
 
     /// Fails unless both reads and commands can be served.
@@ -26,21 +56,51 @@ impl Service {
         Ok(self.store.ping().await?)
     }
 
-    pub(super) async fn slots_by_group(&self) -> Option<BTreeMap<Name, u64>> {
-        let mut slots = BTreeMap::new();
-        for worker in self.workers().await?.into_iter().filter(|worker| worker.state == WorkerState::Ready) {
-            worker
-                .groups
-                .into_iter()
-                .for_each(|group| *slots.entry(group).or_default() += u64::from(worker.slots));
-        }
-        Some(slots)
+    pub(super) async fn presence(&self) -> Box<dyn Presence + Send> {
+        let workers = if self.leader.is_connected() { self.workers().await } else { None };
+        let Some(workers) = workers else { return Box::new(()) };
+        let in_state = |state| workers.iter().filter(move |worker| worker.state == state);
+        Box::new(Glimpse {
+            served_groups: in_state(WorkerState::Ready).flat_map(|worker| worker.groups.clone()).collect(),
+            unreachable: in_state(WorkerState::Unreachable).map(|worker| worker.id).collect(),
+        })
     }
 
     async fn workers(&self) -> Option<Vec<Worker>> {
-        match tokio::time::timeout(GLANCE, self.leader.ask(Request::Workers)).await {
-            Ok(Ok(Answer::Workers(workers))) => Some(workers),
-            _ => None,
-        }
+        workers_in(tokio::time::timeout(GLANCE, self.leader.ask(Request::Workers)).await.ok()?.ok()?).ok()
+    }
+}
+
+fn workers_in(answer: Answer) -> Result<Vec<Worker>> {
+    match answer {
+        Answer::Workers(workers) => Ok(workers),
+        other => unexpected(other),
+    }
+}
+
+fn unreachable(entry: WorkerEntry) -> Worker {
+    Worker {
+        id: WorkerId(entry.id),
+        name: entry.name.into(),
+        state: WorkerState::Unreachable,
+        groups: entry.groups.into_iter().map(Into::into).collect(),
+        slots: entry.slots,
+        running: 0,
+        since: Time::from_micros(entry.started_at),
+    }
+}
+
+struct Glimpse {
+    served_groups: BTreeSet<Name>,
+    unreachable: BTreeSet<WorkerId>,
+}
+
+impl Presence for Glimpse {
+    fn has_ready_worker(&self, group: &str) -> Option<bool> {
+        Some(self.served_groups.contains(group))
+    }
+
+    fn is_unreachable(&self, worker: WorkerId) -> bool {
+        self.unreachable.contains(&worker)
     }
 }

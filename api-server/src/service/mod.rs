@@ -8,6 +8,7 @@ mod workspaces;
 
 use iruka_model::command::{Answer, Command};
 use iruka_model::limits;
+use iruka_registry::Registry;
 use iruka_runtime::transport::Dialer;
 use iruka_store::Store;
 use serde::Deserialize;
@@ -25,14 +26,16 @@ const DEFINITIONS_READ_AT_ONCE: usize = 2;
 
 pub struct Service {
     store: Store,
+    registry: Registry,
     leader: Leader,
     definition_readers: Semaphore,
 }
 
 impl Service {
-    pub fn new(store: Store, dialer: Dialer) -> Self {
+    pub fn new(store: Store, registry: Registry, dialer: Dialer) -> Self {
         Self {
             store,
+            registry,
             leader: Leader::new(dialer),
             definition_readers: Semaphore::new(DEFINITIONS_READ_AT_ONCE),
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::{Stream, StreamExt};
 use iruka_model::RunId;
 use iruka_model::command::{self, Answer, Command, CommandId, Control, Refusal, Request, Start};
-use iruka_model::run::{Reason, RunState, RunView, TaskView};
+use iruka_model::run::{RunState, RunView, TaskView};
 use iruka_model::workspace::Page;
 use iruka_store::RunFilter;
 
@@ -93,12 +93,8 @@ impl Service {
 
     pub(super) async fn stored_run(&self, id: RunId) -> Result<RunView> {
         let run = self.store.run(id).await?.ok_or_else(|| Refusal::no_run(id))?;
-        // Whether a group has workers changes too often to be stored with each task that waits for one.
-        let is_queued =
-            run.tasks.iter().any(|(_, task)| matches!(task.progress.reason, Some(Reason::Slot(_))));
-        let slots_by_group = if is_queued { self.slots_by_group().await } else { None };
-        let slots = |group: &str| Some(slots_by_group.as_ref()?.get(group).copied().unwrap_or(0));
-        let tasks = run.tasks.into_iter().map(|(name, task)| TaskView::new(name, &task, &slots)).collect();
+        let workers = if run.record.state.is_final() { Box::new(()) } else { self.presence().await };
+        let tasks = run.tasks.into_iter().map(|(name, task)| TaskView::new(name, &task, &*workers)).collect();
         Ok(RunView::new(&run.record, run.workspace, run.workflow, tasks))
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use iruka_model::cluster::Cluster;
+use iruka_model::cluster::{Cluster, Worker};
 use iruka_model::run::{RunState, RunView};
 use iruka_model::spec::Workflow;
 use iruka_model::workspace::{Page, Saved, WorkflowSummary, Workspace};
@@ -154,6 +154,21 @@ impl Client {
             Err(error) if !self.run(run).await?.state.is_final() => Err(error),
             _ => Ok(()),
         }
+    }
+
+    pub async fn drain_worker(&self, name: &str, until_idle: bool) -> Result<Page<Worker>, ApiError> {
+        loop {
+            let request = self.request(Method::POST, &["workers", name, "drain"]);
+            let workers: Page<Worker> =
+                self.call(request.query(&[("wait", until_idle.then_some("30s"))])).await?;
+            if !until_idle || workers.items.iter().all(|worker| worker.running == 0) {
+                return Ok(workers);
+            }
+        }
+    }
+
+    pub async fn resume_worker(&self, name: &str) -> Result<Page<Worker>, ApiError> {
+        self.call(self.request(Method::POST, &["workers", name, "resume"])).await
     }
 
     pub async fn cluster(&self) -> Result<Cluster, ApiError> {

@@ -16,11 +16,6 @@ pub fn pair(text: &str) -> Result<(String, String), String> {
     pair.map(|(name, value)| (name.into(), value.into())).ok_or_else(|| "write it as NAME=VALUE".into())
 }
 
-/// One for each core, and enough on a small machine for tasks that mostly wait.
-pub fn default_slots() -> u32 {
-    std::thread::available_parallelism().map_or(0, |cores| cores.get() as u32).max(16)
-}
-
 #[derive(Args)]
 pub struct StartArguments {
     /// Set a parameter; repeat it for more

@@ -79,6 +79,7 @@ commands! {
         Stop(control::Stop),
         Retry(control::Retry),
         Workers(workers::Workers),
+        Worker(workers::Worker),
         Workspace(workspace::Workspace),
         Schema(schema::Schema),
         Completion(completion::Completion),

@@ -14,7 +14,7 @@ use iruka_runtime::{logging, process};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::arguments::{self, StartArguments};
+use super::arguments::StartArguments;
 use super::{Context, apply, serve};
 use crate::client::{ApplyOptions, Client, ServerUrl, StartRequest};
 use crate::failure::{Explained, usage};
@@ -26,7 +26,7 @@ use crate::standalone::{Options, Standalone};
 /// How long an interrupted run's last lines may take to print, once it has ended.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 /// No other worker could take a task over, so a process that was suspended (Ctrl-Z) keeps its tasks.
-const LOST_AFTER: Duration = Duration::from_secs(86_400);
+const LOST_AFTER: iruka_model::Duration = iruka_model::Duration::from_secs(86_400);
 
 /// Run a workflow file here and now, with no server or set-up
 #[derive(Args)]
@@ -43,7 +43,7 @@ pub struct Run {
     #[command(flatten)]
     start: StartArguments,
     /// How many tasks run at once, at most
-    #[arg(long, value_name = "N", default_value_t = arguments::default_slots(), value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = iruka_worker::default_slots(), value_parser = value_parser!(u32).range(1..))]
     slots: u32,
 }
 
@@ -69,12 +69,12 @@ impl Run {
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             token: Some(Secret::random()),
             lost_after: LOST_AFTER,
-            worker_name: serve::DEFAULT_WORKER.into(),
-            groups: worker_groups(&document),
-            slots: self.slots,
-            work_dir: Some(folder_of(Path::new(&document.path))?),
-            log_limit: serve::DEFAULT_LOG_LIMIT.as_u64(),
-            tasks_outlive_server: false,
+            worker: iruka_worker::Settings {
+                groups: worker_groups(&document),
+                slots: self.slots,
+                work_dir: Some(folder_of(Path::new(&document.path))?),
+                ..iruka_worker::Settings::attended(serve::DEFAULT_WORKER.into(), "worker".into())
+            },
         })
         .await?;
         let client = Client::new(ServerUrl::of_listener(server.address()), server.token());

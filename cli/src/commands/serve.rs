@@ -1,24 +1,23 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use bytesize::ByteSize;
-use clap::{Args, value_parser};
+use clap::Args;
 use console::style;
 use iruka_model::run::{RunState, RunView};
 use iruka_model::{Duration, Name};
 use iruka_runtime::secret::Secret;
 use iruka_runtime::{logging, process};
+use iruka_worker::WorkerArguments;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Context, arguments};
+use super::Context;
 use crate::client::{Client, RunFilter, ServerUrl};
 use crate::output::{self, text};
 use crate::servers::{self, Access, UserFolders};
 use crate::standalone::{Options, Standalone};
 
 pub const DEFAULT_WORKER: &str = "local";
-pub const DEFAULT_LOG_LIMIT: ByteSize = ByteSize::gib(1);
 
 /// Run all of Iruka in one process
 ///
@@ -38,23 +37,8 @@ pub struct Serve {
     /// The address of the API. Port 0 takes a free one
     #[arg(long, env = "IRUKA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:12345")]
     listen: SocketAddr,
-    /// How many tasks run at once, at most
-    #[arg(long, env = "IRUKA_SLOTS", value_name = "N", default_value_t = arguments::default_slots())]
-    #[arg(value_parser = value_parser!(u32).range(1..))]
-    slots: u32,
-    /// The worker groups whose tasks it runs
-    #[arg(long, env = "IRUKA_GROUPS", value_name = "A,B", default_value = "default")]
-    #[arg(value_delimiter = ',', value_parser = |group: &str| arguments::name(group.trim()))]
-    groups: Vec<Name>,
-    /// The worker's name
-    #[arg(long, env = "IRUKA_NAME", default_value = DEFAULT_WORKER, value_parser = arguments::name)]
-    name: Name,
-    /// The folder that tasks start in [default: an empty one for each attempt]
-    #[arg(long, env = "IRUKA_WORK_DIR", value_name = "DIR")]
-    work_dir: Option<PathBuf>,
-    /// How much of the start of one attempt's log is kept, besides its end
-    #[arg(long, env = "IRUKA_LOG_LIMIT", value_name = "SIZE", default_value_t = DEFAULT_LOG_LIMIT)]
-    log_limit: ByteSize,
+    #[command(flatten)]
+    worker: WorkerArguments,
     /// How long to wait for a worker that has gone before its running tasks count as lost
     #[arg(long, env = "IRUKA_LOST_AFTER", value_name = "DURATION", default_value = "60s", value_parser = lost_after)]
     lost_after: Duration,
@@ -74,8 +58,8 @@ impl Serve {
         logging::init("info");
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        let worker = self.name.clone();
         let options = self.options()?;
+        let worker = options.worker.name.clone();
         let token_place = match options.token {
             Some(_) => "IRUKA_ADMIN_TOKEN".to_owned(),
             None => options.data.join("token").display().to_string(),
@@ -131,13 +115,8 @@ impl Serve {
             database_url: self.database_url.filter(|url| !url.is_empty()).map(Secret::new),
             listen: self.listen,
             token: servers::variable("IRUKA_ADMIN_TOKEN").map(Secret::new),
-            lost_after: self.lost_after.into(),
-            worker_name: self.name,
-            groups: self.groups,
-            slots: self.slots,
-            work_dir: self.work_dir,
-            log_limit: self.log_limit.as_u64(),
-            tasks_outlive_server: true,
+            lost_after: self.lost_after,
+            worker: self.worker.settings(DEFAULT_WORKER, "worker".into()),
         })
     }
 }

@@ -154,6 +154,8 @@ impl Toned for WorkerState {
     fn tone(self) -> Tone {
         match self {
             Self::Ready => Tone::Good,
+            Self::Draining | Self::LowMemory | Self::LowDisk => Tone::Held,
+            Self::Drained => Tone::Quiet,
             Self::Unreachable => Tone::Bad,
         }
     }

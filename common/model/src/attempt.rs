@@ -15,8 +15,27 @@ pub struct Hello {
     pub name: Name,
     pub groups: Vec<Name>,
     pub slots: u32,
+    pub availability: Availability,
     /// Every attempt that it is running, or whose result has not been acknowledged.
     pub inventory: Vec<AttemptId>,
+}
+
+/// Whether a worker wants new attempts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Availability {
+    #[default]
+    Open,
+    /// It exits once its attempts have ended.
+    Leaving,
+    LowMemory,
+    LowDisk,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Heartbeat {
+    /// On the worker's own clock. The leader only gives it back.
+    pub sent: u64,
+    pub availability: Availability,
 }
 
 /// Everything a worker needs to run one attempt.
@@ -44,6 +63,8 @@ pub enum Order {
     Cancel(AttemptId),
     /// The result is committed, or is of no interest; the worker may forget the attempt.
     Forget(AttemptId),
+    /// Answers the heartbeat that was sent at this moment: its leader still led after that.
+    Heard(u64),
 }
 
 /// How an attempt ended, as far as its worker can tell.

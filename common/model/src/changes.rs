@@ -1,5 +1,7 @@
 //! What one commit writes, and what a new leader reads back.
 
+use std::collections::BTreeMap;
+
 use crate::command::Receipt;
 use crate::run::{AttemptRecord, RunRecord, StoredRun, TaskProgress};
 use crate::workspace::{Version, WorkflowHead, Workspace};
@@ -15,6 +17,8 @@ pub struct Changes {
     pub runs: Vec<RunRecord>,
     pub tasks: Vec<TaskChange>,
     pub attempts: Vec<AttemptChange>,
+    /// Whether the workers of each name are now drained.
+    pub drains: BTreeMap<Name, bool>,
     pub receipts: Vec<Receipt>,
     /// Some of the receipts that had expired by this time are to be deleted.
     pub expire_receipts: Option<Time>,
@@ -28,7 +32,8 @@ impl Changes {
     }
 
     pub fn rows(&self) -> usize {
-        let definitions = self.workspaces.len() + self.workflows.len() + self.versions.len();
+        let definitions =
+            self.workspaces.len() + self.workflows.len() + self.versions.len() + self.drains.len();
         definitions + self.runs.len() + self.tasks.len() + self.attempts.len() + self.receipts.len()
     }
 }
@@ -54,5 +59,6 @@ pub struct Snapshot {
     pub workspaces: Vec<Workspace>,
     pub workflows: Vec<WorkflowHead>,
     pub active_runs: Vec<StoredRun>,
+    pub drained_workers: Vec<Name>,
     pub last_run: RunId,
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Name, Time};
+use crate::{Name, Time, WorkerId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Cluster {
@@ -16,13 +16,15 @@ pub struct Cluster {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Worker {
+    /// Stays the same for as long as its data folder does.
+    pub id: WorkerId,
     pub name: Name,
     pub state: WorkerState,
     pub groups: Vec<Name>,
     /// How many attempts it runs at once, at most.
     pub slots: u32,
     pub running: u32,
-    /// When it entered this state.
+    /// When it last connected or disconnected.
     pub since: Time,
 }
 
@@ -31,6 +33,28 @@ pub struct Worker {
 #[strum(serialize_all = "snake_case")]
 pub enum WorkerState {
     Ready,
-    /// It holds attempts but is not connected. They are lost unless it returns in time.
+    /// It takes no new work, and has some left.
+    Draining,
+    Drained,
+    /// It takes no new work until it has more memory free.
+    LowMemory,
+    /// It takes no new work until it has more disk space free.
+    LowDisk,
+    /// It is not connected to the leader. Any attempts that it holds are lost unless it returns in time.
     Unreachable,
 }
+
+/// What is known of the workers now. It changes too often to be stored with each task that it affects.
+pub trait Presence {
+    /// Whether some worker of the group takes new work, if that is known.
+    fn has_ready_worker(&self, _group: &str) -> Option<bool> {
+        None
+    }
+
+    fn is_unreachable(&self, _worker: WorkerId) -> bool {
+        false
+    }
+}
+
+/// Nothing is known.
+impl Presence for () {}

@@ -21,6 +21,8 @@ pub enum Request {
     /// Answered with the whole run, then with what changed after each commit, until it has ended.
     Watch(RunId),
     Workers,
+    /// Answered with the workers of this name, once none of them is running anything.
+    Idle(Name),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,9 +39,17 @@ pub struct CommandId {
 pub enum Command {
     CreateWorkspace(Name),
     Apply(Apply),
-    DeleteWorkflow { workspace: Name, workflow: Name },
+    DeleteWorkflow {
+        workspace: Name,
+        workflow: Name,
+    },
     Start(Start),
     Control(RunId, Control),
+    /// Keeps new work from the workers of this name, or lets them have it again.
+    Drain {
+        worker: Name,
+        drained: bool,
+    },
 }
 
 /// Saves all of these workflows, or none.

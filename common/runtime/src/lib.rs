@@ -5,7 +5,11 @@ pub mod data_folder;
 pub mod logging;
 pub mod process;
 pub mod secret;
+pub mod settings;
 pub mod transport;
+mod uptime;
+
+pub use uptime::Uptime;
 
 /// Positive, and small enough to be exact in any JSON reader.
 pub fn random_id() -> i64 {

@@ -1,8 +1,47 @@
 //! A server's dealings with the operating system.
 
 use std::io;
+use std::process::ExitCode;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
+
+/// The whole of a server's `main`, once its settings are read. A failure is one line.
+pub fn run_server(server: impl AsyncFnOnce(ShutdownSignals) -> anyhow::Result<()>) -> ExitCode {
+    crate::logging::init("info");
+    let run = || {
+        hide_from_tasks()?;
+        let runtime = tokio::runtime::Runtime::new()?;
+        let outcome = runtime.block_on(async { server(ShutdownSignals::listen()?).await });
+        runtime.shutdown_background();
+        outcome
+    };
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Lets this process hold as many connections as the system allows it. Not for one that starts tasks, which
+/// would inherit the limit.
+pub fn allow_many_connections() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    let limit = getrlimit(Resource::Nofile);
+    _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+}
+
+pub async fn listen(address: std::net::SocketAddr) -> anyhow::Result<tokio::net::TcpListener> {
+    use anyhow::Context;
+
+    tokio::net::TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+}
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
 
 /// Requests to shut down. None is missed from the moment this is made.
 pub struct ShutdownSignals {

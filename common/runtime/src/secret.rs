@@ -26,6 +26,16 @@ impl Secret {
     }
 }
 
+impl std::str::FromStr for Secret {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        // A secret that came through a file often ends in a newline.
+        let text = text.trim_end_matches(['\r', '\n']);
+        if text.is_empty() { Err("it is empty") } else { Ok(Self::new(text)) }
+    }
+}
+
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Secret(..)")

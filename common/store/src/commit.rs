@@ -6,7 +6,7 @@ use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::{Epoch, RunId};
 
 use crate::sql::{Arg, Rows, Session};
-use crate::{Result, Store, StoreError, catalog, definitions, receipts, runs};
+use crate::{Result, Store, StoreError, catalog, cluster, definitions, receipts, runs};
 
 /// Breaks the table's constraint, and so the whole commit, unless the epoch is this writer's.
 const FENCE: &str =
@@ -99,6 +99,7 @@ impl Writer {
                 workspaces: catalog::all_workspaces(session).await?,
                 workflows: catalog::all_heads(session).await?,
                 active_runs: runs::stored(session, runs::Which::Active).await?,
+                drained_workers: cluster::drained_workers(session).await?,
             })
         };
         let snapshot = snapshot.await;
@@ -116,6 +117,7 @@ impl Writer {
         catalog::write(changes, &mut statements);
         definitions::write(&mut self.session, &changes.versions, &mut statements).await?;
         runs::write(changes, &mut statements);
+        cluster::write(changes, &mut statements);
         receipts::write(changes, &mut statements);
 
         let mut args = vec![Arg::Int(self.epoch.0), Arg::Int(changes.last_run.0)];

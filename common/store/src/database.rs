@@ -76,9 +76,15 @@ impl Database {
             }
             Self::Postgres(pool) => {
                 let options = pool.connect_options();
-                let silent = |_| StoreError::Unavailable(format!("{} does not answer", options.get_host()));
-                let connection =
-                    tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await.map_err(silent)??;
+                let server = format!("{}:{}", options.get_host(), options.get_port());
+                let connected = tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await;
+                let connection = match connected.map(|connected| connected.map_err(StoreError::from)) {
+                    Ok(Err(StoreError::Unavailable(why))) => {
+                        Err(StoreError::Unavailable(format!("{server}: {why}")))
+                    }
+                    Ok(connected) => connected,
+                    Err(_) => Err(StoreError::Unavailable(format!("{server} does not answer"))),
+                }?;
                 let mut session = Session::Postgres(Box::new(Box::new(connection)));
                 session.execute(KEEP_COMMITS_DURABLE, &[]).await?;
                 Ok(session)

@@ -3,6 +3,7 @@
 //! Anyone may read through a [`Store`]. What scheduling depends on is written only through a [`Writer`].
 
 mod catalog;
+mod cluster;
 mod commit;
 mod database;
 mod definitions;

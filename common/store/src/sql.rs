@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::ops::DerefMut;
 use std::str::FromStr;
+use std::time::Duration;
 
 use futures::TryStreamExt;
 use iruka_model::{Name, Time};
@@ -44,7 +45,7 @@ impl Session {
     pub async fn execute(&mut self, sql: &str, args: &[Arg<'_>]) -> Result<()> {
         match self {
             Self::Sqlite(held) => _ = bound!(sql, args).execute(&mut ***held).await?,
-            Self::Postgres(held) => _ = bound!(sql, args).execute(&mut ***held).await?,
+            Self::Postgres(held) => _ = in_time(args, bound!(sql, args).execute(&mut ***held)).await?,
         }
         Ok(())
     }
@@ -56,11 +57,14 @@ impl Session {
         args: &[Arg<'_>],
         mut take: impl FnMut(&Row) -> Result<()>,
     ) -> Result<()> {
+        let is_remote = matches!(self, Self::Postgres(_));
         let mut rows: futures::stream::BoxStream<'_, _> = match self {
             Self::Sqlite(held) => Box::pin(bound!(sql, args).fetch(&mut ***held).map_ok(Row::Sqlite)),
             Self::Postgres(held) => Box::pin(bound!(sql, args).fetch(&mut ***held).map_ok(Row::Postgres)),
         };
-        while let Some(row) = rows.try_next().await? {
+        while let Some(row) =
+            if is_remote { in_time(args, rows.try_next()).await? } else { rows.try_next().await? }
+        {
             take(&row)?;
         }
         Ok(())
@@ -85,6 +89,23 @@ impl Session {
     ) -> Result<Option<T>> {
         Ok(self.all(sql, args, read).await?.pop())
     }
+}
+
+/// A link that is cut may stay silent for many minutes. The wait grows with the data, so that a large commit on
+/// a slow server still gets through.
+async fn in_time<T>(args: &[Arg<'_>], answer: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    const PATIENCE: Duration = Duration::from_secs(15);
+    const SLOWEST_BYTES_A_SECOND: usize = 256 * 1024;
+
+    let size = |arg: &Arg<'_>| match arg {
+        Arg::Int(_) | Arg::Text(_) => 0,
+        Arg::Bytes(bytes) => bytes.len(),
+        Arg::Rows(rows) => rows.0.get().len(),
+    };
+    let limit = PATIENCE
+        + Duration::from_secs((args.iter().map(size).sum::<usize>() / SLOWEST_BYTES_A_SECOND) as u64);
+    let silent = |_| StoreError::Unavailable(format!("it gave no answer for {} s", limit.as_secs()));
+    Ok(tokio::time::timeout(limit, answer).await.map_err(silent)??)
 }
 
 /// Many rows as one JSON parameter, which SQL takes apart with `jsonb_each`. That is several times faster

@@ -15,7 +15,13 @@ const LOSSES_FORGIVEN: u32 = 3;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(86_400);
 
 impl Turn<'_> {
-    pub fn start_attempt(&mut self, task: TaskIndex, id: AttemptId, worker: WorkerId) {
+    pub fn start_attempt(
+        &mut self,
+        task: TaskIndex,
+        id: AttemptId,
+        worker: WorkerId,
+        lost_after: iruka_model::Duration,
+    ) {
         self.set_task(task, TaskState::Running, None);
         let holder = self.fleet.worker(worker);
         let attempt = AttemptRecord {
@@ -24,6 +30,7 @@ impl Turn<'_> {
             worker,
             worker_name: holder.name.clone(),
             incarnation: holder.incarnation,
+            lost_after,
             exit_code: None,
             message: None,
             log_bytes: 0,

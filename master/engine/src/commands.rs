@@ -124,6 +124,7 @@ impl Engine {
             Command::DeleteWorkflow { workspace, workflow } => {
                 Answer::Saved(vec![self.catalog.delete(workspace, workflow, &active_runs())?])
             }
+            Command::Drain { worker, drained } => Answer::Workers(self.drain(worker, *drained)?),
             Command::Start(start) => Answer::StoredRun(self.start(start)?),
             Command::Control(run, control) => Answer::StoredRun(self.control(*run, *control)?),
         })

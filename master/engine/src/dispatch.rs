@@ -9,13 +9,14 @@ use crate::{Effect, Engine, params};
 
 impl Engine {
     pub(crate) fn dispatch(&mut self) {
+        let lost_after = self.settings.lost_after;
         while let Some((ticket, worker)) = self.fleet.next_match() {
             self.last_attempt_serial += 1;
             let id = AttemptId { epoch: self.epoch, serial: self.last_attempt_serial };
             let mut turn = self.turn(ticket.run);
             match params::of_task(turn.run, ticket.task) {
                 Ok(values) => {
-                    turn.start_attempt(ticket.task, id, worker);
+                    turn.start_attempt(ticket.task, id, worker, lost_after);
                     turn.launch(ticket.task, values);
                 }
                 Err(message) => {

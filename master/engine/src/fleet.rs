@@ -1,24 +1,15 @@
-//! Workers, their slots, and the queue of each worker group.
+//! Workers and their slots, matched with the queues of their groups.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use iruka_model::attempt::Hello;
-use iruka_model::cluster::{self, WorkerState};
+use iruka_model::attempt::{Availability, Hello};
+use iruka_model::cluster::{self, Presence, WorkerState};
 use iruka_model::run::AttemptRecord;
-use iruka_model::spec::Priority;
 use iruka_model::{AttemptId, Name, RunId, TaskIndex, Time, WorkerId};
 use rustc_hash::FxHashMap;
 
 use crate::ConnectionId;
-
-/// A place in a queue. The order of the fields is the order of dispatch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Ticket {
-    pub run_priority: Priority,
-    pub run: RunId,
-    pub task_priority: Priority,
-    pub task: TaskIndex,
-}
+use crate::groups::{GroupIndex, Groups, Ticket};
 
 #[derive(Default)]
 pub struct Worker {
@@ -30,74 +21,65 @@ pub struct Worker {
     pub attempts: BTreeMap<AttemptId, (RunId, TaskIndex)>,
     groups: Vec<GroupIndex>,
     slots: u32,
+    availability: Availability,
+    is_drained: bool,
+    absence: Absence,
+}
+
+#[derive(Default)]
+pub struct Absence {
+    pub next_look: Time,
+    pub is_being_barred: bool,
 }
 
 impl Worker {
-    fn usable_slots(&self) -> u32 {
-        if self.connection.is_some() { self.slots } else { 0 }
+    fn state(&self) -> WorkerState {
+        match self.availability {
+            _ if self.connection.is_none() => WorkerState::Unreachable,
+            _ if self.is_drained && self.attempts.is_empty() => WorkerState::Drained,
+            _ if self.is_drained => WorkerState::Draining,
+            Availability::Leaving => WorkerState::Draining,
+            Availability::LowMemory => WorkerState::LowMemory,
+            Availability::LowDisk => WorkerState::LowDisk,
+            Availability::Open => WorkerState::Ready,
+        }
+    }
+
+    fn is_ready(&self) -> bool {
+        self.state() == WorkerState::Ready
     }
 
     /// The share of its slots in use, if one is free.
     fn load(&self) -> Option<u64> {
-        let (used, slots) = (self.attempts.len() as u64, u64::from(self.usable_slots()));
-        (used < slots).then(|| (used << 32) / slots)
+        let (used, slots) = (self.attempts.len() as u64, u64::from(self.slots));
+        (self.is_ready() && used < slots).then(|| (used << 32) / slots)
     }
 }
 
-type GroupIndex = usize;
-
-#[derive(Default)]
-struct Group {
-    name: Name,
-    queue: BTreeSet<Ticket>,
-    /// The workers that have a free slot, least loaded first.
-    free: BTreeSet<(u64, WorkerId)>,
-    slots: u64,
-    /// Its entry in [`Groups::offers`].
-    offer: Option<Ticket>,
-}
-
-#[derive(Default)]
-struct Groups {
-    all: Vec<Group>,
-    by_name: BTreeMap<Name, GroupIndex>,
-    /// The head of each queue that has a free slot to go to. A group with none holds up no other.
-    offers: BTreeMap<Ticket, GroupIndex>,
-}
-
-impl Groups {
-    fn index(&mut self, name: &str) -> GroupIndex {
-        if let Some(&index) = self.by_name.get(name) {
-            return index;
-        }
-        let name = Name::from(name);
-        self.by_name.insert(name.clone(), self.all.len());
-        self.all.push(Group { name, ..Group::default() });
-        self.all.len() - 1
-    }
-
-    fn change(&mut self, index: GroupIndex, change: impl FnOnce(&mut Group)) {
-        let group = &mut self.all[index];
-        change(group);
-        let offer = group.queue.first().copied().filter(|_| !group.free.is_empty());
-        if offer != group.offer {
-            if let Some(old) = std::mem::replace(&mut group.offer, offer) {
-                self.offers.remove(&old);
-            }
-            self.offers.extend(offer.map(|ticket| (ticket, index)));
-        }
-    }
-}
-
-#[derive(Default)]
 pub struct Fleet {
     /// Those that are connected or hold an attempt.
     workers: FxHashMap<WorkerId, Worker>,
     connected: FxHashMap<ConnectionId, WorkerId>,
     groups: Groups,
+    drained: BTreeSet<Name>,
+}
+
+impl Presence for Fleet {
+    fn has_ready_worker(&self, group: &str) -> Option<bool> {
+        Some(self.groups.by_name.get(group).is_some_and(|&group| self.groups.all[group].ready_workers > 0))
+    }
+
+    fn is_unreachable(&self, worker: WorkerId) -> bool {
+        self.get(worker).is_some_and(|worker| worker.connection.is_none())
+    }
 }
 
 impl Fleet {
+    pub fn new(drained: Vec<Name>) -> Self {
+        let (workers, connected, groups) = Default::default();
+        Self { workers, connected, groups, drained: drained.into_iter().collect() }
+    }
+
     /// The most urgent task that can start now, and the worker for it.
     pub fn next_match(&self) -> Option<(Ticket, WorkerId)> {
         let (&ticket, &group) = self.groups.offers.first_key_value()?;
@@ -120,8 +102,36 @@ impl Fleet {
         self.groups.all[group].name.clone()
     }
 
-    pub fn slots_of(&self, group: &str) -> u64 {
-        self.groups.by_name.get(group).map_or(0, |&group| self.groups.all[group].slots)
+    pub fn workers(&self) -> impl Iterator<Item = &Worker> {
+        self.workers.values()
+    }
+
+    pub fn attempts_of(&self, worker: WorkerId) -> Vec<(AttemptId, (RunId, TaskIndex))> {
+        self.worker(worker).attempts.iter().map(|(&id, &task)| (id, task)).collect()
+    }
+
+    pub fn absence(&mut self, id: WorkerId) -> Option<&mut Absence> {
+        self.workers
+            .get_mut(&id)
+            .filter(|worker| worker.connection.is_none())
+            .map(|worker| &mut worker.absence)
+    }
+
+    pub fn set_availability(&mut self, id: WorkerId, availability: Availability) {
+        self.change(id, |worker| worker.availability = availability);
+    }
+
+    pub fn is_drained(&self, name: &str) -> bool {
+        self.drained.contains(name)
+    }
+
+    pub fn set_drained(&mut self, name: &Name, drained: bool) {
+        _ = if drained { self.drained.insert(name.clone()) } else { self.drained.remove(name) };
+        for id in self.ids() {
+            if self.worker(id).name == *name {
+                self.change(id, |worker| worker.is_drained = drained);
+            }
+        }
     }
 
     pub fn ids(&self) -> Vec<WorkerId> {
@@ -143,6 +153,7 @@ impl Fleet {
     pub fn connect(&mut self, connection: ConnectionId, hello: &Hello, now: Time) {
         let groups: BTreeSet<_> = hello.groups.iter().map(|name| self.groups.index(name)).collect();
         self.connected.insert(connection, hello.worker);
+        let is_drained = self.is_drained(&hello.name);
         self.change(hello.worker, |worker| {
             worker.name = hello.name.clone();
             worker.incarnation = hello.incarnation;
@@ -150,6 +161,9 @@ impl Fleet {
             worker.since = now;
             worker.groups = groups.into_iter().collect();
             worker.slots = hello.slots;
+            worker.availability = hello.availability;
+            worker.is_drained = is_drained;
+            worker.absence = Absence::default();
         });
     }
 
@@ -175,7 +189,7 @@ impl Fleet {
         let worker = self.workers.entry(id).or_default();
         for &group in &worker.groups {
             let group = &mut self.groups.all[group];
-            group.slots -= u64::from(worker.usable_slots());
+            group.ready_workers -= u32::from(worker.is_ready());
             if let Some(load) = worker.load() {
                 group.free.remove(&(load, id));
             }
@@ -184,7 +198,7 @@ impl Fleet {
         change(worker);
         for &group in &worker.groups {
             self.groups.change(group, |group| {
-                group.slots += u64::from(worker.usable_slots());
+                group.ready_workers += u32::from(worker.is_ready());
                 group.free.extend(worker.load().map(|load| (load, id)));
             });
         }
@@ -193,16 +207,18 @@ impl Fleet {
         }
     }
 
-    pub fn view(&self) -> Vec<cluster::Worker> {
-        let view = |worker: &Worker| cluster::Worker {
+    pub fn view(&self, wanted: impl Fn(&Worker) -> bool) -> Vec<cluster::Worker> {
+        let view = |(&id, worker): (&WorkerId, &Worker)| cluster::Worker {
+            id,
             name: worker.name.clone(),
-            state: if worker.connection.is_some() { WorkerState::Ready } else { WorkerState::Unreachable },
+            state: worker.state(),
             groups: worker.groups.iter().map(|&group| self.groups.all[group].name.clone()).collect(),
             slots: worker.slots,
             running: worker.attempts.len() as u32,
             since: worker.since,
         };
-        let mut workers: Vec<_> = self.workers.values().map(view).collect();
+        let mut workers: Vec<_> =
+            self.workers.iter().filter(|(_, worker)| wanted(worker)).map(view).collect();
         workers.sort_by(|a, b| (&a.name, a.since).cmp(&(&b.name, b.since)));
         workers
     }

@@ -4,12 +4,15 @@
 //! commits the batch's changes, and only then carries out its effects. If a commit fails, the engine is thrown
 //! away and a new one is made from the store.
 
+mod absence;
 mod attempts;
 mod catalog;
 mod commands;
 mod control;
 mod dispatch;
+mod drain;
 mod fleet;
+mod groups;
 mod messages;
 mod outputs;
 mod params;
@@ -19,19 +22,19 @@ mod sessions;
 mod timers;
 mod watchers;
 
+use std::collections::BTreeMap;
 use std::mem;
-use std::time::Duration;
 
 use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::command::{Answer, Request};
 use iruka_model::workspace::DEFAULT_WORKSPACE;
-use iruka_model::{Epoch, RunId, Time};
+use iruka_model::{Duration, Epoch, Name, RunId, Time};
 use rustc_hash::FxHashMap;
 
 use catalog::Catalog;
 use commands::Commands;
 use fleet::Fleet;
-pub use messages::{Batch, Caller, ConnectionId, Effect, Input, Load, Loaded};
+pub use messages::{Bar, Batch, Caller, ConnectionId, Effect, Input, Load, Loaded};
 use progress::Turn;
 use run::Run;
 use timers::{Timer, Timers};
@@ -39,7 +42,7 @@ use watchers::{Interest, Watchers};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// How long an absent worker keeps its attempts. Shorter recovers sooner, but gives up on more of them.
+    /// How long a worker's tasks outlive its last renewal. Shorter recovers sooner, but kills more in an outage.
     pub lost_after: Duration,
 }
 
@@ -58,6 +61,8 @@ pub struct Engine {
     timers: Timers,
     commands: Commands,
     watchers: Watchers,
+    /// Callers who wait for the workers of a name to run nothing.
+    idle_waiters: BTreeMap<Caller, Name>,
     changes: Changes,
     effects: Vec<Effect>,
 }
@@ -74,10 +79,11 @@ impl Engine {
             catalog: Catalog::new(snapshot.workspaces, snapshot.workflows),
             runs: FxHashMap::default(),
             touched: Vec::new(),
-            fleet: Fleet::default(),
+            fleet: Fleet::new(snapshot.drained_workers),
             timers: Timers::default(),
             commands: Commands::default(),
             watchers: Watchers::default(),
+            idle_waiters: BTreeMap::new(),
             changes: Changes::default(),
             effects: Vec::new(),
         };
@@ -99,13 +105,20 @@ impl Engine {
             Input::Request(caller, Request::Wait(run)) => self.watch(caller, run, Interest::End),
             Input::Request(caller, Request::Watch(run)) => self.watch(caller, run, Interest::Whole),
             Input::Request(caller, Request::Workers) => {
-                self.effects.push(Effect::Reply(caller, Ok(Answer::Workers(self.fleet.view()))));
+                self.effects.push(Effect::Reply(caller, Ok(Answer::Workers(self.fleet.view(|_| true)))));
             }
-            Input::CallDropped(caller) => self.watchers.remove(caller),
+            Input::Request(caller, Request::Idle(worker)) => _ = self.idle_waiters.insert(caller, worker),
+            Input::CallDropped(caller) => {
+                self.watchers.remove(caller);
+                self.idle_waiters.remove(&caller);
+            }
+            Input::Heartbeat(connection, heartbeat) => self.answer_heartbeat(connection, heartbeat),
+            Input::BarServed(bar) => self.give_up_on(bar),
             Input::Hello(connection, hello) => self.admit(connection, hello),
             Input::Report(connection, report) => self.accept_report(connection, report),
             Input::Closed(connection) => {
                 self.watchers.remove_connection(connection);
+                self.idle_waiters.retain(|caller, _| caller.connection != connection);
                 self.part_with(connection);
             }
             Input::Loaded(load, loaded) => self.resume_commands(&load, loaded),
@@ -124,6 +137,7 @@ impl Engine {
                 self.runs.remove(&id);
             }
         }
+        self.tell_idle_waiters();
         self.catalog.flush(&mut self.changes);
         self.changes.last_run = self.last_run;
         Batch { changes: mem::take(&mut self.changes), effects: mem::take(&mut self.effects) }
@@ -141,7 +155,7 @@ impl Engine {
             match timer {
                 Timer::Retry(run, task) => self.turn(run).make_ready(task),
                 Timer::Timeout(run, task) => self.turn(run).cancel(task),
-                Timer::Absence(worker) => self.give_up_on(worker),
+                Timer::Absence(worker) => self.note_absence(worker),
             }
         }
     }

@@ -1,11 +1,11 @@
 //! What goes into the engine, and what comes out.
 
-use iruka_model::attempt::{Hello, Order, Report};
+use iruka_model::attempt::{Heartbeat, Hello, Order, Report};
 use iruka_model::changes::Changes;
 use iruka_model::command::{Receipt, Reply, Request};
 use iruka_model::run::StoredRun;
 use iruka_model::workspace::Version;
-use iruka_model::{Name, RunId, WorkflowId};
+use iruka_model::{Duration, Name, RunId, Time, WorkerId, WorkflowId};
 
 /// One stream from a worker or an API server. The driver never reuses an id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,7 +24,10 @@ pub enum Input {
     CallDropped(Caller),
     Hello(ConnectionId, Hello),
     Report(ConnectionId, Report),
+    Heartbeat(ConnectionId, Heartbeat),
     Closed(ConnectionId),
+    /// The bar has been in place for its whole period, so the worker's tasks are dead unless it has returned.
+    BarServed(Bar),
     Loaded(Load, Loaded),
 }
 
@@ -37,6 +40,17 @@ pub enum Effect {
     Dismiss(ConnectionId, String),
     /// Read this from the store, and hand it in as [`Input::Loaded`].
     Load(Load),
+    /// Keep the worker from renewing its deadline, wait out the period from then, and hand in [`Input::BarServed`].
+    /// The driver times this, on a clock that nobody can set forward.
+    Bar(Bar),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bar {
+    pub worker: WorkerId,
+    /// Tells this absence from the worker's earlier and later ones.
+    pub absent_since: Time,
+    pub period: Duration,
 }
 
 /// Something that the engine does not keep in memory.

@@ -11,7 +11,8 @@ use iruka_model::run::{
 use iruka_model::spec::OnFailure;
 use iruka_model::{Name, TaskIndex, ValidWorkflow};
 
-use crate::fleet::{Fleet, Ticket};
+use crate::fleet::Fleet;
+use crate::groups::Ticket;
 use crate::outputs::Outputs;
 
 pub struct Run {
@@ -121,9 +122,8 @@ impl Run {
     }
 
     fn view(&self, tasks: impl Iterator<Item = TaskIndex>, fleet: &Fleet) -> RunView {
-        let slots = |group: &str| Some(fleet.slots_of(group));
         let tasks = tasks.map(|task| {
-            TaskView::new(self.workflow.task_name(task).clone(), &self.tasks[task as usize], &slots)
+            TaskView::new(self.workflow.task_name(task).clone(), &self.tasks[task as usize], fleet)
         });
         RunView::new(&self.record, self.workspace.clone(), self.workflow.name.clone(), tasks.collect())
     }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use iruka_model::attempt::{Ending, Hello, Order, Report};
-use iruka_model::{AttemptId, RunId, TaskIndex, Time, WorkerId};
+use iruka_model::AttemptId;
+use iruka_model::attempt::{Ending, Heartbeat, Hello, Order, Report};
 
-use crate::timers::Timer;
 use crate::{ConnectionId, Effect, Engine, params};
 
 impl Engine {
@@ -21,9 +20,7 @@ impl Engine {
             self.effects.push(Effect::Dismiss(earlier, "the worker has connected again".to_owned()));
             self.part_with(earlier);
         }
-        if let Some(deadline) = self.absence_deadline(hello.worker) {
-            self.timers.clear(deadline, Timer::Absence(hello.worker));
-        }
+        self.end_absence(hello.worker);
         self.fleet.connect(connection, &hello, self.now);
         self.effects.push(Effect::Welcome(connection));
         self.reconcile(connection, &hello);
@@ -32,7 +29,7 @@ impl Engine {
     /// Settles every difference between what the worker was given and what it says it has.
     fn reconcile(&mut self, connection: ConnectionId, hello: &Hello) {
         let mut inventory: BTreeSet<AttemptId> = hello.inventory.iter().copied().collect();
-        for (id, (run, task)) in self.attempts_of(hello.worker) {
+        for (id, (run, task)) in self.fleet.attempts_of(hello.worker) {
             let mut turn = self.turn(run);
             let unwanted = turn.should_be_cancelled(task);
             if inventory.remove(&id) {
@@ -71,24 +68,10 @@ impl Engine {
         }
     }
 
-    pub(crate) fn await_return(&mut self, worker: WorkerId) {
-        if let Some(deadline) = self.absence_deadline(worker) {
-            self.timers.set(deadline, Timer::Absence(worker));
+    pub(crate) fn answer_heartbeat(&mut self, connection: ConnectionId, heartbeat: Heartbeat) {
+        if let Some(worker) = self.fleet.on(connection) {
+            self.fleet.set_availability(worker, heartbeat.availability);
+            self.effects.push(Effect::Order(connection, Order::Heard(heartbeat.sent)));
         }
-    }
-
-    fn absence_deadline(&self, worker: WorkerId) -> Option<Time> {
-        self.fleet.get(worker).map(|absent| absent.since + self.settings.lost_after)
-    }
-
-    pub(crate) fn give_up_on(&mut self, worker: WorkerId) {
-        let message = format!("worker `{}` was not heard from again", self.fleet.worker(worker).name);
-        for (_, (run, task)) in self.attempts_of(worker) {
-            self.turn(run).write_off(task, Ending::Lost, Some(message.clone()));
-        }
-    }
-
-    fn attempts_of(&self, worker: WorkerId) -> Vec<(AttemptId, (RunId, TaskIndex))> {
-        self.fleet.worker(worker).attempts.iter().map(|(&id, &task)| (id, task)).collect()
     }
 }

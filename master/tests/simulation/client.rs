@@ -57,6 +57,7 @@ impl Client {
                 (0, _) => save(rng, &WORKFLOWS),
                 (1, _) | (_, 0..4) => start(rng, step),
                 (_, 4) => save(rng, &WORKFLOWS[..1]),
+                (_, 5) => Command::Drain { worker: "w0".into(), drained: rng.random_bool(0.7) },
                 _ => Command::Control(RunId(rng.random_range(1..4)), *controls.choose(rng).unwrap()),
             };
             // A user's own key may be sent twice at once; an API server's only after a reconnect.
@@ -85,14 +86,18 @@ impl Client {
         self.ask(request)
     }
 
-    /// Deals with a run that would otherwise stay paused for ever.
-    pub fn release_paused(&mut self, disk: &Disk, rng: &mut StdRng, now: Time) -> bool {
-        let Some(run) = disk.runs.values().find(|run| run.record.state == RunState::Paused) else {
+    /// Deals with a run or a worker that would otherwise stay paused or drained for ever.
+    pub fn release_held_up(&mut self, disk: &Disk, rng: &mut StdRng, now: Time) -> bool {
+        let control = if rng.random_bool(0.8) { Control::Resume } else { Control::Stop };
+        let paused = disk.runs.values().find(|run| run.record.state == RunState::Paused);
+        let resume_worker =
+            disk.drained.first().map(|worker| Command::Drain { worker: worker.clone(), drained: false });
+        let Some(command) = paused.map(|run| Command::Control(run.record.id, control)).or(resume_worker)
+        else {
             return false;
         };
-        let control = if rng.random_bool(0.8) { Control::Resume } else { Control::Stop };
         let id = CommandId { key: format!("r{}", self.last_call).into(), digest: None, maybe_seen: false };
-        self.script.push((now, Request::Command(id, Command::Control(run.record.id, control))));
+        self.script.push((now, Request::Command(id, command)));
         true
     }
 
@@ -135,8 +140,10 @@ impl Client {
                     Request::Wait(run)
                 });
             }
-            (Request::Command(_, Command::Control(..)), Err(Refusal::Conflict(_) | Refusal::NotFound(_))) => {
-            }
+            (
+                Request::Command(_, Command::Control(..) | Command::Drain { .. }),
+                Err(Refusal::Conflict(_) | Refusal::NotFound(_)),
+            ) => {}
             (Request::Watch(_) | Request::Wait(_), Ok(Answer::Run(update))) => {
                 let view = self.merge(call, *update);
                 if !view.state.is_final() {

@@ -14,6 +14,7 @@ use tokio::runtime::Runtime;
 #[derive(Default)]
 pub struct Disk {
     pub runs: BTreeMap<RunId, StoredRun>,
+    pub drained: std::collections::BTreeSet<Name>,
     epoch: Epoch,
     last_run: RunId,
     workspaces: Vec<Workspace>,
@@ -47,6 +48,7 @@ impl Disk {
             workflows: self.workflows.values().cloned().collect(),
             active_runs: self.runs.values().filter(|run| !run.record.state.is_final()).cloned().collect(),
             last_run: self.last_run,
+            drained_workers: self.drained.iter().cloned().collect(),
         };
         let Some(real) = &mut self.real else { return (self.epoch, snapshot) };
         let writer = real.writer.insert(real.runtime.block_on(real.store.take_over(1, Epoch(0))).unwrap());
@@ -63,6 +65,9 @@ impl Disk {
         self.last_run = changes.last_run;
         self.workspaces.extend(changes.workspaces.iter().cloned());
         self.workflows.extend(changes.workflows.iter().map(|head| (head.id, head.clone())));
+        for (name, &drained) in &changes.drains {
+            _ = if drained { self.drained.insert(name.clone()) } else { self.drained.remove(name) };
+        }
         for (version, _) in &changes.versions {
             assert!(self.versions.insert((version.workflow, version.number), version.clone()).is_none());
         }

@@ -37,7 +37,10 @@ pub fn hold_at_launch(disk: &Disk, workers: &[Worker], index: usize, assignment:
     assert_eq!(workflow.task(task).kind.as_ref(), Some(&assignment.kind), "not the run's own version");
     assert!(workflow.task(task).is_enabled() && may_start(run, task), "launched out of order");
     assert!(worker.groups.contains(&workflow.policy(task).worker_group), "launched in the wrong group");
-    assert!(worker.running().count() < worker.slots as usize, "launched without a free slot");
+    assert!(
+        worker.running().filter(|held| !held.was_barred).count() < worker.slots as usize,
+        "launched without a free slot"
+    );
 
     let is_same_task =
         |held: &Held| (held.assignment.run, &held.assignment.task) == (assignment.run, &assignment.task);
@@ -61,17 +64,19 @@ pub fn result_is_kept(disk: &Disk, held: &Held) {
         Ending::Cancelled => &[AttemptState::Stopped, AttemptState::TimedOut],
         Ending::Lost => &[AttemptState::Lost],
     };
-    assert!(held.has_ended && expected.contains(&state), "{:?} was stored as {state}", held.ending);
+    // A result that comes after the worker was given up on is too late to count.
+    assert!(
+        held.has_ended && (expected.contains(&state) || held.was_barred && state == AttemptState::Lost),
+        "{:?} was stored as {state}",
+        held.ending
+    );
 }
 
 pub fn view_matches_store(view: &RunView, disk: &Disk) {
     let run = &disk.runs[&view.id];
     let workflow = &run.version.definition;
-    let tasks = workflow
-        .tasks
-        .keys()
-        .zip(&run.tasks)
-        .map(|(name, task)| TaskView::new(name.clone(), task, &|_| None));
+    let tasks =
+        workflow.tasks.keys().zip(&run.tasks).map(|(name, task)| TaskView::new(name.clone(), task, &()));
     assert_eq!(*view, RunView::new(&run.record, "default".into(), workflow.name.clone(), tasks.collect()));
 }
 
@@ -90,7 +95,9 @@ pub fn hold_at_rest(disk: &Disk, workers: &[Worker], now: Time) {
                 (TaskState::Pending, _) => !predecessors.iter().all(has_ended),
                 (TaskState::Waiting, Some(Reason::Slot(group))) => {
                     let is_free = |worker: &Worker| {
-                        worker.connection.is_some() && worker.held.len() < worker.slots as usize
+                        worker.connection.is_some()
+                            && !disk.drained.contains(&*worker.name())
+                            && worker.held.len() < worker.slots as usize
                     };
                     state == RunState::Running
                         && !workers.iter().any(|w| w.groups.contains(&&**group) && is_free(w))

@@ -19,6 +19,9 @@ pub struct Worker {
     /// It is down, or cannot reach a master, until then.
     pub back_at: Time,
     pub held: BTreeMap<AttemptId, Held>,
+    /// When it last had a leader's word, if it has lost touch since. etcd renews it until `barred_at`.
+    pub alone_since: Option<Time>,
+    pub barred_at: Option<Time>,
 }
 
 pub struct Held {
@@ -26,16 +29,43 @@ pub struct Held {
     pub ending: Ending,
     pub ends_at: Option<Time>,
     pub has_ended: bool,
+    pub was_barred: bool,
     sets_output: bool,
 }
 
 impl Worker {
+    pub fn name(&self) -> String {
+        format!("w{}", self.id)
+    }
+
+    /// Its keep-alives succeed up to the very moment of the bar, which is the worst case for the leader.
+    pub fn deadline(&self, lost_after: iruka_model::Duration) -> Option<Time> {
+        self.running().find(|held| held.ending != Ending::Lost)?;
+        Some(self.alone_since?.max(self.barred_at?) + lost_after)
+    }
+
+    pub fn bar(&mut self, now: Time) {
+        self.barred_at.get_or_insert(now);
+        self.held.values_mut().for_each(|held| held.was_barred = true);
+    }
+
+    pub fn welcomed(&mut self) {
+        (self.alone_since, self.barred_at) = (None, None);
+    }
+
+    pub fn kill_tasks(&mut self, now: Time) {
+        for held in self.held.values_mut().filter(|held| !held.has_ended) {
+            (held.ending, held.ends_at) = (Ending::Lost, Some(now));
+        }
+    }
+
     pub fn connect(&mut self, connection: ConnectionId, now: Time) -> Vec<Input> {
         self.connection = Some(connection);
         let hello = Hello {
             worker: self.id,
             incarnation: self.incarnation,
-            name: format!("w{}", self.id).into(),
+            name: self.name().into(),
+            availability: Default::default(),
             groups: self.groups.iter().map(|&group| group.into()).collect(),
             slots: self.slots,
             inventory: self.held.keys().copied().collect(),
@@ -50,6 +80,7 @@ impl Worker {
             ending: if behaviour.succeeds { Ending::Succeeded } else { Ending::Failed },
             ends_at: behaviour.takes.map(|takes| now + takes),
             has_ended: false,
+            was_barred: false,
             sets_output: behaviour.sets_output,
             assignment,
         };

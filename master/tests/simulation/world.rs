@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
-use iruka_engine::{Batch, ConnectionId, Effect, Engine, Input, Load, Settings};
+use iruka_engine::{Bar, Batch, ConnectionId, Effect, Engine, Input, Load, Settings};
 use iruka_model::attempt::Order;
 use iruka_model::{AttemptId, Time, WorkerId};
 use rand::rngs::StdRng;
@@ -17,7 +17,7 @@ use crate::promises;
 use crate::scenario::{self, GROUPS};
 use crate::worker::Worker;
 
-const SETTINGS: Settings = Settings { lost_after: Duration::from_secs(60) };
+const SETTINGS: Settings = Settings { lost_after: iruka_model::Duration::from_secs(60) };
 const MOST_STEPS: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +25,7 @@ pub enum Faults {
     None,
     /// The master dies at the nth moment just before a commit, just after one, or just before a send.
     CrashAt(u32),
-    /// Masters die, links break, and workers restart or lose power, a few times each.
+    /// Masters die, links break, etcd goes away, and workers restart, lose power or are cut off.
     Random,
 }
 
@@ -40,6 +40,7 @@ pub struct World {
     network: Network,
     master: Option<Master>,
     master_back_at: Time,
+    etcd_back_at: Time,
     workers: Vec<Worker>,
     client: Client,
     launched: BTreeSet<AttemptId>,
@@ -54,6 +55,8 @@ struct Master {
     loads: Vec<Load>,
     /// Read already, and growing stale until the engine gets them.
     loaded: VecDeque<Input>,
+    bars_to_write: Vec<Bar>,
+    bars_to_serve: std::collections::BTreeMap<(Time, WorkerId), Bar>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +68,9 @@ enum Step {
     Release,
     Read,
     HandInRead,
+    WriteBar,
+    ServeBar,
+    DeadlinePasses(usize),
     PeerHears(ConnectionId),
     WorkerConnects(usize),
     TaskEnds(usize),
@@ -84,6 +90,8 @@ impl World {
             connection: None,
             back_at: now + Duration::from_secs(rng.random_range(0..4)),
             held: Default::default(),
+            alone_since: None,
+            barred_at: None,
         };
         let workers = (0..1 + seed as usize % 3).map(worker).collect();
         let client = Client::new(&mut rng, now);
@@ -98,6 +106,7 @@ impl World {
             network: Network::default(),
             master: None,
             master_back_at: now,
+            etcd_back_at: now,
             workers,
             client,
             launched: BTreeSet::new(),
@@ -119,7 +128,7 @@ impl World {
             }
             match self.next_moment() {
                 Some(moment) => self.now = moment,
-                None if self.client.release_paused(&self.disk, &mut self.rng, self.now) => {}
+                None if self.client.release_held_up(&self.disk, &mut self.rng, self.now) => {}
                 None => {
                     let may_lose = self.faults == Faults::Random;
                     promises::hold_at_the_end(&self.disk, &self.workers, &self.client, may_lose);
@@ -139,6 +148,8 @@ impl World {
             allow(Step::Seal, is_free && (master.has_inputs || is_due(master.engine.next_deadline())));
             allow(Step::Commit, master.committing.is_some());
             allow(Step::Release, !master.releasing.is_empty());
+            allow(Step::WriteBar, !master.bars_to_write.is_empty() && self.etcd_back_at <= self.now);
+            allow(Step::ServeBar, is_due(master.bars_to_serve.keys().next().map(|&(at, _)| at)));
             allow(Step::Read, !master.loads.is_empty());
             allow(Step::HandInRead, !master.loaded.is_empty());
         }
@@ -154,6 +165,7 @@ impl World {
                 Step::WorkerConnects(index),
                 is_up && worker.connection.is_none() && worker.back_at <= self.now,
             );
+            allow(Step::DeadlinePasses(index), is_due(worker.deadline(SETTINGS.lost_after)));
             allow(Step::TaskEnds(index), is_due(worker.next_end()));
         }
         allow(Step::ClientConnects, is_up && self.client.connection.is_none());
@@ -164,9 +176,12 @@ impl World {
     fn next_moment(&self) -> Option<Time> {
         let master =
             self.master.as_ref().map_or(Some(self.master_back_at), |master| master.engine.next_deadline());
-        let workers = self.workers.iter().flat_map(|worker| [worker.next_end(), Some(worker.back_at)]);
+        let workers = self.workers.iter().flat_map(|worker| {
+            [worker.next_end(), Some(worker.back_at), worker.deadline(SETTINGS.lost_after)]
+        });
+        let bar = self.master.as_ref().and_then(|master| Some(master.bars_to_serve.keys().next()?.0));
         workers
-            .chain([master, self.client.next_step_at()])
+            .chain([master, bar, Some(self.etcd_back_at), self.client.next_step_at()])
             .flatten()
             .filter(|&moment| moment > self.now)
             .min()
@@ -184,6 +199,8 @@ impl World {
                     releasing: VecDeque::new(),
                     loads: Vec::new(),
                     loaded: VecDeque::new(),
+                    bars_to_write: Vec::new(),
+                    bars_to_serve: Default::default(),
                 });
             }
             Step::MasterHears(id) => {
@@ -205,8 +222,19 @@ impl World {
             Step::Release if self.crashes() => {}
             Step::Release => match self.master().releasing.pop_front().unwrap() {
                 Effect::Load(load) => self.master().loads.push(load),
+                Effect::Bar(bar) => self.master().bars_to_write.push(bar),
                 effect => self.network.send_to_peer(effect),
             },
+            Step::WriteBar => {
+                let bar = self.master().bars_to_write.remove(0);
+                self.workers[bar.worker.0 as usize].bar(now);
+                self.master().bars_to_serve.insert((now + bar.period, bar.worker), bar);
+            }
+            Step::ServeBar => {
+                let (_, bar) = self.master().bars_to_serve.pop_first().unwrap();
+                self.hand_in(Input::BarServed(bar));
+            }
+            Step::DeadlinePasses(index) => self.workers[index].kill_tasks(now),
             Step::Read => {
                 let load = self.master().loads.pop().unwrap();
                 let loaded = self.disk.load(&load);
@@ -274,6 +302,7 @@ impl World {
                 let behaviour = scenario::behaviour(self.seed, &assignment, has_timeout);
                 self.workers[index].launch(*assignment, behaviour, self.now);
             }
+            Effect::Welcome(_) => self.workers[index.unwrap()].welcomed(),
             Effect::Order(_, Order::Cancel(attempt)) => {
                 self.workers[index.unwrap()].cancel(attempt, self.now)
             }
@@ -288,10 +317,11 @@ impl World {
 
     fn leave(&mut self, id: ConnectionId) {
         self.network.peer_leaves(id, &mut self.rng);
-        let connections = self.workers.iter_mut().map(|worker| &mut worker.connection);
-        connections
-            .chain([&mut self.client.connection])
-            .for_each(|connection| _ = connection.take_if(|c| *c == id));
+        self.client.connection.take_if(|connection| *connection == id);
+        if let Some(worker) = self.workers.iter_mut().find(|worker| worker.connection == Some(id)) {
+            worker.connection = None;
+            worker.alone_since.get_or_insert(self.now);
+        }
     }
 
     fn crashes(&mut self) -> bool {
@@ -312,10 +342,13 @@ impl World {
     fn inject_fault(&mut self) {
         self.faults_left -= 1;
         let index = self.rng.random_range(0..self.workers.len());
-        let (connection, away_for) = match self.rng.random_range(0..6) {
+        let (connection, away_for) = match self.rng.random_range(0..8) {
             0 | 1 => return self.kill_master(),
             2 => (self.client.connection, 0),
             3 => (self.workers[index].connection, 3),
+            6 => (self.workers[index].connection, 150),
+            // Short enough that no stop gives up on the bar, which is where the promise ends.
+            7 => return self.etcd_back_at = self.now + Duration::from_secs(self.rng.random_range(0..60)),
             4 => {
                 self.workers[index].restart();
                 (self.workers[index].connection, 3)

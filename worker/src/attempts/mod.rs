@@ -1,27 +1,38 @@
 //! The worker's loop, which holds each attempt from its launch until the leader says to forget it.
 
 mod held;
+mod standing;
 
 use std::mem;
 use std::pin::pin;
+use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::{bail, ensure};
 use futures::future::{self, BoxFuture};
 use futures::stream::{FuturesUnordered, StreamExt};
 use iruka_model::AttemptId;
 use iruka_model::attempt::Assignment;
 use iruka_proto::internal::{self as wire, Ending, to_worker};
+use iruka_runtime::Uptime;
+use iruka_runtime::transport::explain;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::sync::mpsc;
+use tokio::time::{Interval, MissedTickBehavior};
 
 use self::held::{Delivery, Held, Place};
+pub use self::standing::Standing;
 use crate::keeper::Folder;
 use crate::keeper::client::{Attachment, Event};
 use crate::keeper::protocol::{Launch, Outcome, Request, Status};
 use crate::kinds::{self, Host, Work};
 use crate::leader::{Leader, Session};
 
+/// How often the deadline, and what memory and disk are free, are looked at.
+const PULSE: Duration = Duration::from_millis(500);
+
 pub struct Attempts {
+    standing: Standing,
+    pulse: Interval,
     host: Host,
     folder: Folder,
     held: FxHashMap<AttemptId, Held>,
@@ -34,8 +45,12 @@ pub struct Attempts {
 }
 
 impl Attempts {
-    pub fn new(host: Host, folder: Folder, attachment: Attachment) -> Self {
+    pub fn new(host: Host, folder: Folder, attachment: Attachment, standing: Standing) -> Self {
+        let mut pulse = tokio::time::interval(PULSE);
+        pulse.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut attempts = Self {
+            standing,
+            pulse,
             host,
             folder,
             held: FxHashMap::default(),
@@ -48,53 +63,78 @@ impl Attempts {
         attempts
     }
 
+    /// Returns only when the worker has been asked to leave, and holds nothing.
     pub async fn run(mut self, mut leader: Leader, mut events: mpsc::Receiver<Event>) {
         loop {
             // Only `obey` launches, and no session is left by now, so nothing is launched behind this
             // inventory's back.
-            let connecting = leader.connect(self.held.keys().copied().collect());
-            if let Some(session) = self.work_until(connecting, &mut events).await {
-                let error = self.serve(session, &mut events).await;
-                leader.pause_after(error).await;
+            let sent = Uptime::now();
+            let connecting =
+                leader.connect(self.held.keys().copied().collect(), self.standing.availability(sent));
+            let Some(connected) = self.work_until(connecting, &mut events).await else { return };
+            let Some(session) = connected else { continue };
+            self.check_deadline().ok();
+            self.standing.welcomed(sent, session.lost_after, self.held.is_empty());
+            self.renew_keeper();
+            let served = tokio::select! {
+                served = self.serve(session, &mut events) => served,
+                () = &mut leader.moved => continue,
+            };
+            match served {
+                Ok(()) => return,
+                Err(error) => leader.pause_after(error).await,
             }
         }
     }
 
+    /// `None` if the worker is leaving and has nothing that a leader needs to hear.
     async fn work_until<T>(
         &mut self,
         done: impl Future<Output = T>,
         events: &mut mpsc::Receiver<Event>,
-    ) -> T {
+    ) -> Option<T> {
         let mut done = pin!(done);
         loop {
             // A new session looks at every attempt anyway.
             self.changed.clear();
             tokio::select! {
-                result = &mut done => return result,
+                result = &mut done => return Some(result),
+                () = self.standing.leaving.cancelled(), if self.held.is_empty() => return None,
                 Some(event) = events.recv() => self.hear(event),
                 Some((id, outcome)) = self.futures.next() => self.end(id, outcome),
+                _ = self.pulse.tick() => {
+                    self.check_deadline().ok();
+                    self.renew_keeper();
+                }
             }
         }
     }
 
-    /// Returns what ended the session.
-    async fn serve(&mut self, mut session: Session, events: &mut mpsc::Receiver<Event>) -> anyhow::Error {
+    /// Succeeds when the worker may leave. An error is what ended the session.
+    async fn serve(
+        &mut self,
+        mut session: Session,
+        events: &mut mpsc::Receiver<Event>,
+    ) -> anyhow::Result<()> {
         for (id, held) in &mut self.held {
             held.delivery = Delivery::Idle;
             self.changed.push(*id);
         }
-        loop {
+        let leaving = self.standing.leaving.clone();
+        let mut asked_to_leave = pin!(futures::FutureExt::fuse(leaving.cancelled()));
+        while !(self.held.is_empty() && self.standing.is_released()) {
             for id in self.changed.drain(..) {
                 if let Some(held) = self.held.get_mut(&id) {
                     held.advance(id, &mut session, &self.folder);
                 }
             }
             tokio::select! {
-                order = session.orders.message() => match order {
-                    Ok(Some(order)) => self.obey(order),
-                    Ok(None) => return anyhow!("the leader closed the stream"),
-                    Err(status) => return status.into(),
-                },
+                order = session.orders.message() => {
+                    let Some(order) = order.map_err(explain)? else { bail!("the leader closed the stream") };
+                    // An order may have lain unread for any length of time, if this process was frozen.
+                    self.check_deadline()?;
+                    self.obey(order);
+                }
                 Some((id, stored)) = session.uploads.next() => {
                     if let Some(held) = self.held.get_mut(&id) {
                         held.uploaded(stored);
@@ -103,7 +143,36 @@ impl Attempts {
                 }
                 Some(event) = events.recv() => self.hear(event),
                 Some((id, outcome)) = self.futures.next() => self.end(id, outcome),
+                () = &mut asked_to_leave => self.pulse.reset_immediately(),
+                _ = self.pulse.tick() => {
+                    self.check_deadline()?;
+                    self.renew_keeper();
+                    self.standing.heartbeat_if_due().into_iter().for_each(|heartbeat| session.beat(heartbeat));
+                }
             }
+        }
+        Ok(())
+    }
+
+    /// Ends what runs in this process once the deadline has passed. The keeper sees to the rest by itself.
+    fn check_deadline(&mut self) -> anyhow::Result<()> {
+        let lapses = self.standing.lapses();
+        if lapses {
+            tracing::warn!("cut off from the leader and from etcd for too long; any running tasks are ended");
+            let here = self.held.iter().filter(|(_, held)| matches!(held.place, Place::Worker(_)));
+            for id in here.map(|(&id, _)| id).collect::<Vec<_>>() {
+                self.cancel(id);
+                self.end(id, Outcome::cut_off());
+            }
+        }
+        ensure!(!lapses, "the deadline has passed");
+        Ok(())
+    }
+
+    fn renew_keeper(&mut self) {
+        if let Some(renew) = self.standing.renewal() {
+            // A keeper that has died is told afresh when its successor is attached.
+            self.keeper.send(Request::Renew(renew)).ok();
         }
     }
 
@@ -112,6 +181,10 @@ impl Attempts {
             Some(to_worker::Message::Launch(assignment)) => self.launch(assignment),
             Some(to_worker::Message::Cancel(id)) => self.cancel(id.into()),
             Some(to_worker::Message::Forget(id)) => self.forget(id.into()),
+            Some(to_worker::Message::Heard(sent)) => {
+                self.standing.heard(Uptime::from_micros(sent), self.held.is_empty());
+                self.renew_keeper();
+            }
             Some(to_worker::Message::Welcome(_)) | None => {}
         }
     }
@@ -192,6 +265,7 @@ impl Attempts {
     /// A keeper greets only after it has ended whatever a dead one left running.
     fn attach(&mut self, Attachment { requests, statuses }: Attachment) {
         self.keeper = requests;
+        self.renew_keeper();
         let mut accounted_for = FxHashSet::default();
         for request in mem::take(&mut self.waiting_requests) {
             if let Request::Launch(launch) = &request {

@@ -14,7 +14,7 @@ use rustix::fs::OFlags;
 use rustix::process::Signal;
 
 use super::GRACE;
-use super::protocol::{Outcome, Process, Variable};
+use super::protocol::{CUT_OFF, Outcome, Process, Variable};
 use super::scratch::Scratch;
 use crate::capture::{Capture, output_file};
 
@@ -30,7 +30,15 @@ pub struct Attempt {
     /// Of the main process.
     pub exit: Option<ExitStatus>,
     /// Set if it was told to end before the main process had exited.
-    pub cut_short: Option<Ending>,
+    pub cut_short: Option<Cut>,
+}
+
+/// Why an attempt is ended before its time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cut {
+    Cancelled,
+    Shutdown,
+    Deadline,
 }
 
 /// The command, and the pipe that its output will arrive in.
@@ -85,11 +93,17 @@ impl Attempt {
         }
         let signal = self.exit.and_then(|exit| exit.signal());
         let succeeded = self.exit.is_some_and(|exit| exit.success());
-        let ending = self.cut_short.unwrap_or(if succeeded { Ending::Succeeded } else { Ending::Failed });
+        let ending = match self.cut_short {
+            Some(Cut::Cancelled) => Ending::Cancelled,
+            Some(Cut::Shutdown | Cut::Deadline) => Ending::Lost,
+            None if succeeded => Ending::Succeeded,
+            None => Ending::Failed,
+        };
         let mut outcome = Outcome::new(ending);
         outcome.exit_code = signal.map(|signal| 128 + signal).or_else(|| self.exit?.code());
         outcome.message = match (ending, signal) {
             _ if survivors => Some("some of the task's processes could not be killed".into()),
+            _ if self.cut_short == Some(Cut::Deadline) => Some(CUT_OFF.into()),
             (Ending::Lost, _) => Some("the worker shut down while the task was running".into()),
             (Ending::Failed, Some(signal)) => Some(match signal_hook::low_level::signal_name(signal) {
                 Some(name) => format!("killed by {name}"),
@@ -110,6 +124,13 @@ pub struct Teardown {
 impl Teardown {
     pub fn starting(due: Instant) -> Self {
         Self { due, terminated: None }
+    }
+
+    /// Goes straight to KILL, unless it is there already.
+    pub fn hurry(&mut self, now: Instant) {
+        if self.terminated.is_none_or(|terminated| self.due <= terminated + GRACE) {
+            *self = Self { due: now, terminated: Some(now.checked_sub(GRACE).unwrap_or(now)) };
+        }
     }
 
     /// The signal to send now that it is due, or nothing when it is time to give up.

@@ -57,6 +57,13 @@ impl Connection {
         }
     }
 
+    /// The connection is open, so its pid is still the worker's.
+    pub fn kill_peer(&self) {
+        if let Ok(peer) = rustix::net::sockopt::socket_peercred(&self.stream) {
+            rustix::process::kill_process(peer.pid, rustix::process::Signal::KILL).ok();
+        }
+    }
+
     pub fn has_room(&self) -> bool {
         self.outbox.len() < 64 * 1024
     }

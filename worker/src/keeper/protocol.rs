@@ -14,6 +14,8 @@ use prost::{Message, Oneof};
 /// Rises with any change that an older keeper would get wrong by ignoring it.
 pub const VERSION: u32 = 1;
 
+pub const CUT_OFF: &str = "the worker was cut off from the leader and from etcd for too long";
+
 #[derive(Message)]
 pub struct Greeting {
     #[prost(uint32, tag = 1)]
@@ -65,7 +67,7 @@ pub struct Outcome {
 
 #[derive(Message)]
 pub struct Envelope {
-    #[prost(oneof = "Request", tags = "1, 2, 3, 4")]
+    #[prost(oneof = "Request", tags = "1, 2, 3, 4, 5")]
     pub request: Option<Request>,
 }
 
@@ -80,6 +82,19 @@ pub enum Request {
     /// Only for an attempt that has ended.
     #[prost(message, tag = 4)]
     Forget(AttemptId),
+    /// Comes before any launch, and twice a second. A worker that sends none has no deadline.
+    #[prost(message, tag = 5)]
+    Renew(Renew),
+}
+
+#[derive(Message)]
+pub struct Renew {
+    /// When the last renewal that succeeded was sent, on the boot clock.
+    #[prost(uint64, tag = 1)]
+    pub sent_micros: u64,
+    /// Unknown to a worker that no leader has welcomed yet.
+    #[prost(uint64, optional, tag = 2)]
+    pub lost_after_micros: Option<u64>,
 }
 
 #[derive(Clone, Message)]
@@ -150,12 +165,16 @@ impl Outcome {
         Self { message, log_spooled, ..Self::new(Ending::Lost) }
     }
 
+    pub fn cut_off() -> Self {
+        Self { message: Some(CUT_OFF.into()), ..Self::new(Ending::Lost) }
+    }
+
     pub fn ended_ago_micros(&self) -> u64 {
         now_micros().saturating_sub(self.ended_at_micros)
     }
 }
 
-fn now_micros() -> u64 {
+pub fn now_micros() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64
 }
 

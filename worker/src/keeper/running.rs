@@ -7,13 +7,12 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use iruka_model::AttemptId;
-use iruka_proto::internal::Ending;
 use rustc_hash::FxHashMap;
 use rustix::event::epoll::{self, EventData, EventFlags};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::Folder;
-use super::attempt::{self, Attempt, Teardown};
+use super::attempt::{self, Attempt, Cut, Teardown};
 use super::family::Family;
 use super::marks::{Marks, Serial};
 use super::processes::Census;
@@ -137,16 +136,28 @@ impl Running {
         }
     }
 
-    pub fn cut_short(&mut self, id: AttemptId, ending: Ending) {
+    pub fn cut_short(&mut self, id: AttemptId, why: Cut) {
         let Some(&serial) = self.serials.get(&id) else { return };
         // A main process that has exited keeps its own ending, even if the news had not arrived yet.
         self.reap();
         if let Some(attempt) =
             self.attempts.get_mut(&serial).filter(|_| !self.teardowns.contains_key(&serial))
         {
-            attempt.cut_short = Some(ending);
+            attempt.cut_short = Some(why);
             self.teardowns.insert(serial, Teardown::starting(Instant::now()));
         }
+    }
+
+    pub fn cut_all_short(&mut self, why: Cut) {
+        for id in self.ids().collect::<Vec<_>>() {
+            self.cut_short(id, why);
+        }
+    }
+
+    /// With no grace: the tasks may be started elsewhere in a moment.
+    pub fn kill_all(&mut self) {
+        self.cut_all_short(Cut::Deadline);
+        self.teardowns.values_mut().for_each(|teardown| teardown.hurry(Instant::now()));
     }
 
     pub fn reap(&mut self) {

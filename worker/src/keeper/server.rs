@@ -10,18 +10,20 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use iruka_model::AttemptId;
-use iruka_proto::internal::Ending;
+use iruka_runtime::Uptime;
 use rustix::buffer::spare_capacity;
 use rustix::event::epoll::{self, EventData, EventFlags};
 use rustix::io::Errno;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
+use super::attempt::Cut;
 use super::connection::{Connection, Next};
 use super::folder::{Folder, Results, remove_if_present};
 use super::leftovers;
 use super::marks::Marks;
-use super::protocol::{self, Attach, Greeting, Launch, Request, Status};
+use super::protocol::{self, Attach, Greeting, Launch, Outcome, Renew, Request, Status};
 use super::running::{News, Running};
+use crate::deadline::Deadline;
 
 // Lower tokens are the pipes of attempts.
 const WORKER: u64 = u64::MAX;
@@ -47,6 +49,11 @@ pub struct Keeper {
     /// The last worker's connection, kept open until the keeper exits because that worker may be waiting.
     parting: Option<UnixStream>,
     attach: Attach,
+    deadline: Deadline,
+    /// Whether the tasks have been killed for the deadline as it stands.
+    has_lapsed: bool,
+    /// When the worker last showed that it is not frozen.
+    worker_pulse: Option<Uptime>,
     /// Whether requests may have been read and not yet obeyed.
     backlog: bool,
     /// It is ending its attempts and will then exit, worker or no worker.
@@ -84,6 +91,9 @@ impl Keeper {
             worker: None,
             parting: None,
             attach: Attach::default(),
+            deadline: Deadline::default(),
+            has_lapsed: false,
+            worker_pulse: None,
             backlog: false,
             closing: false,
             results,
@@ -102,7 +112,9 @@ impl Keeper {
             for event in &events {
                 self.handle(event.data.u64())?;
             }
+            self.enforce_deadline();
             self.obey_requests()?;
+            self.kill_frozen_worker();
             self.running.meet_deadlines(Instant::now());
             self.gather_news();
         }
@@ -111,8 +123,12 @@ impl Keeper {
 
     fn wait(&self, events: &mut Vec<epoll::Event>) -> io::Result<()> {
         let until = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
-        let timeout =
-            if self.backlog { Some(Duration::ZERO) } else { self.running.next_deadline().map(until) };
+        let lapse = self.deadline.at().filter(|_| !self.has_lapsed);
+        let ours = lapse.into_iter().chain(self.worker_deadline()).map(|at| at.since(Uptime::now()));
+        let timeout = ours
+            .chain(self.running.next_deadline().map(until))
+            .chain(self.backlog.then_some(Duration::ZERO))
+            .min();
         let timeout = timeout.and_then(|timeout| timeout.try_into().ok());
         events.clear();
         match epoll::wait(&*self.poller, spare_capacity(events), timeout.as_ref()) {
@@ -165,11 +181,15 @@ impl Keeper {
                 Next::Request(Request::Attach(attach)) => self.attach = attach,
                 // The worker counts it as lost when it meets the next keeper.
                 Next::Request(Request::Launch(_)) if self.closing => {}
+                Next::Request(Request::Launch(Launch { id, .. })) if self.deadline.has_passed() => {
+                    self.running.news.push((id.into(), News::Ended(Outcome::cut_off())));
+                }
                 Next::Request(Request::Launch(Launch { id, process })) => {
                     self.running.launch(id.into(), &process, &self.attach.environment);
                     launches += 1;
                 }
-                Next::Request(Request::Cancel(id)) => self.running.cut_short(id.into(), Ending::Cancelled),
+                Next::Request(Request::Cancel(id)) => self.running.cut_short(id.into(), Cut::Cancelled),
+                Next::Request(Request::Renew(renew)) => self.renew(renew),
                 Next::Request(Request::Forget(id)) => self.forget(id.into()),
                 Next::Gone => self.part_with_worker()?,
                 Next::Nothing => break,
@@ -177,6 +197,34 @@ impl Keeper {
         }
         self.backlog = launches == LAUNCHES_IN_A_ROW;
         Ok(())
+    }
+
+    /// Comes before any renewal is read, since one that has lain unread past the deadline proves nothing.
+    fn enforce_deadline(&mut self) {
+        if !self.has_lapsed && self.deadline.has_passed() {
+            self.has_lapsed = true;
+            self.running.kill_all();
+        }
+    }
+
+    fn renew(&mut self, Renew { sent_micros, lost_after_micros }: Renew) {
+        self.enforce_deadline();
+        let lost_after = lost_after_micros.map(Duration::from_micros);
+        self.deadline.renew(Uptime::from_micros(sent_micros), lost_after, self.running.is_empty());
+        self.has_lapsed &= self.deadline.has_passed();
+        self.worker_pulse = Some(Uptime::now());
+    }
+
+    fn worker_deadline(&self) -> Option<Uptime> {
+        Some(self.worker_pulse? + self.deadline.lost_after?)
+    }
+
+    /// On waking, it would go on with the tasks that run inside it.
+    fn kill_frozen_worker(&mut self) {
+        if self.worker_deadline().is_some_and(|at| at <= Uptime::now()) {
+            self.worker_pulse = None;
+            self.worker.iter().for_each(Connection::kill_peer);
+        }
     }
 
     fn forget(&mut self, id: AttemptId) {
@@ -188,6 +236,7 @@ impl Keeper {
     }
 
     fn part_with_worker(&mut self) -> io::Result<()> {
+        self.worker_pulse = None;
         let stream = self.worker.take().map(|worker| worker.into_stream(&self.poller)).transpose()?;
         if !self.attach.tasks_outlive_worker {
             self.close();
@@ -202,9 +251,7 @@ impl Keeper {
 
     fn close(&mut self) {
         self.closing = true;
-        for id in self.running.ids().collect::<Vec<_>>() {
-            self.running.cut_short(id, Ending::Lost);
-        }
+        self.running.cut_all_short(Cut::Shutdown);
     }
 
     fn gather_news(&mut self) {

@@ -67,7 +67,9 @@ impl Leader {
 
     pub async fn welcome(&mut self, epoch: i64) -> Stream {
         let stream = self.streams.recv().await.unwrap();
-        stream.send(wire::ToWorker { message: Some(to_worker::Message::Welcome(wire::Welcome { epoch })) });
+        stream.send(wire::ToWorker {
+            message: Some(to_worker::Message::Welcome(wire::Welcome { epoch, lost_after_millis: 60_000 })),
+        });
         stream
     }
 }

@@ -21,7 +21,13 @@ async fn a_worker_keeps_its_id_and_changes_its_incarnation() {
 async fn bad_settings_are_refused() {
     let rig = Rig::start().await;
     let refusal = async |settings| {
-        format!("{:#}", Worker::start(settings, rig.leader.dialer.clone()).await.err().unwrap())
+        format!(
+            "{:#}",
+            Worker::start(settings, &iruka_registry::Registry::in_process(), rig.leader.dialer.clone())
+                .await
+                .err()
+                .unwrap()
+        )
     };
     assert!(refusal(rig.settings.clone()).await.starts_with("another worker is already using"));
     let work_dir = Some(rig.root.path().join("missing"));

@@ -110,15 +110,12 @@ impl Rig {
 
     pub async fn with(adjust: impl FnOnce(&mut Settings)) -> Self {
         let root = TempDir::new().unwrap();
+        // Too long for a socket address.
+        let data = root.path().join("数据 folder ".repeat(10));
         let mut settings = Settings {
-            name: "w1".into(),
             groups: vec!["default".into(), "etl".into()],
             slots: 8,
-            // Too long for a socket address.
-            data: root.path().join("数据 folder ".repeat(10)),
-            work_dir: None,
-            log_limit: 1 << 30,
-            tasks_outlive_worker: false,
+            ..Settings::attended("w1".into(), data)
         };
         adjust(&mut settings);
         let mut leader = Leader::start();
@@ -187,7 +184,9 @@ impl Rig {
 
 async fn start_worker(settings: &Settings, leader: &mut Leader) -> (Worker, Stream) {
     let worker = loop {
-        match Worker::start(settings.clone(), leader.dialer.clone()).await {
+        match Worker::start(settings.clone(), &iruka_registry::Registry::in_process(), leader.dialer.clone())
+            .await
+        {
             // A process that another test is spawning holds a copy of the old lock for a moment.
             Err(error) if error.to_string().contains("already using") => tokio::task::yield_now().await,
             started => break started.unwrap(),

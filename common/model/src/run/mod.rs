@@ -6,4 +6,4 @@ mod view;
 
 pub use record::{AttemptRecord, Reason, RunRecord, StoredRun, TaskProgress, TaskRecord};
 pub use state::{AttemptState, RunState, TaskState};
-pub use view::{AttemptView, GroupSlots, RunView, TaskView};
+pub use view::{AttemptView, RunView, TaskView};

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AttemptState, RunState, TaskState};
 use crate::workspace::Version;
-use crate::{AttemptId, Name, RunId, Time, Values, WorkerId, WorkflowId, WorkspaceId};
+use crate::{AttemptId, Duration, Name, RunId, Time, Values, WorkerId, WorkflowId, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunRecord {
@@ -71,6 +71,8 @@ pub struct AttemptRecord {
     pub worker: WorkerId,
     pub worker_name: Name,
     pub incarnation: i64,
+    /// The setting of the leader that made it, which a later leader has to honour.
+    pub lost_after: Duration,
     pub exit_code: Option<i32>,
     pub message: Option<Box<str>>,
     pub log_bytes: u64,

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{AttemptRecord, AttemptState, Reason, RunRecord, RunState, TaskRecord, TaskState};
+use crate::cluster::Presence;
 use crate::{Name, RunId, Time, Values};
 
 /// One execution of one version of a workflow.
@@ -52,9 +53,6 @@ pub struct AttemptView {
     pub ended_at: Option<Time>,
 }
 
-/// How many slots a worker group has now, or `None` where that is not known.
-pub type GroupSlots<'a> = &'a dyn Fn(&str) -> Option<u64>;
-
 impl RunView {
     pub fn new(record: &RunRecord, workspace: Name, workflow: Name, tasks: Vec<TaskView>) -> Self {
         let mut params = record.params.clone();
@@ -75,12 +73,21 @@ impl RunView {
 }
 
 impl TaskView {
-    pub fn new(name: Name, record: &TaskRecord, slots: GroupSlots<'_>) -> Self {
+    pub fn new(name: Name, record: &TaskRecord, workers: &dyn Presence) -> Self {
         let attempts: Vec<_> = (1..).zip(&record.attempts).map(AttemptView::new).collect();
         let last_failure = attempts.last().and_then(|attempt| attempt.reason.as_deref());
         let reason = match (&record.progress.reason, record.progress.state) {
-            (Some(reason), _) => Some(sentence(reason, last_failure.unwrap_or("failed"), slots)),
+            (Some(reason), _) => Some(sentence(reason, last_failure.unwrap_or("failed"), workers)),
             (None, TaskState::Failed) => last_failure.map(str::to_owned),
+            (None, TaskState::Running) => {
+                let silent = record.attempts.last().filter(|attempt| workers.is_unreachable(attempt.worker));
+                silent.map(|attempt| {
+                    format!(
+                        "worker `{}` is unreachable; the attempt is lost unless it returns",
+                        attempt.worker_name
+                    )
+                })
+            }
             (None, _) => None,
         };
         Self {
@@ -93,11 +100,11 @@ impl TaskView {
     }
 }
 
-fn sentence(reason: &Reason, last_failure: &str, slots: GroupSlots<'_>) -> String {
+fn sentence(reason: &Reason, last_failure: &str, workers: &dyn Presence) -> String {
     match reason {
-        Reason::Slot(group) => match slots(group) {
-            Some(0) => format!("no worker of group `{group}` is ready"),
-            Some(_) => format!("waiting for a free slot in worker group `{group}`"),
+        Reason::Slot(group) => match workers.has_ready_worker(group) {
+            Some(false) => format!("no worker of group `{group}` is ready"),
+            Some(true) => format!("waiting for a free slot in worker group `{group}`"),
             None => format!("waiting for a worker of group `{group}`"),
         },
         Reason::Retry(at) => {

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use iruka_model::run::{AttemptRecord, RunRecord, StoredRun, TaskProgress, TaskRecord};
-use iruka_model::{AttemptId, Epoch, Name, RunId, WorkerId, WorkflowId, WorkspaceId};
+use iruka_model::{AttemptId, Duration, Epoch, Name, RunId, WorkerId, WorkflowId, WorkspaceId};
 
 use crate::sql::{Arg, Row, Session, unreadable};
 use crate::{Result, Store, definitions};
@@ -172,6 +172,7 @@ fn attempt(row: &Row) -> Result<AttemptRecord> {
         worker: WorkerId(row.get("worker_id")?),
         worker_name: row.name("worker_name")?,
         incarnation: row.get("incarnation")?,
+        lost_after: Duration::from_millis(row.number("lost_after_ms")?),
         exit_code: row.optional_number("exit_code")?,
         message: row.get::<Option<&str>>("message")?.map(Into::into),
         log_bytes: row.number("log_bytes")?,

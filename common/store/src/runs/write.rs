@@ -26,11 +26,11 @@ const UPSERT_TASKS: &str = "
 
 const UPSERT_ATTEMPTS: &str = "
     INSERT INTO attempt (run_id, task, number, epoch, serial, state, worker_id, worker_name, incarnation, exit_code,
-                         message, log_bytes, started_at, ended_at)
+                         message, log_bytes, started_at, ended_at, lost_after_ms)
     SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), CAST(value->>3 AS BIGINT),
            CAST(value->>4 AS BIGINT), value->>5, CAST(value->>6 AS BIGINT), value->>7, CAST(value->>8 AS BIGINT),
            CAST(value->>9 AS BIGINT), value->>10, CAST(value->>11 AS BIGINT), CAST(value->>12 AS BIGINT),
-           CAST(value->>13 AS BIGINT)
+           CAST(value->>13 AS BIGINT), CAST(value->>14 AS BIGINT)
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (run_id, task, number) DO UPDATE SET
         state = excluded.state, exit_code = excluded.exit_code, message = excluded.message,
@@ -85,5 +85,6 @@ fn attempt_row(AttemptChange { run, task, number, record }: &AttemptChange) -> i
         record.log_bytes,
         record.started_at.micros(),
         record.ended_at.map(Time::micros),
+        record.lost_after.millis(),
     )
 }

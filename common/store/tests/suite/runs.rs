@@ -31,6 +31,7 @@ fn attempt(serial: i64, state: AttemptState) -> AttemptRecord {
         worker: WorkerId((1 << 53) - 1),
         worker_name: "007".into(),
         incarnation: 4,
+        lost_after: iruka_model::Duration::from_secs(60),
         exit_code: state.is_final().then_some(-1),
         message: state.is_final().then(|| "it broke".into()),
         log_bytes: 5 << 32,

@@ -22,6 +22,7 @@ pub struct Driver {
     pub launched: Vec<(ConnectionId, Assignment)>,
     pub cancelled: Vec<AttemptId>,
     pub dismissed: Vec<ConnectionId>,
+    pub bars: Vec<iruka_engine::Bar>,
 }
 
 pub fn values(pairs: &[(&str, &str)]) -> Values {
@@ -40,13 +41,15 @@ pub fn hello(worker: u64, groups: &[&str], slots: u32) -> Hello {
         name: format!("w{worker}").into(),
         groups: groups.iter().map(|&group| group.into()).collect(),
         slots,
+        availability: Default::default(),
         inventory: Vec::new(),
     }
 }
 
 impl Driver {
     pub fn new() -> Self {
-        let (settings, now) = (Settings { lost_after: Duration::from_secs(60) }, Time::default());
+        let (settings, now) =
+            (Settings { lost_after: iruka_model::Duration::from_secs(60) }, Time::default());
         Self {
             engine: Engine::new(settings, Epoch(1), now, Snapshot::default()),
             now,
@@ -56,6 +59,7 @@ impl Driver {
             launched: Vec::new(),
             cancelled: Vec::new(),
             dismissed: Vec::new(),
+            bars: Vec::new(),
         }
     }
 
@@ -175,6 +179,7 @@ impl Driver {
                     self.launched.push((connection, *assignment))
                 }
                 Effect::Order(_, Order::Cancel(id)) => self.cancelled.push(id),
+                Effect::Bar(bar) => self.bars.push(bar),
                 Effect::Dismiss(connection, _) => self.dismissed.push(connection),
                 Effect::Load(load @ iruka_engine::Load::Run(id)) => {
                     answer =
@@ -193,7 +198,7 @@ impl Driver {
 
     /// A task of run 1, as committed.
     pub fn task(&mut self, name: &str) -> TaskView {
-        TaskView::new(name.into(), self.record(RunId(1), name), &|_| None)
+        TaskView::new(name.into(), self.record(RunId(1), name), &())
     }
 
     /// The state of run 1 and of each of its tasks, as committed.

@@ -1,5 +1,5 @@
 use iruka_engine::{ConnectionId, Input};
-use iruka_model::attempt::{Ending, Hello};
+use iruka_model::attempt::{Availability, Ending, Heartbeat, Hello};
 use iruka_model::command::{Answer, Command, Control, Request};
 use iruka_model::run::AttemptState;
 use iruka_model::{AttemptId, Epoch};
@@ -68,8 +68,78 @@ fn a_stop_with_nobody_to_answer_ends_in_bounded_time_and_frees_everything() {
     let delete = || Command::DeleteWorkflow { workspace: "default".into(), workflow: "w".into() };
     assert!(driver.command(delete()).is_err());
 
-    assert_eq!(driver.wait(), 60);
+    assert_eq!(driver.wait(), 5);
+    driver.send(Input::BarServed(driver.bars[0]));
     assert_eq!(driver.states(), "stopped: a stopped");
     assert_eq!(driver.ask(Request::Workers), Ok(Answer::Workers(Vec::new())));
     driver.command(delete()).unwrap();
+}
+
+#[test]
+fn an_absent_workers_attempt_is_lost_only_once_its_bar_has_been_served() {
+    let (mut driver, _) = disconnected("{a: {shell: x}}");
+    driver.join(7, &["default"], 1);
+    (0..50).for_each(|_| _ = driver.wait());
+    assert_eq!(driver.states(), "running: a running");
+    let [bar] = driver.bars[..] else { panic!("{:?}", driver.bars) };
+    assert_eq!(bar.period.to_string(), "1m5s");
+
+    driver.send(Input::BarServed(bar));
+    assert_eq!(
+        (driver.task("a").attempts[0].state, driver.launched[0].0),
+        (AttemptState::Lost, ConnectionId(7))
+    );
+    assert!(driver.is_idle());
+}
+
+#[test]
+fn the_bar_of_an_earlier_absence_loses_nothing() {
+    let (mut driver, id) = disconnected("{a: {shell: x}}");
+    driver.wait();
+    returns(&mut driver, 1, &[id]);
+    driver.send(Input::BarServed(driver.bars[0]));
+    driver.send(Input::Closed(ConnectionId(2)));
+    driver.send(Input::BarServed(driver.bars[0]));
+    assert_eq!(driver.task("a").attempts[0].state, AttemptState::Running);
+}
+
+#[test]
+fn a_stop_ends_even_if_the_worker_cannot_be_barred() {
+    let (mut driver, _) = disconnected("{a: {shell: x}}");
+    driver.control(Control::Stop).unwrap();
+    assert_eq!(driver.wait() + driver.wait(), 135);
+    assert_eq!(driver.states(), "stopped: a stopped");
+}
+
+fn state_of_the_worker(driver: &mut Driver) -> String {
+    let Ok(Answer::Workers(workers)) = driver.ask(Request::Workers) else { panic!("no answer") };
+    workers[0].state.to_string()
+}
+
+#[test]
+fn a_drained_worker_finishes_its_tasks_and_gets_no_more_even_after_a_restart() {
+    let mut driver = Driver::running("{a: {shell: x}, b: {shell: x, after: [a]}}");
+    let drain = |drained| Command::Drain { worker: "w1".into(), drained };
+    driver.command(drain(true)).unwrap();
+    assert_eq!(state_of_the_worker(&mut driver), "draining");
+    driver.succeed("a");
+    driver.send(Input::Closed(ConnectionId(1)));
+    returns(&mut driver, 2, &[]);
+    assert_eq!((state_of_the_worker(&mut driver), driver.launched.len()), ("drained".into(), 0));
+
+    driver.command(drain(false)).unwrap();
+    assert_eq!(driver.launched_names(), ["b"]);
+    let refusal = driver.command(Command::Drain { worker: "w".into(), drained: true }).unwrap_err();
+    assert!(refusal.to_string().starts_with("no worker named `w` is connected"));
+}
+
+#[test]
+fn a_worker_that_is_short_of_room_gets_no_work_until_it_has_some() {
+    let mut driver = Driver::running("{a: {shell: x}, b: {shell: x, after: [a]}}");
+    let says = |availability| Input::Heartbeat(ConnectionId(1), Heartbeat { sent: 0, availability });
+    driver.send(says(Availability::LowDisk));
+    driver.succeed("a");
+    assert_eq!((state_of_the_worker(&mut driver), driver.launched.len()), ("low_disk".into(), 0));
+    driver.send(says(Availability::Open));
+    assert_eq!(driver.launched_names(), ["b"]);
 }

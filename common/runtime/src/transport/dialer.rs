@@ -1,0 +1,100 @@
+use std::io;
+use std::time::Duration;
+
+use anyhow::Context;
+use hyper_util::rt::TokioIo;
+use tokio::io::DuplexStream;
+use tokio::sync::{mpsc, watch};
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_stream::{Stream, StreamExt};
+use tonic::service::interceptor::InterceptedService;
+use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
+
+use super::{Credential, Keys, PING_EVERY, PING_TIMEOUT, TlsSettings, WINDOW_BYTES};
+
+const PIPE_BYTES: usize = 256 * 1024;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub type Connection = InterceptedService<Channel, Credential>;
+
+/// Opens connections to the leader, wherever it is now.
+#[derive(Clone)]
+pub struct Dialer(Route);
+
+#[derive(Clone)]
+enum Route {
+    InProcess(mpsc::Sender<DuplexStream>),
+    Network { leader: watch::Receiver<Option<String>>, tls: Box<ClientTlsConfig>, credential: Credential },
+}
+
+/// For roles that share a process: the same gRPC, over memory that nobody else can connect to.
+pub fn in_process() -> (Dialer, impl Stream<Item = io::Result<DuplexStream>> + Send + 'static) {
+    let (accepted, incoming) = mpsc::channel(16);
+    (Dialer(Route::InProcess(accepted)), ReceiverStream::new(incoming).map(Ok))
+}
+
+impl Dialer {
+    /// `leader` holds its `host:port`, and changes only when that does.
+    pub fn new(
+        leader: watch::Receiver<Option<String>>,
+        keys: &Keys,
+        tls: &TlsSettings,
+    ) -> anyhow::Result<Self> {
+        let tls = Box::new(tls.client(keys)?.timeout(CONNECT_TIMEOUT));
+        Ok(Self(Route::Network { leader, tls, credential: keys.credential() }))
+    }
+
+    /// Resolves when the lead passes to another address than it has now. Make it before connecting, and give up
+    /// the connection, or the wait before the next, once it resolves: a frozen leader would not close anything.
+    pub fn moved(&self) -> impl Future<Output = ()> + Send + use<> {
+        let mut leader = match &self.0 {
+            Route::InProcess(_) => None,
+            Route::Network { leader, .. } => Some(leader.clone()),
+        };
+        leader.iter_mut().for_each(watch::Receiver::mark_unchanged);
+        async move {
+            if let Some(mut leader) = leader
+                && leader.changed().await.is_ok()
+            {
+                return;
+            }
+            std::future::pending().await
+        }
+    }
+
+    pub async fn connect(&self) -> anyhow::Result<Connection> {
+        let windows = |endpoint: Endpoint| {
+            endpoint.initial_stream_window_size(WINDOW_BYTES).initial_connection_window_size(WINDOW_BYTES * 4)
+        };
+        match &self.0 {
+            Route::InProcess(accepted) => {
+                let accepted = accepted.clone();
+                let connector = tower::service_fn(move |_| open_pipe(accepted.clone()));
+                let channel =
+                    windows(Endpoint::from_static("http://leader")).connect_with_connector(connector).await?;
+                Ok(InterceptedService::new(channel, Credential::default()))
+            }
+            Route::Network { leader, tls, credential } => {
+                let address = leader.borrow().clone().context("no master has been elected yet")?;
+                let endpoint = windows(Endpoint::from_shared(format!("https://{address}"))?)
+                    .tls_config((**tls).clone())?
+                    .connect_timeout(CONNECT_TIMEOUT)
+                    .http2_keep_alive_interval(PING_EVERY)
+                    .keep_alive_timeout(PING_TIMEOUT);
+                let unreachable = |error| {
+                    anyhow::anyhow!("cannot reach {address}: {}", anyhow::Error::new(error).root_cause())
+                };
+                Ok(InterceptedService::new(
+                    endpoint.connect().await.map_err(unreachable)?,
+                    credential.clone(),
+                ))
+            }
+        }
+    }
+}
+
+async fn open_pipe(accepted: mpsc::Sender<DuplexStream>) -> io::Result<TokioIo<DuplexStream>> {
+    let (ours, theirs) = tokio::io::duplex(PIPE_BYTES);
+    accepted.send(theirs).await.map_err(|_| io::Error::from(io::ErrorKind::ConnectionRefused))?;
+    Ok(TokioIo::new(ours))
+}

@@ -1,0 +1,142 @@
+//! Everything that is derived from a role's secret. All who know the secret derive the same.
+
+use std::num::NonZeroU32;
+
+use anyhow::ensure;
+use aws_lc_rs::signature::Ed25519KeyPair;
+use aws_lc_rs::{hmac, pbkdf2};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use tonic::metadata::{Ascii, MetadataValue};
+use tonic::service::Interceptor;
+use tonic::{Request, Status};
+
+use crate::secret::Secret;
+
+const SHORTEST_SECRET: usize = 16;
+/// Anyone who can connect sees a certificate, and could try guesses against it. This makes each guess dear.
+const STRETCHING: NonZeroU32 = NonZeroU32::new(50_000).expect("not zero");
+const TOKEN_HEADER: &str = "iruka-token";
+
+/// Who is calling the leader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    ApiServer,
+    Worker,
+}
+
+impl Role {
+    /// The setting that holds its secret.
+    pub fn variable(self) -> &'static str {
+        match self {
+            Self::ApiServer => "IRUKA_CLUSTER_SECRET",
+            Self::Worker => "IRUKA_WORKER_SECRET",
+        }
+    }
+
+    /// The name under which a master presents itself to this role. It is never looked up.
+    pub(super) fn server_name(self) -> &'static str {
+        match self {
+            Self::ApiServer => "cluster.iruka.internal",
+            Self::Worker => "workers.iruka.internal",
+        }
+    }
+}
+
+pub struct Keys {
+    pub role: Role,
+    root: hmac::Key,
+}
+
+/// In PEM.
+pub(super) struct Certified {
+    pub authority: String,
+    pub certificate: String,
+    pub key: String,
+}
+
+impl Keys {
+    pub fn derive(role: Role, secret: &Secret) -> anyhow::Result<Self> {
+        let secret = secret.reveal();
+        ensure!(
+            secret.len() >= SHORTEST_SECRET,
+            "{} must have at least {SHORTEST_SECRET} characters; `openssl rand -hex 32` makes a good one",
+            role.variable(),
+        );
+        let mut root = [0; 32];
+        pbkdf2::derive(
+            pbkdf2::PBKDF2_HMAC_SHA256,
+            STRETCHING,
+            role.server_name().as_bytes(),
+            secret.as_bytes(),
+            &mut root,
+        );
+        Ok(Self { role, root: hmac::Key::new(hmac::HMAC_SHA256, &root) })
+    }
+
+    fn for_purpose(&self, purpose: &str) -> hmac::Tag {
+        hmac::sign(&self.root, purpose.as_bytes())
+    }
+
+    /// Safe to publish. Tells whether two servers were given the same secret.
+    pub fn fingerprint(&self) -> String {
+        hex::encode(&self.for_purpose("fingerprint").as_ref()[..8])
+    }
+
+    pub fn guard(&self) -> Guard {
+        Guard(Some(Secret::new(hex::encode(self.for_purpose("token")))))
+    }
+
+    pub(super) fn credential(&self) -> Credential {
+        let mut token =
+            MetadataValue::try_from(hex::encode(self.for_purpose("token"))).expect("hex is ASCII");
+        token.set_sensitive(true);
+        Credential(Some(token))
+    }
+
+    /// A new key for this process, signed by the role's authority. It never expires, so clocks play no part.
+    pub(super) fn certify(&self) -> anyhow::Result<Certified> {
+        let seeded = Ed25519KeyPair::from_seed_unchecked(self.for_purpose("authority").as_ref())?;
+        let authority_key = KeyPair::try_from(seeded.to_pkcs8v1()?.as_ref())?;
+        let mut authority = CertificateParams::default();
+        authority.distinguished_name.push(DnType::CommonName, self.role.server_name());
+        authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+        let authority = CertifiedIssuer::self_signed(authority, authority_key)?;
+        let key = KeyPair::generate_for(&rcgen::PKCS_ED25519)?;
+        let certificate =
+            CertificateParams::new([self.role.server_name().to_owned()])?.signed_by(&key, &authority)?;
+        Ok(Certified { authority: authority.pem(), certificate: certificate.pem(), key: key.serialize_pem() })
+    }
+}
+
+/// Puts a role's token on each call.
+#[derive(Clone, Default)]
+pub struct Credential(Option<MetadataValue<Ascii>>);
+
+impl Interceptor for Credential {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(token) = &self.0 {
+            request.metadata_mut().insert(TOKEN_HEADER, token.clone());
+        }
+        Ok(request)
+    }
+}
+
+/// Lets only one role's calls into a service.
+#[derive(Clone)]
+pub struct Guard(Option<Secret>);
+
+impl Guard {
+    /// For a transport that nobody else can connect to.
+    pub const IN_PROCESS: Self = Self(None);
+}
+
+impl Interceptor for Guard {
+    fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
+        let given = request.metadata().get(TOKEN_HEADER).and_then(|token| token.to_str().ok());
+        if self.0.as_ref().is_none_or(|token| given.is_some_and(|given| token.matches(given))) {
+            Ok(request)
+        } else {
+            Err(Status::permission_denied("the caller's secret does not open this service"))
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Standing for election, leading, and standing down.
+
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use futures::FutureExt;
+use iruka_model::Epoch;
+use iruka_registry::{Candidacy, Candidate, Fingerprints, Leader};
+use iruka_runtime::backoff::Backoff;
+use iruka_store::{StoreError, Writer};
+use tokio::sync::watch;
+
+use crate::Master;
+use crate::commit_loop::Term;
+use crate::quarantine::Quarantine;
+
+/// How long a leader tries to get its database back before it lets another master try.
+const RECONNECT_FOR: Duration = Duration::from_secs(1);
+
+impl Master {
+    /// Leads whenever it is this master's turn. On `shutdown` it hands over at once.
+    ///
+    /// Fails only where there is no election to go back to, and another master has taken the store over.
+    pub async fn run(
+        &self,
+        address: &str,
+        fingerprints: &Fingerprints,
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<(), StoreError> {
+        let mut shutdown = pin!(shutdown);
+        loop {
+            // New each time, so that nothing left over from an earlier candidacy can be taken for this one.
+            let holder = iruka_runtime::random_id();
+            let candidacy = self.registry.stand(Candidate {
+                address: address.to_owned(),
+                holder,
+                fingerprints: fingerprints.clone(),
+            });
+            let ended = tokio::select! {
+                () = &mut shutdown => None,
+                error = self.lead_once_elected(&candidacy, address, holder) => Some(error),
+            };
+            self.mailbox.send_replace(None);
+            candidacy.resign().await;
+            match ended {
+                None => return Ok(()),
+                Some(StoreError::Fenced) if !self.registry.is_shared() => return Err(StoreError::Fenced),
+                Some(error) => tracing::warn!("standing by, since {error}"),
+            }
+            tokio::select! {
+                () = &mut shutdown => return Ok(()),
+                () = self.store_answers() => {}
+            }
+        }
+    }
+
+    async fn store_answers(&self) {
+        let mut backoff = Backoff::default();
+        loop {
+            // Also before the first try, so that a store which reads but refuses writes causes no busy loop.
+            backoff.wait().await;
+            if self.store.ping().await.is_ok() {
+                return;
+            }
+        }
+    }
+
+    /// Nothing here looks at the candidacy again: a leader that loses etcd leads until it is fenced.
+    async fn lead_once_elected(&self, candidacy: &Candidacy, address: &str, holder: i64) -> StoreError {
+        let floor = Epoch(candidacy.won().await);
+        let writer = match self.store.take_over(holder, floor).await {
+            Ok(writer) => writer,
+            Err(error) => return error,
+        };
+        let (epoch, epochs) = watch::channel(writer.epoch());
+        tokio::select! {
+            error = self.serve_terms(writer, holder, epoch) => error,
+            () = self.stay_announced(address, epochs) => StoreError::Fenced,
+        }
+    }
+
+    /// Memory is only a copy of the store, so whatever goes wrong ends the term: its connections are closed,
+    /// and a new term starts from the last commit. Workers and API servers see that as a failover.
+    async fn serve_terms(&self, mut writer: Writer, holder: i64, epoch: watch::Sender<Epoch>) -> StoreError {
+        let mut quarantine = Quarantine::default();
+        let mut backoff = Backoff::default();
+        loop {
+            let term = Term::run(self, writer, &mut quarantine, &mut backoff);
+            let fault = |_| StoreError::Rejected("a fault in the scheduler, which its log shows".to_owned());
+            let error = AssertUnwindSafe(term).catch_unwind().await.unwrap_or_else(fault);
+            self.mailbox.send_replace(None);
+            match &error {
+                StoreError::Fenced | StoreError::Unusable(_) => return error,
+                StoreError::Rejected(why) => quarantine.note_rejection(why),
+                StoreError::Unavailable(_) | StoreError::Unreadable(_) => {}
+            }
+            if backoff.is_fresh() {
+                tracing::warn!("{error}; going back to the last commit");
+            }
+            let ended = Instant::now();
+            writer = loop {
+                backoff.wait().await;
+                match self.store.renew(holder).await {
+                    Ok(writer) => break writer,
+                    Err(StoreError::Unavailable(_)) if ended.elapsed() < RECONNECT_FOR => {}
+                    Err(error) => return error,
+                }
+            };
+            epoch.send_replace(writer.epoch());
+        }
+    }
+
+    /// Runs beside the loading of the first term, so that peers are at the door when it opens. Returns when
+    /// another master announces a later epoch.
+    async fn stay_announced(&self, address: &str, mut epochs: watch::Receiver<Epoch>) {
+        let mut masters = self.registry.masters();
+        let mut backoff = Backoff::default();
+        loop {
+            let epoch = epochs.borrow_and_update().0;
+            let announced = masters.borrow_and_update().leader.as_ref().map_or(0, |leader| leader.epoch);
+            if announced > epoch {
+                return;
+            }
+            if announced < epoch
+                && self.registry.announce(Leader { address: address.to_owned(), epoch }).await.is_err()
+            {
+                backoff.wait().await;
+                continue;
+            }
+            tokio::select! {
+                _ = masters.changed() => {}
+                _ = epochs.changed() => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+use std::net::SocketAddr;
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use clap::Parser;
+use iruka_master::{Master, Settings};
+use iruka_model::Duration;
+use iruka_registry::{EtcdSettings, Fingerprints, Registry};
+use iruka_runtime::process::{self, ShutdownSignals};
+use iruka_runtime::secret::Secret;
+use iruka_runtime::transport::{self, Keys, Role, TlsSettings};
+use iruka_store::Store;
+use tonic::transport::Uri;
+
+/// Below this, a worker that renews every second would kill its tasks over a hiccup.
+const SHORTEST_LOST_AFTER: Duration = Duration::from_secs(4);
+
+/// An Iruka master. One is elected to schedule, and the others stand by
+///
+/// SIGTERM or Ctrl-C hands the lead over and exits. No task is disturbed.
+#[derive(Parser)]
+#[command(name = "iruka-master", version, max_term_width = 110)]
+#[command(after_help = "Example, with the database URL and both secrets in the environment:\n  \
+    iruka-master --etcd 10.0.0.9:2379 --listen 0.0.0.0:5678 --advertise master-1:5678")]
+struct Arguments {
+    /// Where workers and API servers connect
+    #[arg(long, env = "IRUKA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:5678")]
+    listen: SocketAddr,
+    /// The address that they are told [default: that of --listen, with this host's name for 0.0.0.0]
+    #[arg(long, env = "IRUKA_ADVERTISE", value_name = "HOST:PORT")]
+    advertise: Option<String>,
+    /// PostgreSQL, as postgres://USER:PASSWORD@HOST/DATABASE
+    #[arg(long, env = "IRUKA_DATABASE_URL", value_name = "URL", hide_env_values = true)]
+    database_url: Secret,
+    /// Shared with the API servers
+    #[arg(long, env = "IRUKA_CLUSTER_SECRET", value_name = "SECRET", hide_env_values = true)]
+    cluster_secret: Secret,
+    /// Shared with the workers
+    #[arg(long, env = "IRUKA_WORKER_SECRET", value_name = "SECRET", hide_env_values = true)]
+    worker_secret: Secret,
+    /// How long a worker that is cut off keeps its tasks. Shorter recovers sooner, but kills more in an outage
+    #[arg(long, env = "IRUKA_LOST_AFTER", value_name = "DURATION", default_value = "60s")]
+    lost_after: Duration,
+    #[command(flatten)]
+    etcd: EtcdSettings,
+    #[command(flatten)]
+    tls: TlsSettings,
+}
+
+fn main() -> ExitCode {
+    let arguments = iruka_runtime::settings::parse();
+    process::allow_many_connections();
+    process::run_server(async |signals| serve(arguments, signals).await)
+}
+
+async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Result<()> {
+    ensure!(
+        arguments.lost_after >= SHORTEST_LOST_AFTER,
+        "--lost-after must be at least {SHORTEST_LOST_AFTER}"
+    );
+    ensure!(
+        !arguments.cluster_secret.matches(arguments.worker_secret.reveal()),
+        "IRUKA_CLUSTER_SECRET and IRUKA_WORKER_SECRET must differ, or any worker could act as an API server"
+    );
+    let api_keys = Keys::derive(Role::ApiServer, &arguments.cluster_secret)?;
+    let worker_keys = Keys::derive(Role::Worker, &arguments.worker_secret)?;
+    let tls = arguments.tls.server([&api_keys, &worker_keys])?;
+    let listener = process::listen(arguments.listen).await?;
+    let address = advertised(arguments.advertise, listener.local_addr()?)?;
+    let registry = Registry::etcd(&arguments.etcd).await?;
+    let store = Store::postgres(arguments.database_url.reveal()).await?;
+    let fingerprints = Fingerprints {
+        database: Some(store.installation(iruka_runtime::random_id()).await?),
+        cluster_secret: Some(api_keys.fingerprint()),
+        worker_secret: Some(worker_keys.fingerprint()),
+        own_certificates: arguments.tls.is_own(),
+    };
+    registry.masters().borrow().check(&fingerprints)?;
+
+    let master = Master::new(store, registry.clone(), Settings { lost_after: arguments.lost_after });
+    let services = master.services(api_keys.guard(), worker_keys.guard());
+    let serving =
+        transport::network_server().serve_with_incoming(services, transport::accept_tls(listener, tls));
+    tracing::info!("master ready at {address}");
+    let mut failure = None;
+    let shutdown = async {
+        failure = tokio::select! {
+            () = signals.next() => None,
+            mismatch = registry.mismatch(&fingerprints) => Some(mismatch),
+            ended = tokio::spawn(serving) => Some(anyhow::anyhow!("the master's service has ended: {ended:?}")),
+        };
+    };
+    master.run(&address, &fingerprints, shutdown).await?;
+    failure.map_or(Ok(()), Err)
+}
+
+fn advertised(given: Option<String>, listening: SocketAddr) -> anyhow::Result<String> {
+    let address = match given {
+        Some(given) => given,
+        None if listening.ip().is_unspecified() => format!("{}:{}", process::host_name(), listening.port()),
+        None => listening.to_string(),
+    };
+    let is_host_and_port = |uri: &Uri| {
+        uri.scheme().is_none()
+            && uri.port_u16().is_some_and(|port| port > 0)
+            && !matches!(uri.host(), Some("" | "0.0.0.0" | "[::]"))
+    };
+    let checked = address.parse::<Uri>().ok().filter(is_host_and_port);
+    checked.with_context(|| {
+        format!("--advertise takes a host and port that others can reach, not `{address}`")
+    })?;
+    Ok(address)
+}

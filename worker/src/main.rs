@@ -1,0 +1,75 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use iruka_registry::{EtcdSettings, Fingerprints, Registry};
+use iruka_runtime::process::{self, ShutdownSignals};
+use iruka_runtime::secret::Secret;
+use iruka_runtime::transport::{Dialer, Keys, Role, TlsSettings};
+use iruka_worker::{Worker, WorkerArguments};
+
+/// An Iruka worker. It runs the tasks of its groups
+///
+/// SIGTERM or Ctrl-C finishes the running tasks, takes no more, and exits. A second one exits at once, and
+/// leaves running tasks to the next worker on the same data.
+#[derive(Parser)]
+#[command(name = "iruka-worker", version, max_term_width = 110)]
+#[command(after_help = "Example, with the secret in the environment:\n  \
+    iruka-worker --etcd 10.0.0.9:2379 --groups default,spark --slots 8 --data /var/lib/iruka")]
+struct Arguments {
+    /// Its identity, and the logs and results of its tasks. Never copy or share it
+    /// [default: ~/.local/share/iruka-worker]
+    #[arg(long, env = "IRUKA_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Shared with the masters
+    #[arg(long, env = "IRUKA_WORKER_SECRET", value_name = "SECRET", hide_env_values = true)]
+    worker_secret: Secret,
+    #[command(flatten)]
+    worker: WorkerArguments,
+    #[command(flatten)]
+    etcd: EtcdSettings,
+    #[command(flatten)]
+    tls: TlsSettings,
+}
+
+fn main() -> ExitCode {
+    iruka_worker::run_keeper_if_asked();
+    let arguments = iruka_runtime::settings::parse();
+    process::run_server(async |signals| serve(arguments, signals).await)
+}
+
+async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Result<()> {
+    use etcetera::BaseStrategy;
+
+    let data = match arguments.data {
+        Some(data) => data,
+        None => etcetera::choose_base_strategy()?.data_dir().join("iruka-worker"),
+    };
+    let keys = Keys::derive(Role::Worker, &arguments.worker_secret)?;
+    let registry = Registry::etcd(&arguments.etcd).await?;
+    let dialer = Dialer::new(registry.leader_address(), &keys, &arguments.tls)?;
+    let fingerprints = Fingerprints {
+        worker_secret: Some(keys.fingerprint()),
+        own_certificates: arguments.tls.is_own(),
+        ..Fingerprints::default()
+    };
+    registry.masters().borrow().check(&fingerprints)?;
+
+    let settings = arguments.worker.settings(&process::host_name(), data);
+    let name = settings.name.clone();
+    let mut worker = Worker::start(settings, &registry, dialer).await?;
+    tracing::info!("worker `{name}` ready");
+    let outcome = tokio::select! {
+        mismatch = registry.mismatch(&fingerprints) => Err(mismatch),
+        () = signals.next() => {
+            tracing::info!("finishing the running tasks; a second signal leaves them to the next worker");
+            tokio::select! {
+                () = worker.finish() => {}
+                () = signals.next() => {}
+            }
+            Ok(())
+        }
+    };
+    worker.detach().await;
+    outcome
+}
