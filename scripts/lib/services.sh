@@ -47,3 +47,10 @@ stop_postgres() {
   [[ -f $1/data/postmaster.pid ]] || return 0
   unprivileged "$(find_program pg_ctl)" stop --wait --silent --mode fast --pgdata "$1/data"
 }
+
+# The cluster harness starts a PostgreSQL and an etcd of its own, and these variables tell it where they are.
+export_cluster_programs() {
+  local postgres etcd
+  postgres=$(need postgres conda:postgresql apt:postgresql) && etcd=$(need etcd conda:etcd apt:etcd-server) &&
+    export IRUKA_TEST_POSTGRES_PROGRAM=$postgres IRUKA_TEST_ETCD_PROGRAM=$etcd
+}

@@ -3,6 +3,7 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{self, Child, Stdio};
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Instant;
@@ -62,6 +63,35 @@ impl Command {
     /// Both of its outputs go to a terminal, and arrive as `stdout`.
     pub fn on_terminal(self) -> Self {
         Self { on_terminal: true, ..self }
+    }
+
+    /// With the group of the same number. `None` leaves it as this process's user.
+    pub(crate) fn as_user(mut self, id: Option<u32>) -> Self {
+        if let Some(id) = id {
+            self.sandbox.let_others_pass();
+            self.command.uid(id).gid(id);
+        }
+        self
+    }
+
+    /// Both outputs go to `log`. Whichever thread calls this, the program gets Ctrl-C only when this process ends.
+    pub(crate) fn spawn_logging(mut self, log: File) -> Child {
+        static PARENT: LazyLock<Sender<(process::Command, Sender<Child>)>> = LazyLock::new(|| {
+            let (sender, requests) = mpsc::channel::<(process::Command, Sender<Child>)>();
+            thread::spawn(move || {
+                for (mut command, answer) in requests {
+                    match command.spawn() {
+                        Ok(child) => answer.send(child).expect("the caller waits"),
+                        Err(error) => eprintln!("{}: {error}", command.get_program().display()),
+                    }
+                }
+            });
+            sender
+        });
+        self.command.stderr(log.try_clone().expect("a descriptor")).stdout(log);
+        let (answer, child) = mpsc::channel();
+        PARENT.send((self.command, answer)).expect("that thread never ends");
+        child.recv().expect("the program starts")
     }
 
     /// The program gets Ctrl-C when the thread that calls this ends.

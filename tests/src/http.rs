@@ -1,4 +1,5 @@
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use reqwest::blocking::{Body, Client, RequestBuilder, Response};
 use reqwest::header::HeaderMap;
@@ -33,6 +34,10 @@ impl Call {
 
     pub fn json(self, body: &Value) -> Self {
         Self(self.0.json(body))
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self(self.0.timeout(timeout))
     }
 
     /// For a server that may be gone.

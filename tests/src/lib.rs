@@ -2,12 +2,14 @@
 //!
 //! A [`Sandbox`] is a temporary home folder that owns every process started in it. It is `~` to tasks, which is
 //! how they meet a test: they append to `~/ledger`, or stand at a [`Gate`] with `cat ~/gate`. A [`Server`] is
-//! `iruka serve` in a sandbox, and an [`Api`] talks to any server.
+//! `iruka serve` in a sandbox, a [`Cluster`] is the separate roles on PostgreSQL and etcd, and an [`Api`] talks
+//! to any server.
 //!
 //! Whatever goes wrong here panics with what was seen, and no wait lasts beyond [`DEADLINE`].
 
 mod api;
 mod binaries;
+mod cluster;
 mod command;
 mod gate;
 mod http;
@@ -19,6 +21,7 @@ mod waiting;
 
 pub use api::Api;
 pub use binaries::{binary, repository};
+pub use cluster::{Cluster, Cut, Node, Nodes, Plan, Role};
 pub use command::{Command, Output, Running};
 pub use gate::Gate;
 pub use http::{Call, Reply};

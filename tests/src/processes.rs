@@ -52,6 +52,15 @@ impl Process {
         kibibytes.unwrap_or_else(|| panic!("{self:?} has ended")) * 1024
     }
 
+    pub(crate) fn parent(&self) -> Option<Pid> {
+        Pid::from_raw(field(self.pid, "status", "PPid:")?.parse().ok()?)
+    }
+
+    /// Each word ends in a NUL.
+    pub(crate) fn command_line(&self) -> String {
+        fs::read_to_string(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default()
+    }
+
     /// Does nothing if it has ended in the meantime.
     pub fn signal(&self, signal: Signal) {
         kill_process(self.pid, signal).ok();

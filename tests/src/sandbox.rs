@@ -1,3 +1,4 @@
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -77,6 +78,11 @@ impl Sandbox {
         command.env("LANG", "C.UTF-8").env("TERM", "xterm-256color").env("RUST_BACKTRACE", "1");
         command.envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))));
         Command::new(command, self.0.mark, self.clone())
+    }
+
+    /// So that a server which runs as another user reaches its own folder in here.
+    pub(crate) fn let_others_pass(&self) {
+        fs::set_permissions(self.0.folder.path(), fs::Permissions::from_mode(0o711)).expect("the sandbox");
     }
 
     /// Servers, keepers, tasks and whatever those have started.
