@@ -120,7 +120,7 @@ async fn stay_connected(dialer: Dialer, publish: watch::Sender<Option<Arc<Connec
             () = &mut moved => Ok(()),
         };
         if let Err(error) = ended
-            && backoff.is_fresh()
+            && backoff.is_news(&error)
         {
             tracing::info!("waiting for a leader: {error:#}");
         }

@@ -96,7 +96,10 @@ impl Standalone {
 
     /// Resolves if the server cannot go on, as when another one has taken its database over.
     pub async fn failure(&mut self) -> anyhow::Error {
-        first_failure(&mut self.roles).await
+        tokio::select! {
+            failure = first_failure(&mut self.roles) => failure,
+            failure = self.worker.failure() => failure,
+        }
     }
 
     /// Makes [`Self::shutdown`] end whatever is running by then.

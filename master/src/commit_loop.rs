@@ -48,6 +48,9 @@ impl<'a> Term<'a> {
         };
         let epoch = writer.epoch();
         tracing::info!(%epoch, active_runs = snapshot.active_runs.len(), "leading");
+        for (run, why) in &snapshot.unreadable_runs {
+            tracing::error!(run = %run.id, "the run fails, since the store holds something unreadable: {why}");
+        }
         let engine = Engine::new(master.settings, epoch, now(), snapshot);
         let (mailbox, mail) = mpsc::channel(MAILBOX);
         let bars = Bars::new(master.registry.clone(), mailbox.clone());

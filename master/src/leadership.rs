@@ -32,14 +32,12 @@ impl Master {
         loop {
             // New each time, so that nothing left over from an earlier candidacy can be taken for this one.
             let holder = iruka_runtime::random_id();
-            let candidacy = self.registry.stand(Candidate {
-                address: address.to_owned(),
-                holder,
-                fingerprints: fingerprints.clone(),
-            });
+            let candidate =
+                Candidate { address: address.to_owned(), holder, fingerprints: fingerprints.clone() };
+            let candidacy = self.registry.stand(candidate.clone());
             let ended = tokio::select! {
                 () = &mut shutdown => None,
-                error = self.lead_once_elected(&candidacy, address, holder) => Some(error),
+                error = self.lead_once_elected(&candidacy, &candidate) => Some(error),
             };
             self.mailbox.send_replace(None);
             candidacy.resign().await;
@@ -67,7 +65,8 @@ impl Master {
     }
 
     /// Nothing here looks at the candidacy again: a leader that loses etcd leads until it is fenced.
-    async fn lead_once_elected(&self, candidacy: &Candidacy, address: &str, holder: i64) -> StoreError {
+    async fn lead_once_elected(&self, candidacy: &Candidacy, candidate: &Candidate) -> StoreError {
+        let holder = candidate.holder;
         let floor = Epoch(candidacy.won().await);
         let writer = match self.store.take_over(holder, floor).await {
             Ok(writer) => writer,
@@ -76,7 +75,7 @@ impl Master {
         let (epoch, epochs) = watch::channel(writer.epoch());
         tokio::select! {
             error = self.serve_terms(writer, holder, epoch) => error,
-            () = self.stay_announced(address, epochs) => StoreError::Fenced,
+            () = self.stay_announced(candidate, epochs) => StoreError::Fenced,
         }
     }
 
@@ -113,7 +112,7 @@ impl Master {
 
     /// Runs beside the loading of the first term, so that peers are at the door when it opens. Returns when
     /// another master announces a later epoch.
-    async fn stay_announced(&self, address: &str, mut epochs: watch::Receiver<Epoch>) {
+    async fn stay_announced(&self, candidate: &Candidate, mut epochs: watch::Receiver<Epoch>) {
         let mut masters = self.registry.masters();
         let mut backoff = Backoff::default();
         loop {
@@ -122,9 +121,12 @@ impl Master {
             if announced > epoch {
                 return;
             }
-            if announced < epoch
-                && self.registry.announce(Leader { address: address.to_owned(), epoch }).await.is_err()
-            {
+            let leader = || Leader {
+                address: candidate.address.clone(),
+                epoch,
+                fingerprints: candidate.fingerprints.clone(),
+            };
+            if announced < epoch && self.registry.announce(leader()).await.is_err() {
                 backoff.wait().await;
                 continue;
             }

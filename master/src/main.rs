@@ -41,6 +41,10 @@ struct Arguments {
     /// How long a worker that is cut off keeps its tasks. Shorter recovers sooner, but kills more in an outage
     #[arg(long, env = "IRUKA_LOST_AFTER", value_name = "DURATION", default_value = "60s")]
     lost_after: Duration,
+    /// Start although the database, a secret or the use of --tls-ca differs from the last leader's. It takes
+    /// effect only while no other master is running
+    #[arg(long, env = "IRUKA_RECONFIGURE")]
+    reconfigure: bool,
     #[command(flatten)]
     etcd: EtcdSettings,
     #[command(flatten)]
@@ -75,7 +79,11 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
         worker_secret: Some(worker_keys.fingerprint()),
         own_certificates: arguments.tls.is_own(),
     };
-    registry.masters().borrow().check(&fingerprints)?;
+    let masters = registry.masters().borrow().clone();
+    masters.check(&fingerprints)?;
+    if let (Err(change), false) = (masters.check_succession(&fingerprints), arguments.reconfigure) {
+        anyhow::bail!("{change}; if that is meant, start once with --reconfigure");
+    }
 
     let master = Master::new(store, registry.clone(), Settings { lost_after: arguments.lost_after });
     let services = master.services(api_keys.guard(), worker_keys.guard());

@@ -210,3 +210,17 @@ async fn a_deposed_master_acknowledges_nothing_and_launches_nothing() {
     assert_eq!(query(&fixture.store, "SELECT count(*) AS value FROM run").await, Some(0));
     assert!(matches!(fixture.leading.await.unwrap(), StoreError::Fenced));
 }
+
+#[tokio::test]
+async fn a_run_whose_version_cannot_be_read_fails_alone() {
+    let fixture = Fixture::new().await;
+    fixture.start("old").await.unwrap();
+    query(&fixture.store, "UPDATE workflow_version SET timezone = 'Nowhere/Else'").await;
+    // A refusal by the database makes the master load everything afresh.
+    fixture.refuse("run", "start_params").await;
+    assert!(
+        matches!(fixture.start("poison").await, Err(Refusal::Failed(why)) if why.contains("Nowhere/Else"))
+    );
+    assert_eq!(fixture.ended(RunId(1)).await.state, RunState::Failed);
+    fixture.command("other", Command::CreateWorkspace("other".into())).await.unwrap();
+}

@@ -81,7 +81,7 @@ impl Leader {
     }
 
     pub async fn pause_after(&mut self, error: anyhow::Error) {
-        if self.backoff.is_fresh() {
+        if self.backoff.is_news(&error) {
             tracing::info!("waiting for a leader: {error:#}");
         }
         if !self.moved.is_terminated() {

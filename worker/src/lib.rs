@@ -19,13 +19,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, ensure};
+use futures::future::{Fuse, FutureExt};
 use iruka_model::WorkerId;
 use iruka_model::attempt::{Availability, Hello};
 use iruka_registry::{Enrolment, Registry, WorkerEntry};
 use iruka_runtime::data_folder::DataFolder;
 use iruka_runtime::random_id;
 use iruka_runtime::transport::Dialer;
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -42,6 +43,7 @@ use crate::resources::Resources;
 pub struct Worker {
     attempts: JoinHandle<()>,
     keeper: JoinHandle<()>,
+    failure: Fuse<oneshot::Receiver<anyhow::Error>>,
     tasks_outlive_worker: Arc<AtomicBool>,
     welcomed: watch::Receiver<bool>,
     leaving: CancellationToken,
@@ -91,6 +93,7 @@ impl Worker {
         Ok(Self {
             attempts,
             keeper: link.task,
+            failure: link.failure.fuse(),
             tasks_outlive_worker: link.tasks_outlive_worker,
             welcomed,
             leaving,
@@ -113,10 +116,19 @@ impl Worker {
             .expect("the loop runs until it is dropped");
     }
 
+    /// Resolves if the worker cannot go on.
+    pub async fn failure(&mut self) -> anyhow::Error {
+        (&mut self.failure).await.unwrap_or_else(|_| anyhow::anyhow!("the link to the keeper has ended"))
+    }
+
     /// Takes no more tasks, and resolves once the leader has the result of every one that it had.
-    pub async fn finish(&mut self) {
+    pub async fn finish(&mut self) -> anyhow::Result<()> {
         self.leaving.cancel();
-        _ = (&mut self.attempts).await;
+        tokio::select! {
+            biased;
+            finished = &mut self.attempts => Ok(finished?),
+            Ok(failure) = &mut self.failure => Err(failure),
+        }
     }
 
     /// Ends the worker. Running tasks stay with the keeper if they may outlive it; otherwise this returns

@@ -61,13 +61,13 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
     tracing::info!("worker `{name}` ready");
     let outcome = tokio::select! {
         mismatch = registry.mismatch(&fingerprints) => Err(mismatch),
+        failure = worker.failure() => Err(failure),
         () = signals.next() => {
             tracing::info!("finishing the running tasks; a second signal leaves them to the next worker");
             tokio::select! {
-                () = worker.finish() => {}
-                () = signals.next() => {}
+                finished = worker.finish() => finished,
+                () = signals.next() => Ok(()),
             }
-            Ok(())
         }
     };
     worker.detach().await;

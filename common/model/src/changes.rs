@@ -59,6 +59,8 @@ pub struct Snapshot {
     pub workspaces: Vec<Workspace>,
     pub workflows: Vec<WorkflowHead>,
     pub active_runs: Vec<StoredRun>,
+    /// Active runs whose version cannot be read, each with the reason.
+    pub unreadable_runs: Vec<(RunRecord, String)>,
     pub drained_workers: Vec<Name>,
     pub last_run: RunId,
 }

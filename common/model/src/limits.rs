@@ -26,6 +26,8 @@ pub const TEXT_BYTES: usize = 4 * MIB;
 pub const VALUE_BYTES: usize = MIB;
 /// All the outputs of one attempt, all the parameters of one run, or all that one task uses.
 pub const VALUES_BYTES: usize = 4 * MIB;
+/// The outputs of all tasks of one run, which is shown in one message.
+pub const RUN_OUTPUT_BYTES: usize = 64 * MIB;
 pub const RETRIES: u32 = 10_000;
 pub const BACKOFF: u32 = 100;
 pub const DURATION: Duration = Duration::from_secs(366 * 86_400);

@@ -15,6 +15,7 @@ pub struct Masters {
 pub struct Leader {
     pub address: String,
     pub epoch: i64,
+    pub fingerprints: Fingerprints,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,29 +38,36 @@ pub struct Fingerprints {
 impl Masters {
     /// Holds a server's settings against those of the master whose turn it is.
     pub fn check(&self, ours: &Fingerprints) -> anyhow::Result<()> {
+        let Some(first) = self.candidates.first() else { return Ok(()) };
+        ours.check(&first.fingerprints, &format!("the master at {}", first.address))
+    }
+
+    /// With no master running, holds a master's settings against those of the last leader. On another database
+    /// it would end every running task as unknown, and with another secret it would lock the workers out.
+    pub fn check_succession(&self, ours: &Fingerprints) -> anyhow::Result<()> {
+        let Some(last) = self.leader.as_ref().filter(|_| self.candidates.is_empty()) else { return Ok(()) };
+        ours.check(&last.fingerprints, "this cluster's last leader")
+    }
+}
+
+impl Fingerprints {
+    fn check(&self, theirs: &Self, whose: &str) -> anyhow::Result<()> {
         fn agree<T: PartialEq>(ours: &Option<T>, theirs: &Option<T>) -> bool {
             ours.is_none() || ours == theirs
         }
-        let Some(Candidate { address, fingerprints: theirs, .. }) = self.candidates.first() else {
-            return Ok(());
-        };
-        let master = format!("the master at {address}");
+        ensure!(agree(&self.database, &theirs.database), "IRUKA_DATABASE_URL is not the database of {whose}");
         ensure!(
-            agree(&ours.database, &theirs.database),
-            "IRUKA_DATABASE_URL is not the database of {master}"
+            agree(&self.cluster_secret, &theirs.cluster_secret),
+            "IRUKA_CLUSTER_SECRET is not the secret of {whose}"
         );
         ensure!(
-            agree(&ours.cluster_secret, &theirs.cluster_secret),
-            "IRUKA_CLUSTER_SECRET is not the secret of {master}"
-        );
-        ensure!(
-            agree(&ours.worker_secret, &theirs.worker_secret),
-            "IRUKA_WORKER_SECRET is not the secret of {master}"
+            agree(&self.worker_secret, &theirs.worker_secret),
+            "IRUKA_WORKER_SECRET is not the secret of {whose}"
         );
         let has = if theirs.own_certificates { "has" } else { "does not have" };
         ensure!(
-            ours.own_certificates == theirs.own_certificates,
-            "--tls-ca must be set on all roles or none, and {master} {has} it"
+            self.own_certificates == theirs.own_certificates,
+            "--tls-ca must be set on all roles or none, and {whose} {has} it"
         );
         Ok(())
     }

@@ -9,6 +9,7 @@ const LONGEST: Duration = Duration::from_millis(500);
 #[derive(Debug, Default)]
 pub struct Backoff {
     failures: u32,
+    last_cause: String,
 }
 
 impl Backoff {
@@ -17,8 +18,14 @@ impl Backoff {
         self.failures == 0
     }
 
+    /// Whether this outage has a new cause, so that each is logged once.
+    pub fn is_news(&mut self, error: &anyhow::Error) -> bool {
+        let cause = format!("{error:#}");
+        std::mem::replace(&mut self.last_cause, cause) != self.last_cause
+    }
+
     pub fn reset(&mut self) {
-        self.failures = 0;
+        *self = Self::default();
     }
 
     pub async fn wait(&mut self) {

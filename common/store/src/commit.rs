@@ -94,11 +94,13 @@ impl Writer {
         let last_run =
             session.one("SELECT last_run_id FROM leadership", &[], |row| row.get("last_run_id")).await?;
         let snapshot = async {
+            let (active_runs, unreadable_runs) = runs::stored(session, runs::Which::Active).await?;
             Ok(Snapshot {
                 last_run: RunId(last_run.unwrap_or(0)),
                 workspaces: catalog::all_workspaces(session).await?,
                 workflows: catalog::all_heads(session).await?,
-                active_runs: runs::stored(session, runs::Which::Active).await?,
+                active_runs,
+                unreadable_runs,
                 drained_workers: cluster::drained_workers(session).await?,
             })
         };

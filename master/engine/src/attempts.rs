@@ -5,7 +5,7 @@ use std::time::Duration;
 use iruka_model::attempt::{Ending, Order, Report};
 use iruka_model::run::{AttemptRecord, AttemptState, Reason, RunState, TaskState};
 use iruka_model::spec::{OnLost, Policy};
-use iruka_model::{AttemptId, TaskIndex, Time, Values, WorkerId};
+use iruka_model::{AttemptId, TaskIndex, Time, Values, WorkerId, limits};
 
 use crate::Effect;
 use crate::progress::Turn;
@@ -89,6 +89,13 @@ impl Turn<'_> {
 
         let timeout = self.run.workflow.policy(task).timeout;
         let (state, message) = match report.ending {
+            Ending::Succeeded if !self.run.outputs.has_room_for(&report.outputs) => {
+                let limit = limits::RUN_OUTPUT_BYTES >> 20;
+                (
+                    AttemptState::Failed,
+                    Some(format!("with these, the run's outputs would pass the limit of {limit} MiB")),
+                )
+            }
             Ending::Succeeded => (AttemptState::Succeeded, None),
             Ending::Failed => (AttemptState::Failed, report.message),
             Ending::Lost => (AttemptState::Lost, report.message),

@@ -5,6 +5,7 @@
 //! away and a new one is made from the store.
 
 mod absence;
+mod ancestry;
 mod attempts;
 mod catalog;
 mod commands;
@@ -27,6 +28,7 @@ use std::mem;
 
 use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::command::{Answer, Request};
+use iruka_model::run::{RunRecord, RunState};
 use iruka_model::workspace::DEFAULT_WORKSPACE;
 use iruka_model::{Duration, Epoch, Name, RunId, Time};
 use rustc_hash::FxHashMap;
@@ -92,6 +94,10 @@ impl Engine {
             engine.catalog.remember(&stored.version);
             engine.hold(stored).restore();
         }
+        // Their attempts are then unknown, and so are ended as each worker says hello.
+        for (record, _) in snapshot.unreadable_runs {
+            engine.changes.runs.push(RunRecord { state: RunState::Failed, ended_at: Some(now), ..record });
+        }
         for worker in engine.fleet.ids() {
             engine.await_return(worker);
         }
@@ -149,8 +155,8 @@ impl Engine {
     }
 
     fn advance(&mut self, now: Time) {
-        // A clock that is set back must not make anything end before it began.
-        self.now = self.now.max(now);
+        // The clock may be set back. Holding still until it had caught up would stall every new timer too.
+        self.now = now;
         while let Some(timer) = self.timers.pop_due(self.now) {
             match timer {
                 Timer::Retry(run, task) => self.turn(run).make_ready(task),

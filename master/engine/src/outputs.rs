@@ -6,8 +6,13 @@
 use std::collections::BTreeMap;
 
 use iruka_model::run::TaskRecord;
-use iruka_model::{Graph, TaskIndex, ValidWorkflow, Values};
+use iruka_model::{Graph, TaskIndex, ValidWorkflow, Values, limits};
 use rustc_hash::FxHashMap;
+
+use crate::ancestry::Ancestry;
+
+/// Up to this many setters of a name are asked about one by one. With more, one walk finds the winner.
+const FEW: usize = 16;
 
 /// The tasks that have set a name, by rank.
 type Setters = BTreeMap<u32, TaskIndex>;
@@ -18,6 +23,8 @@ type Winners = FxHashMap<TaskIndex, Option<TaskIndex>>;
 pub struct Outputs {
     setters: BTreeMap<String, Setters>,
     winners: BTreeMap<String, Winners>,
+    ancestry: Ancestry,
+    bytes: usize,
 }
 
 impl Outputs {
@@ -30,9 +37,14 @@ impl Outputs {
     }
 
     pub fn add(&mut self, workflow: &ValidWorkflow, task: TaskIndex, values: &Values) {
+        self.bytes += size(values);
         for name in values.keys() {
             self.setters.entry(name.clone()).or_default().insert(workflow.graph().rank(task), task);
         }
+    }
+
+    pub fn has_room_for(&self, values: &Values) -> bool {
+        self.bytes + size(values) <= limits::RUN_OUTPUT_BYTES
     }
 
     /// `name` is an output's own name, or `task.output`.
@@ -45,22 +57,24 @@ impl Outputs {
     ) -> Option<&'a String> {
         let graph = workflow.graph();
         let output = |task: TaskIndex, name: &str| tasks[task as usize].progress.outputs.get(name);
-        let qualified = name.match_indices('.').filter_map(|(dot, _)| {
+        let mut is_upstream =
+            |task| graph.rank(task) < graph.rank(reader) && self.ancestry.is_upstream(graph, task, reader);
+        let qualified = name.match_indices('.').find_map(|(dot, _)| {
             let task = workflow.index_of(&name[..dot])?;
-            Some((task, output(task, &name[dot + 1..])?))
+            output(task, &name[dot + 1..]).filter(|_| is_upstream(task))
         });
-        let qualified: BTreeMap<_, _> = qualified.collect();
-        let with_qualified: Setters;
-        let setters = if qualified.is_empty() {
-            self.setters.get(name)?
-        } else {
-            let plain = self.setters.get(name).into_iter().flat_map(Setters::values);
-            with_qualified = plain.chain(qualified.keys()).map(|&task| (graph.rank(task), task)).collect();
-            &with_qualified
-        };
-        let winner = search(graph, setters, self.winners.entry(name.to_owned()).or_default(), reader)?;
-        qualified.get(&winner).copied().or_else(|| output(winner, name))
+        qualified.or_else(|| {
+            let winner = match self.setters.get(name)? {
+                few if few.len() <= FEW => few.values().rev().copied().find(|&setter| is_upstream(setter)),
+                many => search(graph, many, self.winners.entry(name.to_owned()).or_default(), reader),
+            };
+            output(winner?, name)
+        })
     }
+}
+
+fn size(values: &Values) -> usize {
+    values.iter().map(|(name, value)| name.len() + value.len()).sum()
 }
 
 /// Walks back from `reader`, visiting each task once for each name however many tasks read it.

@@ -48,6 +48,7 @@ impl Disk {
             workflows: self.workflows.values().cloned().collect(),
             active_runs: self.runs.values().filter(|run| !run.record.state.is_final()).cloned().collect(),
             last_run: self.last_run,
+            unreadable_runs: Vec::new(),
             drained_workers: self.drained.iter().cloned().collect(),
         };
         let Some(real) = &mut self.real else { return (self.epoch, snapshot) };

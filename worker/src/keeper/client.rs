@@ -19,7 +19,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::process::{Child, Command};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
@@ -29,6 +29,8 @@ use crate::environment::Environment;
 
 /// Well above the time a keeper may take to end stubborn processes before it greets or exits.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// A worker that cannot start a keeper for this long gives up, rather than take tasks that it cannot run.
+const RESTART_WITHIN: Duration = Duration::from_secs(3);
 const READ_BYTES: usize = 16 * 1024;
 
 pub struct Link {
@@ -36,6 +38,8 @@ pub struct Link {
     pub events: mpsc::Receiver<Event>,
     /// Ends once the requests' sender has been dropped and the keeper has let go.
     pub task: JoinHandle<()>,
+    /// Gets the reason if the keeper died and no other could be started.
+    pub failure: oneshot::Receiver<anyhow::Error>,
     /// Clearing it before the link ends makes the keeper end its tasks and exit.
     pub tasks_outlive_worker: Arc<AtomicBool>,
 }
@@ -86,24 +90,34 @@ pub async fn connect(
         Client { folder, environment, tasks_outlive_worker: Arc::clone(&tasks_outlive_worker), child: None };
     let (connection, first) = client.attach().await?;
     let (sender, events) = mpsc::channel(256);
-    Ok(Link { first, events, task: tokio::spawn(client.run(connection, sender)), tasks_outlive_worker })
+    let (fail, failure) = oneshot::channel();
+    Ok(Link {
+        first,
+        events,
+        failure,
+        task: tokio::spawn(client.run(connection, sender, fail)),
+        tasks_outlive_worker,
+    })
 }
 
 impl Client {
-    async fn run(mut self, mut connection: Connection, events: mpsc::Sender<Event>) {
+    async fn run(
+        mut self,
+        mut connection: Connection,
+        events: mpsc::Sender<Event>,
+        fail: oneshot::Sender<anyhow::Error>,
+    ) {
         while let Err(error) = connection.relay(&events, || self.terms()).await {
             tracing::warn!("lost the keeper, and starting another: {error}");
             // Even a worker that is leaving needs the next keeper, to end what this one left running.
-            let mut backoff = Backoff::default();
+            let (mut backoff, lost_at) = (Backoff::default(), tokio::time::Instant::now());
             let attachment;
             (connection, attachment) = loop {
                 backoff.wait().await;
                 match self.attach().await {
                     Ok(attached) => break attached,
-                    Err(error) => tracing::error!("{error:#}"),
-                }
-                if events.is_closed() {
-                    return;
+                    Err(_) if lost_at.elapsed() < RESTART_WITHIN && !events.is_closed() => {}
+                    Err(error) => return drop(fail.send(error)),
                 }
             };
             events.send(Event::Attached(attachment)).await.ok();

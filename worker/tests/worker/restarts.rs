@@ -196,7 +196,19 @@ async fn a_worker_that_takes_its_tasks_along_leaves_none() {
     assert_eq!(processes.into_iter().map(alive).collect::<Vec<_>>(), [false, false]);
 }
 
+async fn a_worker_that_cannot_replace_its_keeper_gives_up() {
+    let mut rig = Rig::start().await;
+    let keeper = rig.keeper().await;
+    fs::remove_file(rig.keeper_files("lock"))
+        .and_then(|()| fs::create_dir(rig.keeper_files("lock")))
+        .unwrap();
+    signal(keeper, Signal::KILL);
+    let failure = rig.worker.as_mut().unwrap().failure().await;
+    assert!(failure.to_string().starts_with("cannot use the keeper"), "{failure}");
+}
+
 trials![
+    a_worker_that_cannot_replace_its_keeper_gives_up,
     a_worker_that_takes_its_tasks_along_leaves_none,
     a_task_goes_on_under_the_next_worker_and_its_log_resumes,
     a_task_survives_kill_9_of_its_worker_and_can_be_cancelled_by_the_next,

@@ -8,8 +8,8 @@ use iruka_model::workspace::Version;
 use iruka_model::{Name, ValidWorkflow, WorkflowId};
 
 use super::rows;
-use crate::sql::{Arg, Row, Session, unreadable};
-use crate::{Result, Store};
+use crate::sql::{Arg, Row, Session};
+use crate::{Result, Store, StoreError};
 
 type Key = (WorkflowId, u32);
 
@@ -17,17 +17,18 @@ impl Store {
     pub async fn version(&self, workflow: WorkflowId, number: u32) -> Result<Option<Version>> {
         let wanted = "SELECT $1 AS workflow_id, $2 AS version";
         let args = [Arg::Int(workflow.0), Arg::Int(number.into())];
-        Ok(versions(&mut self.main.session().await?, wanted, &args).await?.into_values().next())
+        let mut found = versions(&mut self.main.session().await?, wanted, &args).await?.into_values();
+        found.next().transpose().map_err(StoreError::Unreadable)
     }
 }
 
 /// `wanted` is a query for distinct pairs of `workflow_id` and `version`. What a version says never changes,
-/// so the reads need not see the same moment.
+/// so the reads need not see the same moment. One that breaks a rule comes as the reason.
 pub async fn versions(
     session: &mut Session,
     wanted: &str,
     args: &[Arg<'_>],
-) -> Result<BTreeMap<Key, Version>> {
+) -> Result<BTreeMap<Key, std::result::Result<Version, String>>> {
     let sql = format!(
         "SELECT v.*, w.name FROM ({wanted}) wanted
          JOIN workflow_version v ON v.workflow_id = wanted.workflow_id AND v.version = wanted.version
@@ -59,10 +60,13 @@ pub async fn versions(
 
     let validated = specs.into_iter().map(|((workflow, number), spec)| {
         let what = format!("version {number} of workflow `{}`", spec.name);
-        let definition = ValidWorkflow::new(spec).map_err(|mistakes| unreadable(&what, &mistakes[0]))?;
-        Ok(((workflow, number), Version { workflow, number, definition: Arc::new(definition) }))
+        let definition = ValidWorkflow::new(spec).map_err(|mistakes| format!("{what}: {}", mistakes[0]));
+        (
+            (workflow, number),
+            definition.map(|definition| Version { workflow, number, definition: Arc::new(definition) }),
+        )
     });
-    validated.collect()
+    Ok(validated.collect())
 }
 
 fn key(row: &Row) -> Result<Key> {

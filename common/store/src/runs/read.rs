@@ -4,7 +4,7 @@ use iruka_model::run::{AttemptRecord, RunRecord, StoredRun, TaskProgress, TaskRe
 use iruka_model::{AttemptId, Duration, Epoch, Name, RunId, WorkerId, WorkflowId, WorkspaceId};
 
 use crate::sql::{Arg, Row, Session, unreadable};
-use crate::{Result, Store, definitions};
+use crate::{Result, Store, StoreError, definitions};
 
 /// The first condition is the partial index's own, which both planners need to see spelt out.
 const IS_ACTIVE: &str =
@@ -39,7 +39,8 @@ pub struct RunListing {
 
 impl Store {
     pub async fn stored_run(&self, id: RunId) -> Result<Option<StoredRun>> {
-        Ok(stored(&mut self.main.snapshot().await?, Which::One(id)).await?.pop())
+        let (mut runs, mut broken) = stored(&mut self.main.snapshot().await?, Which::One(id)).await?;
+        broken.pop().map_or(Ok(runs.pop()), |(_, why)| Err(StoreError::Unreadable(why)))
     }
 
     pub async fn run(&self, id: RunId) -> Result<Option<RunListing>> {
@@ -84,28 +85,40 @@ impl Store {
     }
 }
 
-pub async fn stored(session: &mut Session, which: Which) -> Result<Vec<StoredRun>> {
+/// The runs, and apart from them those whose version cannot be read, which must not hold up the rest.
+pub async fn stored(
+    session: &mut Session,
+    which: Which,
+) -> Result<(Vec<StoredRun>, Vec<(RunRecord, String)>)> {
     let (condition, _, args) = which.conditions();
     let mut records = session.all(&format!("SELECT * FROM run WHERE {condition}"), &args, run).await?;
     records.sort_by_key(|record| record.id);
     let wanted = format!("SELECT DISTINCT workflow_id, version FROM run WHERE {condition}");
     let versions = definitions::versions(session, &wanted, &args).await?;
 
-    let with_version = |record: RunRecord| {
-        let version = versions.get(&(record.workflow, record.version)).cloned();
-        let version =
-            version.ok_or_else(|| unreadable(&format!("run {}", record.id), "its version is missing"))?;
-        Ok(StoredRun { tasks: vec![TaskRecord::default(); version.definition.tasks.len()], record, version })
-    };
-    let mut runs = records.into_iter().map(with_version).collect::<Result<Vec<_>>>()?;
+    let (mut runs, mut broken) = (Vec::new(), Vec::new());
+    for record in records {
+        match versions.get(&(record.workflow, record.version)).cloned() {
+            Some(Ok(version)) => {
+                runs.push(StoredRun {
+                    tasks: vec![TaskRecord::default(); version.definition.tasks.len()],
+                    record,
+                    version,
+                });
+            }
+            Some(Err(why)) => broken.push((record, why)),
+            None => broken.push((record, "its version is missing".to_owned())),
+        }
+    }
     let place = |id: RunId, name: &str, part: Part| {
-        let index = runs.binary_search_by_key(&id, |run| run.record.id).ok()?;
-        let run = &mut runs[index];
-        part.fill(&mut run.tasks[run.version.definition.index_of(name)? as usize]);
+        if let Ok(index) = runs.binary_search_by_key(&id, |run| run.record.id) {
+            let run = &mut runs[index];
+            part.fill(&mut run.tasks[run.version.definition.index_of(name)? as usize]);
+        }
         Some(())
     };
     fill_tasks(session, which, place).await?;
-    Ok(runs)
+    Ok((runs, broken))
 }
 
 enum Part {

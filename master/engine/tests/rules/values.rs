@@ -72,3 +72,38 @@ fn parameters_that_multiply_are_refused() {
     assert_eq!(driver.states(), "failed: a failed");
     assert!(driver.task("a").reason.unwrap().contains("`p21`"));
 }
+
+#[test]
+fn thousands_of_outputs_reach_one_task_and_one_output_reaches_thousands() {
+    const BRANCHES: usize = 3000;
+    let branch = |n| {
+        format!(
+            "t{n}: {{after: [root], echo: '${{root.x}}'}}, u{n}: {{after: [t{n}], echo: '${{x}}${{y}}'}}, "
+        )
+    };
+    let all = |part: fn(usize) -> String| (0..BRANCHES).map(part).collect::<String>();
+    let last = format!(
+        "last: {{after: [{}], echo: '{}'}}",
+        all(|n| format!("u{n}, ")),
+        all(|n| format!("${{t{n}.x}}"))
+    );
+    let mut driver = Driver::running(&format!("{{root: {{shell: x}}, {}{last}}}", all(branch)));
+    driver.finish("root", Ending::Succeeded, &[("x", "root"), ("y", "root")]);
+    (0..BRANCHES).for_each(|n| driver.finish(&format!("t{n}"), Ending::Succeeded, &[("x", &n.to_string())]));
+    for n in 0..BRANCHES {
+        assert_eq!(driver.launched[0].1.values, values(&[("x", &n.to_string()), ("y", "root")]));
+        driver.succeed(&format!("u{n}"));
+    }
+    let seen = &driver.launched[0].1.values;
+    assert!((0..BRANCHES).all(|n| seen[&format!("t{n}.x")] == n.to_string()));
+}
+
+#[test]
+fn a_run_has_only_so_much_room_for_outputs() {
+    let tasks: String = (0..65).map(|n| format!("t{n}: {{shell: x}}, ")).collect();
+    let mut driver = Driver::running(&format!("{{{tasks}}}"));
+    let value = "x".repeat((1 << 20) - 1);
+    (0..65).for_each(|n| driver.finish(&format!("t{n}"), Ending::Succeeded, &[("v", &value)]));
+    assert_eq!(driver.task("t63").reason, None);
+    assert!(driver.task("t64").reason.unwrap().contains("limit of 64 MiB"));
+}

@@ -143,3 +143,13 @@ fn a_worker_that_is_short_of_room_gets_no_work_until_it_has_some() {
     driver.send(says(Availability::Open));
     assert_eq!(driver.launched_names(), ["b"]);
 }
+
+#[test]
+fn a_clock_that_is_set_back_delays_no_later_timer() {
+    let mut driver = Driver::running("{a: {shell: x, retries: 1, retry_delay: 1h}}");
+    driver.fail("a");
+    driver.wait();
+    driver.now = Default::default();
+    driver.send(Input::Closed(ConnectionId(1)));
+    assert_eq!((driver.wait(), driver.bars.len()), (5, 1));
+}
