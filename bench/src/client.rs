@@ -28,12 +28,12 @@ struct Outcome<'a> {
 }
 
 impl Client {
-    pub async fn connect(address: &str, token: &str) -> anyhow::Result<Self> {
-        let stream = TcpStream::connect(address).await?;
+    pub async fn connect(api: &iruka_tests::Api) -> anyhow::Result<Self> {
+        let stream = TcpStream::connect(api.url.trim_start_matches("http://")).await?;
         stream.set_nodelay(true)?;
         let (sender, connection) = handshake(TokioIo::new(stream)).await?;
         tokio::spawn(connection);
-        Ok(Self { sender, authorization: format!("Bearer {token}").parse()? })
+        Ok(Self { sender, authorization: format!("Bearer {}", api.token).parse()? })
     }
 
     pub async fn call(

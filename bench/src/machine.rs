@@ -13,7 +13,16 @@ pub fn spawn_bash(count: usize, at_once: usize) -> Duration {
     let taken = AtomicUsize::new(0);
     let spawn_all = || {
         while taken.fetch_add(1, Ordering::Relaxed) < count {
-            let status = Command::new(&bash).args(["-c", "true"]).stdin(Stdio::null()).status();
+            // As small an environment as the tasks get, since bash takes longer to start in a large one.
+            let mut command = Command::new(&bash);
+            command
+                .env_clear()
+                .env("PATH", &path)
+                .env("LANG", "C.UTF-8")
+                .env("HOME", "/")
+                .env("PWD", "/")
+                .current_dir("/");
+            let status = command.args(["-c", "true"]).stdin(Stdio::null()).status();
             assert!(status.expect("bash starts").success());
         }
     };
@@ -23,8 +32,8 @@ pub fn spawn_bash(count: usize, at_once: usize) -> Duration {
 }
 
 /// The proportional set size of a process, in MiB, so that shared pages count once across processes.
-pub fn memory_of(process: u32) -> anyhow::Result<f64> {
-    let summary = std::fs::read_to_string(format!("/proc/{process}/smaps_rollup"))?;
+pub fn memory_of(process: &iruka_tests::Process) -> anyhow::Result<f64> {
+    let summary = std::fs::read_to_string(format!("/proc/{}/smaps_rollup", process.pid))?;
     let kib = summary.lines().find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next());
     Ok(kib.unwrap_or_default().parse::<f64>()? / 1024.0)
 }

@@ -1,24 +1,25 @@
 //! Drives the built binaries through the public API, with authentication and durability on.
 
 mod client;
+mod deployment;
+mod failover;
 mod figures;
 mod graphs;
 mod machine;
-mod server;
 mod workloads;
 
 use clap::{Parser, ValueEnum};
 
-use server::Server;
+use deployment::Shape;
 
 /// Measures the release build of Iruka beside this machine's own limits. `scripts/bench` builds and runs it.
 #[derive(Parser)]
 struct Arguments {
     /// What to measure. Default: everything.
     workloads: Vec<Workload>,
-    /// Keep the store in this empty PostgreSQL database instead of SQLite.
-    #[arg(long, value_name = "URL")]
-    database_url: Option<String>,
+    /// Measure only this. Default: both.
+    #[arg(long)]
+    on: Option<Shape>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -35,23 +36,33 @@ enum Workload {
     W5,
     /// Workflows of 10,000 and 100,000 tasks
     Large,
+    /// A cluster's leader is killed, or hands over
+    Failover,
+    /// 500 workers on one leader
+    Workers,
 }
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> anyhow::Result<()> {
+fn main() -> anyhow::Result<()> {
     anyhow::ensure!(!cfg!(debug_assertions), "figures of a debug build mean nothing; use scripts/bench");
     let arguments = Arguments::parse();
     let chosen =
         if arguments.workloads.is_empty() { Workload::value_variants() } else { &arguments.workloads };
-    let launch = || Server::launch(arguments.database_url.as_deref());
-    for workload in chosen {
-        match workload {
-            Workload::W1 => workloads::chain(&launch()?).await?,
-            Workload::W2 => workloads::fan_out(&launch()?).await?,
-            Workload::W3 => workloads::small_runs(&launch()?).await?,
-            Workload::W4 => workloads::one_task(&launch()?).await?,
-            Workload::W5 => workloads::footprint(launch).await?,
-            Workload::Large => workloads::large_workflows(&launch()?).await?,
+    // The harness blocks, so it is used only between the stretches that this runs.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    for &shape in arguments.on.as_ref().map_or(Shape::value_variants(), std::slice::from_ref) {
+        println!("{}", shape.title());
+        for workload in chosen {
+            match (workload, shape) {
+                (Workload::W1, _) => runtime.block_on(workloads::chain(shape.start()?.api()))?,
+                (Workload::W2, _) => runtime.block_on(workloads::fan_out(shape.start()?.api()))?,
+                (Workload::W3, _) => runtime.block_on(workloads::small_runs(shape.start()?.api()))?,
+                (Workload::W4, _) => runtime.block_on(workloads::one_task(shape.start()?.api()))?,
+                (Workload::W5, _) => workloads::footprint(&runtime, shape)?,
+                (Workload::Large, _) => runtime.block_on(workloads::large_workflows(shape.start()?.api()))?,
+                (Workload::Failover, Shape::Cluster) => failover::of_the_leader(&runtime)?,
+                (Workload::Workers, Shape::Cluster) => failover::with_many_workers(&runtime)?,
+                (Workload::Failover | Workload::Workers, Shape::Standalone) => {}
+            }
         }
     }
     Ok(())

@@ -4,10 +4,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures::future::try_join_all;
+use iruka_tests::Api;
+use tokio::runtime::Runtime;
 
 use crate::client::Client;
+use crate::deployment::{SLOTS, Shape};
 use crate::figures::{median, millis, print, rate};
-use crate::server::{SLOTS, Server};
 use crate::{graphs, machine};
 
 async fn timed_run(client: &mut Client, name: &str) -> Result<(usize, Duration)> {
@@ -32,8 +34,8 @@ async fn beside_bare_spawns(
     Ok((tasks, median(ours), median(bare)))
 }
 
-pub async fn chain(server: &Server) -> Result<()> {
-    let mut client = server.client().await?;
+pub async fn chain(api: &Api) -> Result<()> {
+    let mut client = Client::connect(api).await?;
     client.save("w1", &graphs::chain("shell", 100)).await?;
     let (tasks, ours, bare) = beside_bare_spawns(&mut client, "w1", 1, 11).await?;
     let beside =
@@ -42,8 +44,8 @@ pub async fn chain(server: &Server) -> Result<()> {
     Ok(())
 }
 
-pub async fn fan_out(server: &Server) -> Result<()> {
-    let mut client = server.client().await?;
+pub async fn fan_out(api: &Api) -> Result<()> {
+    let mut client = Client::connect(api).await?;
     client.save("w2", &graphs::diamond("shell", 1000)).await?;
     let (tasks, ours, bare) = beside_bare_spawns(&mut client, "w2", SLOTS, 5).await?;
     let beside =
@@ -52,12 +54,12 @@ pub async fn fan_out(server: &Server) -> Result<()> {
     Ok(())
 }
 
-pub async fn small_runs(server: &Server) -> Result<()> {
+pub async fn small_runs(api: &Api) -> Result<()> {
     const IN_FLIGHT: usize = 32;
     const SPAN: Duration = Duration::from_secs(5);
 
-    server.client().await?.save("w3", &graphs::diamond("echo", 2)).await?;
-    let clients = try_join_all((0..IN_FLIGHT).map(|_| server.client())).await?;
+    Client::connect(api).await?.save("w3", &graphs::diamond("echo", 2)).await?;
+    let clients = try_join_all((0..IN_FLIGHT).map(|_| Client::connect(api))).await?;
     let started = Instant::now();
     let keep_running = async |mut client: Client| {
         let mut tasks = 0;
@@ -72,8 +74,8 @@ pub async fn small_runs(server: &Server) -> Result<()> {
     Ok(())
 }
 
-pub async fn one_task(server: &Server) -> Result<()> {
-    let mut client = server.client().await?;
+pub async fn one_task(api: &Api) -> Result<()> {
+    let mut client = Client::connect(api).await?;
     client.save("w4", &graphs::chain("shell", 1)).await?;
     let mut samples = Vec::new();
     for _ in 0..20 {
@@ -85,21 +87,25 @@ pub async fn one_task(server: &Server) -> Result<()> {
     Ok(())
 }
 
-pub async fn footprint(launch: impl Fn() -> Result<Server>) -> Result<()> {
-    let time_launch = || {
-        let started = Instant::now();
-        launch().map(|_server| started.elapsed())
-    };
-    let ready = median((0..5).map(|_| time_launch()).collect::<Result<_>>()?);
-    print("W5", "launch to ready, on new data", &millis(ready), "");
-
-    let server = launch()?;
-    let mut client = server.client().await?;
-    client.save("w5", &graphs::chain("shell", 1)).await?;
-    client.run("w5").await?;
-    tokio::time::sleep(Duration::from_secs(5)).await;
-    let processes = server.processes()?;
-    match processes.iter().map(|&process| machine::memory_of(process)).sum::<Result<f64>>() {
+pub fn footprint(runtime: &Runtime, shape: Shape) -> Result<()> {
+    let deployment = shape.start()?;
+    // A cluster's time would be that of starting PostgreSQL and etcd.
+    if shape == Shape::Standalone {
+        let time_launch = || {
+            let started = Instant::now();
+            shape.start().map(|_server| started.elapsed())
+        };
+        let ready = median((0..5).map(|_| time_launch()).collect::<Result<_>>()?);
+        print("W5", "launch to ready, on new data", &millis(ready), "");
+    }
+    runtime.block_on(async {
+        let mut client = Client::connect(deployment.api()).await?;
+        client.save("w5", &graphs::chain("shell", 1)).await?;
+        client.run("w5").await
+    })?;
+    std::thread::sleep(Duration::from_secs(5));
+    let processes = deployment.processes();
+    match processes.iter().map(machine::memory_of).sum::<Result<f64>>() {
         Ok(memory) => {
             print("W5", "idle memory", &format!("{memory:.1} MiB"), &format!("{} processes", processes.len()))
         }
@@ -108,10 +114,10 @@ pub async fn footprint(launch: impl Fn() -> Result<Server>) -> Result<()> {
     Ok(())
 }
 
-pub async fn large_workflows(server: &Server) -> Result<()> {
-    let mut client = server.client().await?;
-    type Shape = fn(&str, usize) -> serde_json::Value;
-    let shapes: [(&str, Shape); 3] =
+pub async fn large_workflows(api: &Api) -> Result<()> {
+    let mut client = Client::connect(api).await?;
+    type Graph = fn(&str, usize) -> serde_json::Value;
+    let shapes: [(&str, Graph); 3] =
         [("chain", graphs::chain), ("fan", graphs::diamond), ("lattice", graphs::lattice)];
     for (shape, graph) in shapes {
         for size in [10_000, 100_000] {

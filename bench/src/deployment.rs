@@ -1,0 +1,60 @@
+//! What is measured: a new installation for each workload.
+
+use anyhow::Context;
+use clap::ValueEnum;
+use iruka_tests::{Api, Cluster, Plan, Process, Role, Server};
+
+pub const SLOTS: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Shape {
+    Standalone,
+    Cluster,
+}
+
+pub enum Deployment {
+    Standalone(Box<Server>),
+    Cluster(Box<Cluster>),
+}
+
+pub fn plan() -> anyhow::Result<Plan> {
+    Plan::new(|name| std::env::var(name).ok()).context("PostgreSQL or etcd was not found; use scripts/bench")
+}
+
+impl Shape {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Standalone => "`iruka serve` on SQLite",
+            Self::Cluster => "A master, an API server and a worker, on PostgreSQL and etcd",
+        }
+    }
+
+    /// Returns once it is ready.
+    pub fn start(self) -> anyhow::Result<Deployment> {
+        let slots = format!("--slots {SLOTS}");
+        Ok(match self {
+            Self::Standalone => Deployment::Standalone(Box::new(Server::start_with(&slots))),
+            Self::Cluster => {
+                Deployment::Cluster(Box::new(plan()?.masters(1).workers(1).args(Role::Worker, slots).start()))
+            }
+        })
+    }
+}
+
+impl Deployment {
+    pub fn api(&self) -> &Api {
+        match self {
+            Self::Standalone(server) => &server.api,
+            Self::Cluster(cluster) => &cluster.api,
+        }
+    }
+
+    /// Iruka's own, without PostgreSQL and etcd.
+    pub fn processes(&self) -> Vec<Process> {
+        let sandbox = match self {
+            Self::Standalone(server) => &server.sandbox,
+            Self::Cluster(cluster) => &cluster.sandbox,
+        };
+        sandbox.processes().into_iter().filter(|process| process.name.starts_with("iruka")).collect()
+    }
+}
