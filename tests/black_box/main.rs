@@ -2,6 +2,7 @@
 
 mod apply;
 mod bad_input;
+mod chaos;
 mod check;
 mod control;
 mod credentials;

@@ -66,7 +66,7 @@ impl Command {
     }
 
     /// With the group of the same number. `None` leaves it as this process's user.
-    pub(crate) fn as_user(mut self, id: Option<u32>) -> Self {
+    pub(crate) fn run_as(mut self, id: Option<u32>) -> Self {
         if let Some(id) = id {
             self.sandbox.let_others_pass();
             self.command.uid(id).gid(id);

@@ -63,7 +63,7 @@ impl Cluster {
 
     fn postgres_command(&self) -> Command {
         let address = self.address(Node::Postgres);
-        let command = self.sandbox.command(&self.plan.postgres).as_user(postgres::owner());
+        let command = self.sandbox.command(&self.plan.postgres).run_as(postgres::owner());
         command
             .args(format!("-D {} -h {} -p {}", Node::Postgres, address.ip(), address.port()))
             // These keep its files in the sandbox, even if it is killed.

@@ -30,7 +30,7 @@ impl Template {
         create_folder(&data);
         write_file(&sandbox.path("password"), password.as_bytes());
         let initdb = postgres.canonicalize().expect("PostgreSQL's server").with_file_name("initdb");
-        let initdb = sandbox.command(initdb).as_user(owner()).arg("--pgdata").arg(&data);
+        let initdb = sandbox.command(initdb).run_as(owner()).arg("--pgdata").arg(&data);
         // Without hashing, which takes a debug build long enough to show in every failover.
         let options = "--no-sync --pwfile password --auth password --encoding UTF8 --locale C --username";
         initdb.args(options).arg(USER).succeeds();
