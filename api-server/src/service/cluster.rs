@@ -15,25 +15,18 @@ const GLANCE: Duration = Duration::from_secs(1);
 impl Service {
     /// The leader's view of the workers, and also those that have registered but not reached it.
     pub async fn cluster(&self) -> Cluster {
-        let (connected, registered) =
-            tokio::join!(self.workers(), tokio::time::timeout(GLANCE, self.registry.workers()));
+        let (connected, registered) = tokio::join!(self.workers(), self.registered());
         let known = self.registry.masters().borrow().clone();
         let leader = known.leader.filter(|_| connected.is_some()).map(|leader| leader.address);
         let candidates = known.candidates.into_iter().map(|candidate| candidate.address);
         let masters = candidates.chain(leader.clone()).collect::<BTreeSet<_>>().into_iter().collect();
-
-        let mut workers = connected.unwrap_or_default();
-        let ids: BTreeSet<_> = workers.iter().map(|worker| worker.id.0).collect();
-        let registered = registered.ok().and_then(anyhow::Result::ok).unwrap_or_default();
-        workers.extend(registered.into_iter().filter(|entry| !ids.contains(&entry.id)).map(unreachable));
-        workers.sort_by(|a, b| a.name.cmp(&b.name));
-        Cluster { leader, masters, workers }
+        Cluster { leader, masters, workers: merged(connected.unwrap_or_default(), registered) }
     }
 
     /// Answers with the workers of this name: once they run nothing, or as they are when `wait` has passed.
     pub async fn drain_worker(&self, name: &str, wait: Duration) -> Result<Vec<Worker>> {
-        let drained = workers_in(self.command(Command::Drain { worker: name.into(), drained: true }).await?)?;
-        if wait.is_zero() {
+        let drained = self.set_drained(name, true).await?;
+        if wait.is_zero() || drained.iter().all(|worker| worker.running == 0) {
             return Ok(drained);
         }
         match tokio::time::timeout(wait, self.leader.ask(Request::Idle(name.into()))).await {
@@ -45,7 +38,14 @@ impl Service {
     }
 
     pub async fn resume_worker(&self, name: &str) -> Result<Vec<Worker>> {
-        workers_in(self.command(Command::Drain { worker: name.into(), drained: false }).await?)
+        self.set_drained(name, false).await
+    }
+
+    async fn set_drained(&self, name: &str, drained: bool) -> Result<Vec<Worker>> {
+        let mut registered = self.registered().await;
+        registered.retain(|entry| entry.name == name);
+        let command = Command::Drain { worker: name.into(), drained, is_registered: !registered.is_empty() };
+        Ok(merged(workers_in(self.command(command).await?)?, registered))
     }
 
     /// Fails unless both reads and commands can be served.
@@ -69,6 +69,18 @@ impl Service {
     async fn workers(&self) -> Option<Vec<Worker>> {
         workers_in(tokio::time::timeout(GLANCE, self.leader.ask(Request::Workers)).await.ok()?.ok()?).ok()
     }
+
+    async fn registered(&self) -> Vec<WorkerEntry> {
+        let registered = tokio::time::timeout(GLANCE, self.registry.workers()).await;
+        registered.ok().and_then(anyhow::Result::ok).unwrap_or_default()
+    }
+}
+
+fn merged(mut workers: Vec<Worker>, registered: Vec<WorkerEntry>) -> Vec<Worker> {
+    let ids: BTreeSet<_> = workers.iter().map(|worker| worker.id.0).collect();
+    workers.extend(registered.into_iter().filter(|entry| !ids.contains(&entry.id)).map(unreachable));
+    workers.sort_by(|a, b| a.name.cmp(&b.name));
+    workers
 }
 
 fn workers_in(answer: Answer) -> Result<Vec<Worker>> {

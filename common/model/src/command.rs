@@ -49,6 +49,8 @@ pub enum Command {
     Drain {
         worker: Name,
         drained: bool,
+        /// Whether the registry has a worker of this name, which the leader may have yet to hear from.
+        is_registered: bool,
     },
 }
 

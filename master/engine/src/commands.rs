@@ -124,7 +124,9 @@ impl Engine {
             Command::DeleteWorkflow { workspace, workflow } => {
                 Answer::Saved(vec![self.catalog.delete(workspace, workflow, &active_runs())?])
             }
-            Command::Drain { worker, drained } => Answer::Workers(self.drain(worker, *drained)?),
+            Command::Drain { worker, drained, is_registered } => {
+                Answer::Workers(self.drain(worker, *drained, *is_registered)?)
+            }
             Command::Start(start) => Answer::StoredRun(self.start(start)?),
             Command::Control(run, control) => Answer::StoredRun(self.control(*run, *control)?),
         })

@@ -7,9 +7,14 @@ use iruka_model::{Name, validate};
 use crate::{Effect, Engine};
 
 impl Engine {
-    pub(crate) fn drain(&mut self, name: &Name, drained: bool) -> Result<Vec<Worker>, Refusal> {
+    pub(crate) fn drain(
+        &mut self,
+        name: &Name,
+        drained: bool,
+        is_registered: bool,
+    ) -> Result<Vec<Worker>, Refusal> {
         let names = || self.fleet.workers().map(|worker| &*worker.name);
-        if !self.fleet.is_drained(name) && !names().any(|known| *known == **name) {
+        if !is_registered && !self.fleet.is_drained(name) && !names().any(|known| *known == **name) {
             let hint = suggestion(validate::nearest(name, names()));
             return Err(Refusal::NotFound(format!("no worker named `{name}` is connected{hint}")));
         }

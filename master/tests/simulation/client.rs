@@ -57,7 +57,11 @@ impl Client {
                 (0, _) => save(rng, &WORKFLOWS),
                 (1, _) | (_, 0..4) => start(rng, step),
                 (_, 4) => save(rng, &WORKFLOWS[..1]),
-                (_, 5) => Command::Drain { worker: "w0".into(), drained: rng.random_bool(0.7) },
+                (_, 5) => Command::Drain {
+                    worker: "w0".into(),
+                    drained: rng.random_bool(0.7),
+                    is_registered: false,
+                },
                 _ => Command::Control(RunId(rng.random_range(1..4)), *controls.choose(rng).unwrap()),
             };
             // A user's own key may be sent twice at once; an API server's only after a reconnect.
@@ -90,8 +94,11 @@ impl Client {
     pub fn release_held_up(&mut self, disk: &Disk, rng: &mut StdRng, now: Time) -> bool {
         let control = if rng.random_bool(0.8) { Control::Resume } else { Control::Stop };
         let paused = disk.runs.values().find(|run| run.record.state == RunState::Paused);
-        let resume_worker =
-            disk.drained.first().map(|worker| Command::Drain { worker: worker.clone(), drained: false });
+        let resume_worker = disk.drained.first().map(|worker| Command::Drain {
+            worker: worker.clone(),
+            drained: false,
+            is_registered: false,
+        });
         let Some(command) = paused.map(|run| Command::Control(run.record.id, control)).or(resume_worker)
         else {
             return false;

@@ -119,7 +119,7 @@ fn state_of_the_worker(driver: &mut Driver) -> String {
 #[test]
 fn a_drained_worker_finishes_its_tasks_and_gets_no_more_even_after_a_restart() {
     let mut driver = Driver::running("{a: {shell: x}, b: {shell: x, after: [a]}}");
-    let drain = |drained| Command::Drain { worker: "w1".into(), drained };
+    let drain = |drained| Command::Drain { worker: "w1".into(), drained, is_registered: false };
     driver.command(drain(true)).unwrap();
     assert_eq!(state_of_the_worker(&mut driver), "draining");
     driver.succeed("a");
@@ -129,7 +129,8 @@ fn a_drained_worker_finishes_its_tasks_and_gets_no_more_even_after_a_restart() {
 
     driver.command(drain(false)).unwrap();
     assert_eq!(driver.launched_names(), ["b"]);
-    let refusal = driver.command(Command::Drain { worker: "w".into(), drained: true }).unwrap_err();
+    let misnamed = Command::Drain { worker: "w".into(), drained: true, is_registered: false };
+    let refusal = driver.command(misnamed).unwrap_err();
     assert!(refusal.to_string().starts_with("no worker named `w` is connected"));
 }
 
