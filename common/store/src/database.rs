@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::postgres::PgPoolOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, PgPool, SqlitePool};
 
 use crate::sql::Session;
-use crate::{Result, StoreError};
+use crate::{Result, StoreError, postgres_url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Raises the setting where it is off, and leaves a stricter one alone.
@@ -37,10 +37,7 @@ impl Database {
     }
 
     pub fn postgres(url: &str) -> Result<Self> {
-        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
-            return Err(StoreError::Unusable("the database URL must begin with postgres://".to_owned()));
-        }
-        let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
+        let options = postgres_url::parse(url)?.disable_statement_logging();
         Ok(Self::Postgres(
             PgPoolOptions::new()
                 .max_connections(10)

@@ -10,6 +10,7 @@ mod definitions;
 mod error;
 mod logs;
 mod migrate;
+mod postgres_url;
 mod receipts;
 mod runs;
 mod sql;
