@@ -110,6 +110,7 @@ fn advertised(given: Option<String>, listening: SocketAddr) -> anyhow::Result<St
     };
     let is_host_and_port = |uri: &Uri| {
         uri.scheme().is_none()
+            && !address.contains('@')
             && uri.port_u16().is_some_and(|port| port > 0)
             && !matches!(uri.host(), Some("" | "0.0.0.0" | "[::]"))
     };
