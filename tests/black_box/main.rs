@@ -4,6 +4,7 @@ mod apply;
 mod bad_input;
 mod chaos;
 mod check;
+mod cluster;
 mod control;
 mod credentials;
 mod failures;
