@@ -158,6 +158,20 @@ fn servers_with_a_wrong_secret_that_start_before_any_master_leave_once_they_meet
 }
 
 #[test]
+fn a_lone_master_that_differs_from_the_last_leader_starts_only_when_told_to_reconfigure() {
+    let plan = plan!().env(STANDBY, "IRUKA_WORKER_SECRET", WRONG).env(STANDBY, "IRUKA_RECONFIGURE", "true");
+    let mut cluster = plan.lay_out();
+    start_core(&mut cluster);
+    cluster.terminate(Node::Master(0));
+    cluster.await_exit(Node::Master(0));
+
+    let untold = cluster.command(STANDBY).env("IRUKA_RECONFIGURE", "false");
+    assert_refused(&cluster, 1, [(untold, "is not the secret of this cluster's last leader")]);
+    cluster.start(STANDBY);
+    assert_eq!(cluster.leader(), STANDBY);
+}
+
+#[test]
 fn every_role_takes_its_settings_from_a_toml_file_unless_a_variable_or_a_flag_overrides_it() {
     let mut cluster = plan!().masters(1).workers(0).lay_out();
     start_services(&mut cluster);
