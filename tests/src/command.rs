@@ -28,6 +28,9 @@ impl Command {
     pub(crate) fn new(mut command: process::Command, mark: Mark, sandbox: Sandbox) -> Self {
         command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let prepare = move || {
+            // A shell starts a background job with Ctrl-C ignored, which the job's children inherit.
+            // SAFETY: the default action runs no code of ours.
+            unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
             // A test run that is interrupted drops no sandbox.
             set_parent_process_death_signal(Some(Signal::INT))?;
             mark.put_on_this_process()
