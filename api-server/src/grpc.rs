@@ -5,9 +5,10 @@ use std::sync::Arc;
 use axum::Router;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
-use iruka_model::command::{Control, Start};
-use iruka_model::workspace::Page;
-use iruka_model::{RunId, file, limits};
+use iruka_model::command::{Control, Retry, Start};
+use iruka_model::schedule::CalendarDays;
+use iruka_model::workspace::{Page, WorkspaceUpdate};
+use iruka_model::{Name, RunId, file, limits};
 use iruka_proto::v1;
 use iruka_proto::v1::iruka_server::{Iruka, IrukaServer, SERVICE_NAME};
 use tonic::server::NamedService;
@@ -60,6 +61,10 @@ fn duration(wait: Option<prost_types::Duration>) -> Result<std::time::Duration, 
     wait.unwrap_or_default().try_into().map_err(|_| ApiError::invalid("`wait` is negative"))
 }
 
+fn names(names: Vec<String>) -> Vec<Name> {
+    names.into_iter().map(Name::from).collect()
+}
+
 impl Front {
     async fn control(&self, request: Request<v1::RunRequest>, control: Control) -> Answer<v1::Run> {
         answer(self.0.control_run(RunId(request.into_inner().id), control).await)
@@ -90,8 +95,7 @@ impl Iruka for Front {
 
     async fn apply(&self, request: Request<v1::ApplyRequest>) -> Answer<v1::ApplyResponse> {
         let v1::ApplyRequest { text, workspace, prune, dry_run } = request.into_inner();
-        let saved = self.0.apply(text.into(), ApplyOptions { workspace, prune, dry_run }).await?;
-        Ok(Response::new(v1::ApplyResponse { items: saved.into_iter().map(Into::into).collect() }))
+        answer(self.0.apply(text.into(), ApplyOptions { workspace, prune, dry_run }).await)
     }
 
     async fn put_workflow(&self, request: Request<v1::PutWorkflowRequest>) -> Answer<v1::Saved> {
@@ -115,15 +119,15 @@ impl Iruka for Front {
         Ok(Response::new(v1::ListWorkflowsResponse { items, next }))
     }
 
-    async fn delete_workflow(&self, request: Request<v1::DeleteWorkflowRequest>) -> Answer<v1::Saved> {
-        let v1::DeleteWorkflowRequest { workspace, name } = request.into_inner();
+    async fn delete_workflow(&self, request: Request<v1::NamedRequest>) -> Answer<v1::Saved> {
+        let v1::NamedRequest { workspace, name } = request.into_inner();
         answer(self.0.delete_workflow(&workspace, &name).await)
     }
 
     async fn start_run(&self, request: Request<v1::StartRunRequest>) -> Answer<v1::Run> {
-        let v1::StartRunRequest { workspace, workflow, params, at, idempotency_key } = request.into_inner();
+        let v1::StartRunRequest { workspace, workflow, params, at, idempotency_key, dry_run, test, only, from, to } = request.into_inner();
         let params = params.into_iter().collect();
-        let start = Start { workspace: workspace.into(), workflow: workflow.into(), params, at };
+        let start = Start { workspace: workspace.into(), workflow: workflow.into(), params, at, dry_run, test, only: names(only), from: names(from), to: names(to) };
         answer(self.0.start_run(start, idempotency_key.as_deref().map(str::as_bytes)).await)
     }
 
@@ -158,8 +162,87 @@ impl Iruka for Front {
         self.control(request, Control::Stop).await
     }
 
-    async fn retry_run(&self, request: Request<v1::RunRequest>) -> Answer<v1::Run> {
-        self.control(request, Control::Retry).await
+    async fn retry_run(&self, request: Request<v1::RetryRunRequest>) -> Answer<v1::Run> {
+        let v1::RetryRunRequest { id, all, from, latest, params } = request.into_inner();
+        answer(self.0.retry_run(RunId(id), Retry { all, from: names(from), latest, params: params.into_iter().collect() }).await)
+    }
+
+    async fn decide_task(&self, request: Request<v1::DecideTaskRequest>) -> Answer<v1::Run> {
+        let request = request.into_inner();
+        let decision = Option::from(request.decision()).ok_or_else(|| ApiError::invalid("`decision` is missing"))?;
+        answer(self.0.decide_task(RunId(request.run), &request.task, decision, request.comment).await)
+    }
+
+    async fn explain_run(&self, request: Request<v1::RunRequest>) -> Answer<v1::Why> {
+        answer(self.0.why(RunId(request.into_inner().id)).await)
+    }
+
+    async fn update_workspace(&self, request: Request<v1::UpdateWorkspaceRequest>) -> Answer<v1::Workspace> {
+        let request = request.into_inner();
+        let join = request.join().into();
+        let set = request.set_variables.into_iter().map(|(name, value)| (name, Some(value)));
+        let variables = request.unset_variables.into_iter().map(|name| (name, None)).chain(set).collect();
+        answer(self.0.update_workspace(&request.name, WorkspaceUpdate { timezone: request.timezone, join, variables }).await)
+    }
+
+    async fn list_pools(&self, request: Request<v1::WorkspaceRequest>) -> Answer<v1::Pools> {
+        answer(self.0.pools(&request.into_inner().name).await)
+    }
+
+    async fn put_pool(&self, request: Request<v1::PutPoolRequest>) -> Answer<v1::Pool> {
+        let v1::PutPoolRequest { workspace, name, slots } = request.into_inner();
+        answer(self.0.put_pool(&workspace, &name, slots).await)
+    }
+
+    async fn delete_pool(&self, request: Request<v1::NamedRequest>) -> Answer<()> {
+        let v1::NamedRequest { workspace, name } = request.into_inner();
+        answer(self.0.delete_pool(&workspace, &name).await)
+    }
+
+    async fn list_calendars(&self, request: Request<v1::WorkspaceRequest>) -> Answer<v1::Calendars> {
+        answer(self.0.calendars(&request.into_inner().name).await)
+    }
+
+    async fn get_calendar(&self, request: Request<v1::NamedRequest>) -> Answer<v1::Calendar> {
+        let v1::NamedRequest { workspace, name } = request.into_inner();
+        answer(self.0.calendar(&workspace, &name).await)
+    }
+
+    async fn put_calendar(&self, request: Request<v1::PutCalendarRequest>) -> Answer<v1::Calendar> {
+        let v1::PutCalendarRequest { workspace, calendar } = request.into_inner();
+        let v1::Calendar { name, weekdays, holidays, workdays } = calendar.unwrap_or_default();
+        answer(self.0.put_calendar(&workspace, &name, CalendarDays { weekdays, holidays, workdays }).await)
+    }
+
+    async fn delete_calendar(&self, request: Request<v1::NamedRequest>) -> Answer<()> {
+        let v1::NamedRequest { workspace, name } = request.into_inner();
+        answer(self.0.delete_calendar(&workspace, &name).await)
+    }
+
+    async fn list_versions(&self, request: Request<v1::ListVersionsRequest>) -> Answer<v1::ListVersionsResponse> {
+        let v1::ListVersionsRequest { workspace, name, limit, cursor } = request.into_inner();
+        let (items, next) = items(self.0.versions(&workspace, &name, &PageQuery { limit, cursor }).await?);
+        Ok(Response::new(v1::ListVersionsResponse { items, next }))
+    }
+
+    async fn diff_versions(&self, request: Request<v1::DiffVersionsRequest>) -> Answer<v1::VersionDiff> {
+        let v1::DiffVersionsRequest { workspace, name, from, to } = request.into_inner();
+        answer(self.0.diff(&workspace, &name, from, to).await)
+    }
+
+    async fn roll_back(&self, request: Request<v1::RollBackRequest>) -> Answer<v1::Saved> {
+        let v1::RollBackRequest { workspace, name, version } = request.into_inner();
+        answer(self.0.roll_back(&workspace, &name, version).await)
+    }
+
+    async fn switch_schedules(&self, request: Request<v1::SwitchSchedulesRequest>) -> Answer<v1::Schedules> {
+        let v1::SwitchSchedulesRequest { workspace, workflow, enabled } = request.into_inner();
+        answer(self.0.switch_schedules(&workspace, workflow.as_deref(), enabled).await)
+    }
+
+    async fn mark_days(&self, request: Request<v1::MarkDaysRequest>) -> Answer<v1::MarkedRuns> {
+        let v1::MarkDaysRequest { workspace, workflow, date } = request.into_inner();
+        answer(self.0.mark_days(&workspace, &workflow, date).await)
     }
 
     async fn read_log(&self, request: Request<v1::ReadLogRequest>) -> Answer<Self::ReadLogStream> {

@@ -57,7 +57,12 @@ impl Leader {
     }
 
     pub async fn command(&self, id: CommandId, command: Command) -> Result<Answer> {
-        let answer = tokio::time::timeout(PATIENCE, self.ask(Request::Command(id, command))).await;
+        self.ask_patiently(Request::Command(id, command)).await
+    }
+
+    /// Waits out a failover, but not for ever.
+    pub async fn ask_patiently(&self, request: Request) -> Result<Answer> {
+        let answer = tokio::time::timeout(PATIENCE, self.ask(request)).await;
         answer.unwrap_or_else(|_| {
             Err(ApiError::Unavailable(
                 "no leader answered in time; the request may or may not take effect".to_owned(),

@@ -2,13 +2,14 @@
 
 use std::convert::Infallible;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use iruka_engine::{Batch, Effect, Engine, Input};
 use iruka_model::{Epoch, Time};
 use iruka_runtime::backoff::Backoff;
 use iruka_store::{StoreError, Writer};
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 
 use crate::bars::Bars;
@@ -17,6 +18,8 @@ use crate::quarantine::Quarantine;
 use crate::{Master, loads};
 
 const MAILBOX: usize = 4096;
+const LOADS_AT_ONCE: usize = 3;
+const LONGEST_SLEEP: std::time::Duration = std::time::Duration::from_secs(30);
 const BATCH_INPUTS: usize = 4096;
 const BATCH_BYTES: usize = 16 * 1024 * 1024;
 
@@ -28,6 +31,7 @@ pub struct Term<'a> {
     mail: mpsc::Receiver<Mail>,
     outlets: Outlets,
     loads: JoinSet<Input>,
+    load_turns: Arc<Semaphore>,
     bars: Bars,
     /// What the open batch has taken in so far.
     inputs: usize,
@@ -56,8 +60,19 @@ impl<'a> Term<'a> {
         let bars = Bars::new(master.registry.clone(), mailbox.clone());
         master.mailbox.send_replace(Some(mailbox));
         let (outlets, loads) = (Outlets::default(), JoinSet::new());
-        let mut term =
-            Self { master, quarantine, epoch, engine, mail, outlets, loads, bars, inputs: 0, bytes: 0 };
+        let mut term = Self {
+            master,
+            quarantine,
+            epoch,
+            engine,
+            mail,
+            outlets,
+            loads,
+            load_turns: Arc::new(Semaphore::new(LOADS_AT_ONCE)),
+            bars,
+            inputs: 0,
+            bytes: 0,
+        };
         let Err(error) = term.commit_batches(&mut writer, backoff).await;
         error
     }
@@ -164,7 +179,11 @@ impl<'a> Term<'a> {
                 }
                 Effect::Bar(bar) => self.bars.impose(bar),
                 Effect::Load(load) => {
-                    _ = self.loads.spawn(loads::until_answered(self.master.store.clone(), load))
+                    _ = self.loads.spawn(loads::until_answered(
+                        self.master.store.clone(),
+                        load,
+                        Arc::clone(&self.load_turns),
+                    ))
                 }
             }
         }
@@ -179,7 +198,9 @@ fn now() -> Time {
 
 async fn sleep_until(deadline: Option<Time>) {
     match deadline {
-        Some(deadline) => tokio::time::sleep(deadline.since(now())).await,
+        Some(deadline) if deadline <= now() => {}
+        // The wall clock may jump ahead of a sleep, as it does when the machine wakes from being suspended.
+        Some(deadline) => tokio::time::sleep(deadline.since(now()).min(LONGEST_SLEEP)).await,
         None => std::future::pending().await,
     }
 }

@@ -20,39 +20,66 @@ CREATE TABLE drained_worker (
 ) WITHOUT ROWID;
 
 CREATE TABLE workspace (
-    id         BIGINT PRIMARY KEY,
-    name       TEXT COLLATE "C" NOT NULL UNIQUE,
-    created_at BIGINT NOT NULL
+    id          BIGINT PRIMARY KEY,
+    name        TEXT COLLATE "C" NOT NULL UNIQUE,
+    created_at  BIGINT NOT NULL,
+    timezone    TEXT NOT NULL,
+    join_policy TEXT NOT NULL,
+    variables   TEXT
 ) WITHOUT ROWID;
 
-CREATE TABLE workflow (
-    id           BIGINT PRIMARY KEY,
-    workspace_id BIGINT NOT NULL REFERENCES workspace (id),
+CREATE TABLE pool (
+    workspace_id BIGINT NOT NULL,
     name         TEXT COLLATE "C" NOT NULL,
-    version      BIGINT NOT NULL,
-    digest       TEXT NOT NULL,
-    deleted      BOOLEAN NOT NULL,
+    slots        BIGINT NOT NULL,
+    PRIMARY KEY (workspace_id, name)
+) WITHOUT ROWID;
+
+CREATE TABLE calendar (
+    workspace_id BIGINT NOT NULL,
+    name         TEXT COLLATE "C" NOT NULL,
+    days         TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, name)
+);
+
+CREATE TABLE workflow (
+    id                  BIGINT PRIMARY KEY,
+    workspace_id        BIGINT NOT NULL REFERENCES workspace (id),
+    name                TEXT COLLATE "C" NOT NULL,
+    version             BIGINT NOT NULL,
+    digest              TEXT NOT NULL,
+    deleted             BOOLEAN NOT NULL,
+    -- Where its schedule stands, if it has one. A tick's run is committed with the move past that tick.
+    schedule_enabled    BOOLEAN,
+    schedule_since      BIGINT,
+    schedule_done_until BIGINT,
+    schedule_next       BIGINT,
     UNIQUE (workspace_id, name)
 ) WITHOUT ROWID;
 
 CREATE TABLE workflow_version (
-    workflow_id BIGINT NOT NULL REFERENCES workflow (id),
-    version     BIGINT NOT NULL,
-    created_at  BIGINT NOT NULL,
-    task_count  BIGINT NOT NULL,
-    description TEXT,
-    owner       TEXT,
-    timezone    TEXT,
-    priority    TEXT,
-    params      TEXT NOT NULL,
-    defaults    TEXT NOT NULL,
+    workflow_id     BIGINT NOT NULL REFERENCES workflow (id),
+    version         BIGINT NOT NULL,
+    created_at      BIGINT NOT NULL,
+    task_count      BIGINT NOT NULL,
+    description     TEXT,
+    owner           TEXT,
+    enabled         BOOLEAN,
+    timezone        TEXT,
+    schedule        TEXT,
+    overlap         TEXT,
+    max_active_runs BIGINT,
+    timeout_ms      BIGINT,
+    priority        TEXT,
+    params          TEXT NOT NULL,
+    defaults        TEXT NOT NULL,
     -- The tasks' names in the author's order. Kept here so that adding a task moves no other task's row.
-    task_order  TEXT NOT NULL,
+    task_order      TEXT NOT NULL,
     PRIMARY KEY (workflow_id, version)
 );
 
--- A task or edge row belongs to every version from first_version to last_version, which is NULL while the
--- row is current. A NULL setting is one that the author left to the defaults.
+-- A task, edge or reference row belongs to every version from first_version to last_version, which is NULL
+-- while the row is current. A NULL setting is one that the author left to the defaults.
 CREATE TABLE task (
     workflow_id    BIGINT NOT NULL,
     name           TEXT COLLATE "C" NOT NULL,
@@ -64,9 +91,13 @@ CREATE TABLE task (
     retries        BIGINT,
     retry_delay_ms BIGINT,
     retry_backoff  DOUBLE PRECISION,
+    retry_on       TEXT,
+    delay_ms       BIGINT,
     timeout_ms     BIGINT,
     priority       TEXT,
     worker_group   TEXT,
+    pool           TEXT,
+    join_policy    TEXT,
     on_failure     TEXT,
     on_lost        TEXT,
     fail_fast      BOOLEAN,
@@ -84,23 +115,44 @@ CREATE TABLE edge (
     last_version  BIGINT,
     -- Its place in the `after` of to_task.
     position      BIGINT NOT NULL,
+    outcome       TEXT,
+    condition     TEXT,
+    otherwise     TEXT,
     PRIMARY KEY (workflow_id, to_task, from_task, first_version)
 ) WITHOUT ROWID;
 
+-- A workflow, pool or calendar that a workflow names.
+CREATE TABLE reference (
+    workflow_id   BIGINT NOT NULL,
+    kind          TEXT COLLATE "C" NOT NULL,
+    name          TEXT COLLATE "C" NOT NULL,
+    first_version BIGINT NOT NULL,
+    last_version  BIGINT,
+    PRIMARY KEY (workflow_id, kind, name, first_version)
+) WITHOUT ROWID;
+
 CREATE TABLE run (
-    id           BIGINT PRIMARY KEY,
-    workspace_id BIGINT NOT NULL,
-    workflow_id  BIGINT NOT NULL,
-    version      BIGINT NOT NULL,
-    state        TEXT COLLATE "C" NOT NULL,
-    planned_at   BIGINT NOT NULL,
-    started_at   BIGINT NOT NULL,
-    ended_at     BIGINT,
-    start_params TEXT,
-    params       TEXT
+    id               BIGINT PRIMARY KEY,
+    workspace_id     BIGINT NOT NULL,
+    workflow_id      BIGINT NOT NULL,
+    version          BIGINT NOT NULL,
+    state            TEXT COLLATE "C" NOT NULL,
+    mode             TEXT NOT NULL,
+    -- NULL if someone started it.
+    started_by       TEXT,
+    reason           TEXT,
+    planned_at       BIGINT NOT NULL,
+    timezone         TEXT NOT NULL,
+    started_at       BIGINT NOT NULL,
+    deadline         BIGINT,
+    ended_at         BIGINT,
+    start_params     TEXT,
+    params           TEXT,
+    inherited_params TEXT
 ) WITHOUT ROWID;
 CREATE INDEX run_by_workspace ON run (workspace_id, id);
 CREATE INDEX run_by_workflow ON run (workflow_id, id);
+CREATE INDEX run_by_planned_time ON run (workflow_id, planned_at, id);
 -- Nearly every run succeeds, so this stays small. It finds the active runs, and lists by any other state.
 CREATE INDEX run_by_state ON run (state, workspace_id, id) WHERE state <> 'succeeded';
 
@@ -113,7 +165,20 @@ CREATE TABLE run_task (
     retries_used    BIGINT NOT NULL,
     losses_forgiven BIGINT NOT NULL,
     outputs         TEXT,
+    steering        TEXT,
     PRIMARY KEY (run_id, task)
+) WITHOUT ROWID;
+
+-- A sub-workflow of a task: one, or one for each item of a `foreach`.
+CREATE TABLE run_child (
+    run_id   BIGINT NOT NULL,
+    task     TEXT COLLATE "C" NOT NULL,
+    position BIGINT NOT NULL,
+    item     TEXT,
+    child_id BIGINT,
+    state    TEXT,
+    outputs  TEXT,
+    PRIMARY KEY (run_id, task, position)
 ) WITHOUT ROWID;
 
 CREATE TABLE attempt (

@@ -1,8 +1,11 @@
 //! What users see, in the public API's messages.
 
 use iruka_model::cluster::{Cluster, Worker, WorkerState};
-use iruka_model::run::{AttemptState, AttemptView, RunState, RunView, TaskState, TaskView};
-use iruka_model::workspace::{Change, Saved, WorkflowSummary, Workspace};
+use iruka_model::command::{Decision, MarkedRun};
+use iruka_model::run::{AttemptState, AttemptView, Mode, RunState, RunView, TaskState, TaskView, TriggerKind, Why, WhyStep};
+use iruka_model::schedule::NamedCalendar;
+use iruka_model::spec::Join;
+use iruka_model::workspace::{Change, Pool, Saved, ScheduleView, VersionDiff, VersionSummary, WorkflowSummary, Workspace};
 use iruka_model::{Name, Time};
 use prost_types::Timestamp;
 
@@ -42,6 +45,10 @@ macro_rules! same_variants {
 same_variants!(RunState: Queued, Running, Pausing, Paused, Stopping, Succeeded, Failed, Stopped);
 same_variants!(TaskState: Pending, Waiting, Running, Succeeded, Failed, Skipped, UpstreamFailed, Stopped);
 same_variants!(AttemptState: Running, Succeeded, Failed, TimedOut, Stopped, Lost);
+same_variants!(Join: Any, All);
+same_variants!(Decision: Succeed, Skip, Approve, Reject);
+same_variants!(Mode: Normal, Partial, Test, Dry, Marked);
+same_variants!(TriggerKind: Manual, Schedule, Parent);
 same_variants!(Change: Created, Updated, Unchanged, Deleted);
 same_variants!(WorkerState: Ready, Draining, Drained, LowMemory, LowDisk, Unreachable);
 
@@ -51,6 +58,9 @@ impl From<Workspace> for v1::Workspace {
             name: workspace.name.to_string(),
             code: workspace.code.0,
             created_at: Some(timestamp(workspace.created_at)),
+            timezone: workspace.timezone.to_string(),
+            join: v1::Join::from(workspace.join).into(),
+            variables: workspace.variables.into_iter().collect(),
         }
     }
 }
@@ -62,6 +72,7 @@ impl From<Saved> for v1::Saved {
             name: saved.name.to_string(),
             version: saved.version,
             change: v1::Change::from(saved.change).into(),
+            warnings: saved.warnings,
         }
     }
 }
@@ -75,6 +86,8 @@ impl From<WorkflowSummary> for v1::WorkflowSummary {
             description: summary.description,
             tasks: summary.tasks,
             updated_at: Some(timestamp(summary.updated_at)),
+            enabled: summary.enabled,
+            schedule: summary.schedule.map(Into::into),
         }
     }
 }
@@ -90,6 +103,11 @@ impl From<RunView> for v1::Run {
             planned_at: Some(timestamp(run.planned_at)),
             started_at: Some(timestamp(run.started_at)),
             ended_at: run.ended_at.map(timestamp),
+            reason: run.reason,
+            mode: v1::Mode::from(run.mode).into(),
+            trigger: v1::TriggerKind::from(run.trigger).into(),
+            parent: run.parent.map(|parent| parent.0),
+            timezone: run.timezone.to_string(),
             params: run.params.into_iter().collect(),
             tasks: run.tasks.into_iter().map(Into::into).collect(),
         }
@@ -102,6 +120,8 @@ impl From<TaskView> for v1::Task {
             name: task.name.to_string(),
             state: v1::TaskState::from(task.state).into(),
             reason: task.reason,
+            runs: task.runs.iter().map(|run| run.0).collect(),
+            cause: task.cause.map(|run| run.0),
             outputs: task.outputs.into_iter().collect(),
             attempts: task.attempts.into_iter().map(Into::into).collect(),
         }
@@ -147,8 +167,65 @@ impl From<Worker> for v1::Worker {
     }
 }
 
-impl From<Vec<Worker>> for v1::Workers {
-    fn from(workers: Vec<Worker>) -> Self {
-        Self { items: workers.into_iter().map(Into::into).collect() }
+impl From<Pool> for v1::Pool {
+    fn from(Pool { name, slots, running, waiting }: Pool) -> Self {
+        Self { name: name.to_string(), slots, running, waiting }
     }
 }
+
+impl From<NamedCalendar> for v1::Calendar {
+    fn from(NamedCalendar { name, days }: NamedCalendar) -> Self {
+        Self { name: name.to_string(), weekdays: days.weekdays, holidays: days.holidays, workdays: days.workdays }
+    }
+}
+
+impl From<ScheduleView> for v1::Schedule {
+    fn from(ScheduleView { workflow, when, enabled, next_at }: ScheduleView) -> Self {
+        Self { workflow: workflow.to_string(), when, enabled, next_at: next_at.map(timestamp) }
+    }
+}
+
+impl From<MarkedRun> for v1::MarkedRun {
+    fn from(run: MarkedRun) -> Self {
+        Self { id: run.id.0, planned_at: Some(timestamp(run.planned_at)) }
+    }
+}
+
+impl From<VersionSummary> for v1::VersionSummary {
+    fn from(VersionSummary { version, tasks, created_at }: VersionSummary) -> Self {
+        Self { version, tasks, created_at: Some(timestamp(created_at)) }
+    }
+}
+
+impl From<VersionDiff> for v1::VersionDiff {
+    fn from(VersionDiff { from, to, text }: VersionDiff) -> Self {
+        Self { from, to, text }
+    }
+}
+
+impl From<Why> for v1::Why {
+    fn from(why: Why) -> Self {
+        let step = |step: WhyStep| v1::WhyStep {
+            run: step.run.0,
+            workflow: step.workflow.to_string(),
+            state: v1::RunState::from(step.state).into(),
+            task: step.task.map(|task| task.to_string()),
+            text: step.text,
+            cause: step.cause.map(|run| run.0),
+        };
+        Self { sentence: why.sentence, steps: why.steps.into_iter().map(step).collect() }
+    }
+}
+
+/// Messages that hold nothing but a list.
+macro_rules! lists {
+    ($($item:ty => $list:ident),*) => {$(
+        impl From<Vec<$item>> for v1::$list {
+            fn from(items: Vec<$item>) -> Self {
+                Self { items: items.into_iter().map(Into::into).collect() }
+            }
+        }
+    )*};
+}
+
+lists!(Worker => Workers, Pool => Pools, NamedCalendar => Calendars, ScheduleView => Schedules, MarkedRun => MarkedRuns, Saved => ApplyResponse);

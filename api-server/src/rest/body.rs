@@ -5,6 +5,8 @@ use axum::extract::{FromRequest, Request};
 use axum::http::header;
 use bytes::{Bytes, BytesMut};
 use futures::StreamExt;
+use iruka_model::limits;
+use serde::de::DeserializeOwned;
 
 use crate::error::{ApiError, Result};
 
@@ -37,4 +39,20 @@ impl<S: Sync, const LIMIT: usize> FromRequest<S> for Body<LIMIT> {
         _ = tokio::time::timeout(DRAIN_FOR, async { while let Some(Ok(_)) = pieces.next().await {} }).await;
         Err(ApiError::TooLarge(LIMIT))
     }
+}
+
+/// A body of JSON. An empty one stands for `{}`.
+pub struct JsonBody<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let Body(body) = Body::<{ limits::REQUEST_BYTES }>::from_request(request, state).await?;
+        serde_json::from_slice(if body.is_empty() { b"{}" } else { &body }).map(Self).map_err(malformed)
+    }
+}
+
+pub fn malformed(error: serde_json::Error) -> ApiError {
+    ApiError::invalid(format!("the body is not what this call takes: {error}"))
 }

@@ -2,8 +2,11 @@
 
 mod body;
 mod cluster;
+mod control;
 mod openapi;
 mod runs;
+mod schedules;
+mod versions;
 mod workflows;
 mod workspaces;
 
@@ -26,19 +29,30 @@ type Api = State<Arc<Service>>;
 fn operations() -> OpenApiRouter<Arc<Service>> {
     OpenApiRouter::new()
         .routes(routes!(workspaces::list_workspaces))
-        .routes(routes!(workspaces::get_workspace, workspaces::create_workspace))
+        .routes(routes!(workspaces::get_workspace, workspaces::create_workspace, workspaces::update_workspace))
+        .routes(routes!(workspaces::list_pools))
+        .routes(routes!(workspaces::put_pool, workspaces::delete_pool))
+        .routes(routes!(schedules::switch_schedules))
+        .routes(routes!(schedules::mark_days))
+        .routes(routes!(schedules::list_calendars))
+        .routes(routes!(schedules::get_calendar, schedules::put_calendar, schedules::delete_calendar))
+        .routes(routes!(versions::list_versions))
+        .routes(routes!(versions::diff_versions))
+        .routes(routes!(versions::roll_back))
         .routes(routes!(workflows::apply))
         .routes(routes!(workflows::list_workflows))
         .routes(routes!(workflows::get_workflow, workflows::put_workflow, workflows::delete_workflow))
-        .routes(routes!(runs::start_run))
+        .routes(routes!(control::start_run))
         .routes(routes!(runs::list_runs))
         .routes(routes!(runs::get_run))
         .routes(routes!(runs::watch_run))
         .routes(routes!(runs::read_log))
-        .routes(routes!(runs::pause_run))
-        .routes(routes!(runs::resume_run))
-        .routes(routes!(runs::stop_run))
-        .routes(routes!(runs::retry_run))
+        .routes(routes!(control::pause_run))
+        .routes(routes!(control::resume_run))
+        .routes(routes!(control::stop_run))
+        .routes(routes!(control::retry_run))
+        .routes(routes!(control::decide_task))
+        .routes(routes!(runs::explain_run))
         .routes(routes!(cluster::get_cluster))
         .routes(routes!(cluster::drain_worker))
         .routes(routes!(cluster::resume_worker))

@@ -1,75 +1,19 @@
-use std::collections::BTreeMap;
-
 use axum::Json;
 use axum::extract::{Path, Query, State};
-use axum::http::{HeaderMap, header};
+use axum::http::header;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures::{StreamExt, TryStreamExt, stream};
-use iruka_model::command::{Control, Start};
-use iruka_model::run::{RunState, RunView};
+use iruka_model::run::{RunState, RunView, Why};
 use iruka_model::workspace::Page;
-use iruka_model::{Duration, RunId, limits, log};
+use iruka_model::{Duration, RunId, log};
 use serde::Deserialize;
-use serde_json::value::RawValue;
 use strum::VariantNames;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 
 use super::Api;
-use super::body::Body;
 use crate::error::{ApiError, Result};
 use crate::service::{LogQuery, PageQuery, RunQuery};
-
-#[derive(Default, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct StartRequest {
-    /// A value that is not a string stands for its JSON text, exactly as written.
-    #[schema(value_type = Option<BTreeMap<String, serde_json::Value>>)]
-    params: Option<BTreeMap<String, Box<RawValue>>>,
-    /// The planned time. Without an offset it is in the workflow's zone. Default: now.
-    #[schema(example = "2026-01-15 02:00")]
-    at: Option<String>,
-}
-
-fn parameter((name, value): (String, Box<RawValue>)) -> Result<(String, String)> {
-    match value.get() {
-        "null" => {
-            Err(ApiError::invalid(format!("parameter `{name}` is null; leave it out or give it a value")))
-        }
-        quoted if quoted.starts_with('"') => Ok((name, serde_json::from_str(quoted).map_err(malformed)?)),
-        other => Ok((name, other.to_owned())),
-    }
-}
-
-fn malformed(error: serde_json::Error) -> ApiError {
-    ApiError::invalid(format!("the body is not what this call takes: {error}"))
-}
-
-/// Start a run
-#[utoipa::path(
-    post, path = "/api/v1/workspaces/{ws}/workflows/{name}/runs",
-    params((
-        "Idempotency-Key" = Option<String>, Header,
-        description = "For seven days, a repeat with this key answers with the first run and starts nothing.",
-    )),
-    request_body = Option<StartRequest>,
-    responses((status = OK, description = "The run, once it is durable.", body = RunView))
-)]
-pub async fn start_run(
-    State(service): Api,
-    Path((ws, name)): Path<(String, String)>,
-    headers: HeaderMap,
-    Body(body): Body<{ limits::REQUEST_BYTES }>,
-) -> Result<Json<RunView>> {
-    let request = if body.is_empty() {
-        StartRequest::default()
-    } else {
-        serde_json::from_slice(&body).map_err(malformed)?
-    };
-    let params = request.params.into_iter().flatten().map(parameter).collect::<Result<_>>()?;
-    let start = Start { workspace: ws.into(), workflow: name.into(), params, at: request.at };
-    service.start_run(start, headers.get("idempotency-key").map(|key| key.as_bytes())).await.map(Json)
-}
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -156,21 +100,13 @@ pub async fn read_log(
     Ok((headers, [(log::OFFSET_HEADER, start)], axum::body::Body::from_stream(text)))
 }
 
-// rustfmt would indent the attribute further each time it ran.
-#[rustfmt::skip]
-macro_rules! control {
-    ($handler:ident, $path:literal, $control:ident, $summary:literal) => {
-        #[utoipa::path(
-            post, path = $path, summary = $summary,
-            responses((status = OK, description = "The run.", body = RunView))
-        )]
-        pub async fn $handler(State(service): Api, Path(id): Path<i64>) -> Result<Json<RunView>> {
-            service.control_run(RunId(id), Control::$control).await.map(Json)
-        }
-    };
+/// Say what a run waits for or failed on
+///
+/// It follows sub-workflows, dependencies and queues to the root cause.
+#[utoipa::path(
+    get, path = "/api/v1/runs/{id}/why",
+    responses((status = OK, description = "The chain of causes.", body = Why))
+)]
+pub async fn explain_run(State(service): Api, Path(id): Path<i64>) -> Result<Json<Why>> {
+    service.why(RunId(id)).await.map(Json)
 }
-
-control!(pause_run, "/api/v1/runs/{id}/pause", Pause, "Let running tasks finish, and start no more");
-control!(resume_run, "/api/v1/runs/{id}/resume", Resume, "Go on with a paused run");
-control!(stop_run, "/api/v1/runs/{id}/stop", Stop, "End running tasks, and start no more");
-control!(retry_run, "/api/v1/runs/{id}/retry", Retry, "Run again what failed or was stopped");

@@ -1,8 +1,12 @@
 use axum::Json;
 use axum::extract::{Path, Query, State};
-use iruka_model::workspace::{Page, Workspace};
+use axum::http::StatusCode;
+use iruka_model::workspace::{Page, Pool, Workspace, WorkspaceUpdate};
+use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::Api;
+use super::body::JsonBody;
 use crate::error::Result;
 use crate::service::PageQuery;
 
@@ -34,4 +38,47 @@ pub async fn get_workspace(State(service): Api, Path(ws): Path<String>) -> Resul
 )]
 pub async fn create_workspace(State(service): Api, Path(ws): Path<String>) -> Result<Json<Workspace>> {
     service.create_workspace(&ws).await.map(Json)
+}
+
+/// Change a workspace's zone, multi-IF policy or variables
+#[utoipa::path(
+    patch, path = "/api/v1/workspaces/{ws}", request_body = WorkspaceUpdate,
+    responses((status = OK, description = "The workspace.", body = Workspace))
+)]
+pub async fn update_workspace(State(service): Api, Path(ws): Path<String>, JsonBody(update): JsonBody<WorkspaceUpdate>) -> Result<Json<Workspace>> {
+    service.update_workspace(&ws, update).await.map(Json)
+}
+
+/// List a workspace's pools
+#[utoipa::path(
+    get, path = "/api/v1/workspaces/{ws}/pools",
+    responses((status = OK, description = "By name.", body = Page<Pool>))
+)]
+pub async fn list_pools(State(service): Api, Path(ws): Path<String>) -> Result<Json<Page<Pool>>> {
+    Ok(Json(service.pools(&ws).await?.into()))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PoolRequest {
+    /// How many of its tasks may run at once. With 0, none starts.
+    slots: u32,
+}
+
+/// Make or resize a pool
+#[utoipa::path(
+    put, path = "/api/v1/workspaces/{ws}/pools/{name}", request_body = PoolRequest,
+    responses((status = OK, description = "The pool.", body = Pool))
+)]
+pub async fn put_pool(State(service): Api, Path((ws, name)): Path<(String, String)>, JsonBody(request): JsonBody<PoolRequest>) -> Result<Json<Pool>> {
+    service.put_pool(&ws, &name, request.slots).await.map(Json)
+}
+
+/// Delete a pool that nothing uses
+#[utoipa::path(
+    delete, path = "/api/v1/workspaces/{ws}/pools/{name}",
+    responses((status = NO_CONTENT, description = "It is gone."))
+)]
+pub async fn delete_pool(State(service): Api, Path((ws, name)): Path<(String, String)>) -> Result<StatusCode> {
+    service.delete_pool(&ws, &name).await.map(|()| StatusCode::NO_CONTENT)
 }

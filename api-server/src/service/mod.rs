@@ -3,6 +3,9 @@
 mod cluster;
 mod logs;
 mod runs;
+mod schedules;
+mod versions;
+mod why;
 mod workflows;
 mod workspaces;
 
@@ -66,6 +69,11 @@ impl PageQuery {
             limit @ 1..=limits::PAGE => Ok(limit),
             _ => Err(ApiError::invalid(format!("`limit` must be from 1 to {}", limits::PAGE))),
         }
+    }
+
+    fn numbered_cursor<T: std::str::FromStr>(&self) -> Result<Option<T>> {
+        let parsed = Some(self.cursor()).filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
+        parsed.map_err(|_| ApiError::invalid("`cursor` is not the `next` of a page of this list"))
     }
 
     fn cursor(&self) -> &str {

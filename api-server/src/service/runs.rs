@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::{Stream, StreamExt};
 use iruka_model::RunId;
-use iruka_model::command::{self, Answer, Command, CommandId, Control, Refusal, Request, Start};
+use iruka_model::command::{self, Answer, Command, CommandId, Control, Decision, Refusal, Request, Retry, Start};
 use iruka_model::run::{RunState, RunView, TaskView};
 use iruka_model::workspace::Page;
 use iruka_store::RunFilter;
@@ -35,6 +35,14 @@ impl Service {
 
     pub async fn control_run(&self, id: RunId, control: Control) -> Result<RunView> {
         self.run_in(self.command(Command::Control(id, control)).await?).await
+    }
+
+    pub async fn retry_run(&self, id: RunId, retry: Retry) -> Result<RunView> {
+        self.run_in(self.command(Command::Retry(id, retry)).await?).await
+    }
+
+    pub async fn decide_task(&self, run: RunId, task: &str, decision: Decision, comment: String) -> Result<RunView> {
+        self.run_in(self.command(Command::Decide { run, task: task.into(), decision, comment }).await?).await
     }
 
     /// Answers as soon as the run has ended, or with the run as it is once `wait` has passed.
@@ -76,9 +84,7 @@ impl Service {
             Some(name) => Some(self.head(&workspace, name).await?.id),
             None => None,
         };
-        let cursor = Some(query.page.cursor()).filter(|cursor| !cursor.is_empty());
-        let before = cursor.map(str::parse).transpose();
-        let before = before.map_err(|_| ApiError::invalid("`cursor` is not the `next` of a page of runs"))?;
+        let before = query.page.numbered_cursor()?;
         let filter = RunFilter { workflow, state: query.state, before };
         Ok(self.store.runs(&workspace, filter, query.page.limit()?).await?)
     }
@@ -94,7 +100,7 @@ impl Service {
     pub(super) async fn stored_run(&self, id: RunId) -> Result<RunView> {
         let run = self.store.run(id).await?.ok_or_else(|| Refusal::no_run(id))?;
         let workers = if run.record.state.is_final() { Box::new(()) } else { self.presence().await };
-        let tasks = run.tasks.into_iter().map(|(name, task)| TaskView::new(name, &task, &*workers)).collect();
+        let tasks = run.tasks.into_iter().map(|(name, task)| TaskView::new(name, &task, &run.record.zone, &*workers)).collect();
         Ok(RunView::new(&run.record, run.workspace, run.workflow, tasks))
     }
 }

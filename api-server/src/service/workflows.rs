@@ -103,7 +103,7 @@ impl Service {
         }
     }
 
-    async fn save_one(&self, command: Command) -> Result<Saved> {
+    pub(super) async fn save_one(&self, command: Command) -> Result<Saved> {
         self.save(command).await?.pop().map_or_else(|| unexpected(Answer::Saved(Vec::new())), Ok)
     }
 }

@@ -1,22 +1,30 @@
 //! What one commit writes, and what a new leader reads back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::command::Receipt;
-use crate::run::{AttemptRecord, RunRecord, StoredRun, TaskProgress};
+use crate::reference::Reference;
+use crate::run::{AttemptRecord, ChildRecord, RunRecord, StoredRun, TaskProgress};
+use crate::schedule::Calendar;
 use crate::workspace::{Version, WorkflowHead, Workspace};
-use crate::{Name, RunId, Time};
+use crate::{Name, RunId, Time, WorkflowId, WorkspaceId};
 
 /// No row appears twice.
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     pub workspaces: Vec<Workspace>,
+    /// `None` deletes one.
+    pub pools: BTreeMap<(WorkspaceId, Name), Option<u32>>,
+    /// `None` deletes one.
+    pub calendars: BTreeMap<(WorkspaceId, Name), Option<Arc<Calendar>>>,
     pub workflows: Vec<WorkflowHead>,
     /// In the order they were saved.
-    pub versions: Vec<(Version, Time)>,
+    pub versions: Vec<SavedVersion>,
     pub runs: Vec<RunRecord>,
     pub tasks: Vec<TaskChange>,
     pub attempts: Vec<AttemptChange>,
+    pub children: Vec<ChildChange>,
     /// Whether the workers of each name are now drained.
     pub drains: BTreeMap<Name, bool>,
     pub receipts: Vec<Receipt>,
@@ -32,10 +40,25 @@ impl Changes {
     }
 
     pub fn rows(&self) -> usize {
-        let definitions =
-            self.workspaces.len() + self.workflows.len() + self.versions.len() + self.drains.len();
-        definitions + self.runs.len() + self.tasks.len() + self.attempts.len() + self.receipts.len()
+        let settings = self.workspaces.len() + self.pools.len() + self.calendars.len() + self.drains.len();
+        let runs = self.runs.len() + self.tasks.len() + self.attempts.len() + self.children.len();
+        settings + self.workflows.len() + self.versions.len() + runs + self.receipts.len()
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct SavedVersion {
+    pub version: Version,
+    pub references: BTreeSet<Reference>,
+    pub created_at: Time,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChildChange {
+    pub run: RunId,
+    pub task: Name,
+    pub item: u32,
+    pub record: ChildRecord,
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +80,13 @@ pub struct AttemptChange {
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub workspaces: Vec<Workspace>,
+    pub pools: BTreeMap<(WorkspaceId, Name), u32>,
+    pub calendars: BTreeMap<(WorkspaceId, Name), Arc<Calendar>>,
     pub workflows: Vec<WorkflowHead>,
+    /// Those of each workflow's current version, if it has any.
+    pub references: BTreeMap<WorkflowId, BTreeSet<Reference>>,
+    /// The current version of each workflow that has a schedule, so that no tick waits for a read.
+    pub scheduled: Vec<Version>,
     pub active_runs: Vec<StoredRun>,
     /// Active runs whose version cannot be read, each with the reason.
     pub unreadable_runs: Vec<(RunRecord, String)>,

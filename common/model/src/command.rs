@@ -7,8 +7,9 @@ use sha2::{Digest, Sha256};
 
 use crate::cluster::Worker;
 use crate::run::RunView;
+use crate::schedule::Calendar;
 use crate::spec::Workflow;
-use crate::workspace::{Saved, Workspace};
+use crate::workspace::{Pool, Saved, ScheduleView, Workspace, WorkspaceUpdate};
 use crate::{Name, RunId, Time, ValidWorkflow, Values};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,6 +24,8 @@ pub enum Request {
     Workers,
     /// Answered with the workers of this name, once none of them is running anything.
     Idle(Name),
+    /// The pools of this workspace, with their use.
+    Pools(Name),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,13 +41,45 @@ pub struct CommandId {
 #[serde(rename_all = "snake_case")]
 pub enum Command {
     CreateWorkspace(Name),
+    UpdateWorkspace(Name, WorkspaceUpdate),
+    /// Without `slots` it deletes the pool.
+    SetPool {
+        workspace: Name,
+        pool: Name,
+        slots: Option<u32>,
+    },
+    /// Without `days` it deletes the calendar.
+    SetCalendar {
+        workspace: Name,
+        calendar: Name,
+        days: Option<Calendar>,
+    },
     Apply(Apply),
     DeleteWorkflow {
         workspace: Name,
         workflow: Name,
     },
+    /// Without `workflow` it switches all of the workspace's.
+    SwitchSchedule {
+        workspace: Name,
+        workflow: Option<Name>,
+        enabled: bool,
+    },
     Start(Start),
+    /// Records each planned time of these days, `DAY` or `DAY..DAY`, as done.
+    Mark {
+        workspace: Name,
+        workflow: Name,
+        days: String,
+    },
     Control(RunId, Control),
+    Retry(RunId, Retry),
+    Decide {
+        run: RunId,
+        task: Name,
+        decision: Decision,
+        comment: String,
+    },
     /// Keeps new work from the workers of this name, or lets them have it again.
     Drain {
         worker: Name,
@@ -94,24 +129,60 @@ fn read_spec<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<ValidWork
     checked.map(Arc::new).map_err(|mistakes| de::Error::custom(&mistakes[0]))
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Start {
     pub workspace: Name,
     pub workflow: Name,
     pub params: Values,
     /// The planned time as the user wrote it; without an offset it is in the workflow's zone.
     pub at: Option<String>,
+    pub dry_run: bool,
+    pub test: bool,
+    /// Run these tasks. With `from` or `to`, as well as what those select.
+    pub only: Vec<Name>,
+    /// Run these and all after them. With `to`, only what lies between.
+    pub from: Vec<Name>,
+    /// Run these and all before them.
+    pub to: Vec<Name>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+/// By default it redoes what failed or was stopped, and what came after that.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Retry {
+    pub all: bool,
+    /// Also redo these tasks and all after them.
+    pub from: Vec<Name>,
+    /// Move the run, and its failed sub-workflows, to the current version first.
+    pub latest: bool,
+    /// Added to its start parameters.
+    pub params: Values,
+}
+
+/// What an operator says of one task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Decision {
+    Succeed,
+    Skip,
+    Approve,
+    Reject,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Control {
     Pause,
     Resume,
     Stop,
-    /// Runs again what failed or was stopped, and keeps what succeeded.
-    Retry,
+}
+
+/// A run that was recorded as done without running.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct MarkedRun {
+    pub id: RunId,
+    pub planned_at: Time,
 }
 
 pub type Reply = Result<Answer, Refusal>;
@@ -125,6 +196,10 @@ pub enum Answer {
     /// The leader does not hold this run; the store has all there is to know.
     StoredRun(RunId),
     Workers(Vec<Worker>),
+    Pools(Vec<Pool>),
+    Schedules(Vec<ScheduleView>),
+    Marked(Vec<MarkedRun>),
+    Done,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]

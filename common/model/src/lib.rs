@@ -10,7 +10,9 @@ mod ids;
 pub mod limits;
 pub mod log;
 mod name;
+pub mod reference;
 pub mod run;
+pub mod schedule;
 pub mod spec;
 mod time;
 pub mod validate;
@@ -19,7 +21,7 @@ pub mod workspace;
 pub use graph::{Graph, TaskIndex};
 pub use ids::{AttemptId, Epoch, RunId, WorkerId, WorkflowId, WorkspaceId};
 pub use name::Name;
-pub use time::{Duration, Time};
+pub use time::{Duration, Time, zone};
 pub use validate::ValidWorkflow;
 
 /// Parameters or outputs, by name. These are data, never templates.

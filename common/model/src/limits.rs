@@ -28,6 +28,12 @@ pub const VALUE_BYTES: usize = MIB;
 pub const VALUES_BYTES: usize = 4 * MIB;
 /// The outputs of all tasks of one run, which is shown in one message.
 pub const RUN_OUTPUT_BYTES: usize = 64 * MIB;
+/// The items of one `foreach`.
+pub const ITEMS: u32 = 100_000;
+/// Sub-workflows within sub-workflows.
+pub const DEPTH: u32 = 64;
+/// The tasks of all the runs that one `mark` records.
+pub const MARKED_TASKS: usize = 1_000_000;
 pub const RETRIES: u32 = 10_000;
 pub const BACKOFF: u32 = 100;
 pub const DURATION: Duration = Duration::from_secs(366 * 86_400);

@@ -53,6 +53,11 @@ impl Time {
     }
 }
 
+/// For a name that was checked before it was stored. Names are never withdrawn from the database of zones.
+pub fn zone(name: &str) -> TimeZone {
+    TimeZone::get(name).unwrap_or(TimeZone::UTC)
+}
+
 fn micros(duration: std::time::Duration) -> i64 {
     i64::try_from(duration.as_micros()).unwrap_or(i64::MAX)
 }

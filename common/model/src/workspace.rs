@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Name, Time, ValidWorkflow, WorkflowId, WorkspaceId};
+use crate::schedule::Schedule;
+use crate::spec::Join;
+use crate::{Name, Time, ValidWorkflow, Values, WorkflowId, WorkspaceId};
 
 /// The workspace that always exists.
 pub const DEFAULT_WORKSPACE: &str = "default";
@@ -16,6 +18,32 @@ pub struct Workspace {
     /// The number that identifies it for good.
     pub code: WorkspaceId,
     pub created_at: Time,
+    /// The zone of workflows that name none.
+    pub timezone: Name,
+    /// How the conditions of a task's edges combine, unless the task says.
+    pub join: Join,
+    /// Values for every workflow, below its own parameters.
+    #[schema(value_type = std::collections::BTreeMap<String, String>)]
+    pub variables: Values,
+}
+
+/// What is left out stays as it is.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorkspaceUpdate {
+    pub timezone: Option<String>,
+    pub join: Option<Join>,
+    /// Null removes a variable.
+    pub variables: std::collections::BTreeMap<String, Option<String>>,
+}
+
+/// A limit on how many tasks run at once.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Pool {
+    pub name: Name,
+    pub slots: u32,
+    pub running: u32,
+    pub waiting: u32,
 }
 
 /// What is known of a workflow without reading its tasks.
@@ -29,6 +57,53 @@ pub struct WorkflowHead {
     pub digest: String,
     /// A deleted workflow keeps its versions, so that its runs stay readable.
     pub deleted: bool,
+    /// Present if the current version has a schedule.
+    pub schedule: Option<ScheduleState>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ScheduleState {
+    /// As an operator set it. Saving a workflow leaves this alone.
+    pub enabled: bool,
+    /// When it was last switched or changed. No earlier tick is owed a run.
+    pub since: Time,
+    /// Every tick up to here has been dealt with.
+    pub done_until: Time,
+    /// `None` if it is switched off, or has no more ticks.
+    pub next: Option<Time>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct VersionDiff {
+    pub from: u32,
+    pub to: u32,
+    /// A unified diff of the YAML. Empty if the two say the same.
+    pub text: String,
+}
+
+/// A line of a workflow's history.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct VersionSummary {
+    pub version: u32,
+    pub tasks: u32,
+    pub created_at: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ScheduleView {
+    pub workflow: Name,
+    /// The cron expression, or `every` and the interval.
+    pub when: String,
+    pub enabled: bool,
+    pub next_at: Option<Time>,
+}
+
+impl ScheduleView {
+    pub fn new(workflow: Name, schedule: &Schedule, enabled: bool, next_at: Option<Time>) -> Self {
+        let when =
+            schedule.cron.clone().unwrap_or_else(|| format!("every {}", schedule.every.unwrap_or_default()));
+        Self { workflow, when, enabled, next_at }
+    }
 }
 
 /// One saved version, which never changes.
@@ -48,6 +123,8 @@ pub struct WorkflowSummary {
     pub description: Option<String>,
     /// How many tasks it has.
     pub tasks: u32,
+    pub enabled: bool,
+    pub schedule: Option<ScheduleView>,
     pub updated_at: Time,
 }
 
@@ -58,6 +135,9 @@ pub struct Saved {
     pub name: Name,
     pub version: u32,
     pub change: Change,
+    /// What is allowed, but probably not meant.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -76,4 +156,11 @@ pub struct Page<T> {
     pub items: Vec<T>,
     /// Pass this as `cursor` to get the next page. Null on the last one.
     pub next: Option<String>,
+}
+
+/// A list that is never long enough to need a second page.
+impl<T> From<Vec<T>> for Page<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self { items, next: None }
+    }
 }

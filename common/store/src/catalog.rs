@@ -1,30 +1,64 @@
 //! Workspaces, and workflows apart from their tasks.
 
 use iruka_model::changes::Changes;
-use iruka_model::workspace::{Page, WorkflowHead, WorkflowSummary, Workspace};
-use iruka_model::{WorkflowId, WorkspaceId};
+use iruka_model::schedule::Schedule;
+use iruka_model::workspace::{
+    Page, ScheduleState, ScheduleView, VersionSummary, WorkflowHead, WorkflowSummary, Workspace,
+};
+use iruka_model::{Time, WorkflowId, WorkspaceId};
+use serde::Serialize;
 
 use crate::commit::Statements;
-use crate::sql::{Arg, Row, Session};
+use crate::sql::{Arg, Row, Session, json_unless_default};
 use crate::{Result, Store, page};
 
-const INSERT_WORKSPACES: &str = "
-    INSERT INTO workspace (id, name, created_at)
-    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT) FROM jsonb_each($rows)";
+const UPSERT_WORKSPACES: &str = "
+    INSERT INTO workspace (id, name, created_at, timezone, join_policy, variables)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), value->>3, value->>4, value->>5
+    FROM jsonb_each($rows) WHERE true
+    ON CONFLICT (id) DO UPDATE SET
+        timezone = excluded.timezone, join_policy = excluded.join_policy, variables = excluded.variables";
 
 const UPSERT_WORKFLOWS: &str = "
-    INSERT INTO workflow (id, workspace_id, name, version, digest, deleted)
+    INSERT INTO workflow (id, workspace_id, name, version, digest, deleted, schedule_enabled, schedule_since,
+                          schedule_done_until, schedule_next)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), value->>2, CAST(value->>3 AS BIGINT), value->>4,
-           CAST(value->>5 AS BOOLEAN)
+           CAST(value->>5 AS BOOLEAN), CAST(value->>6 AS BOOLEAN), CAST(value->>7 AS BIGINT),
+           CAST(value->>8 AS BIGINT), CAST(value->>9 AS BIGINT)
     FROM jsonb_each($rows) WHERE true
-    ON CONFLICT (id) DO UPDATE SET version = excluded.version, digest = excluded.digest, deleted = excluded.deleted";
+    ON CONFLICT (id) DO UPDATE SET
+        version = excluded.version, digest = excluded.digest, deleted = excluded.deleted,
+        schedule_enabled = excluded.schedule_enabled, schedule_since = excluded.schedule_since,
+        schedule_done_until = excluded.schedule_done_until, schedule_next = excluded.schedule_next";
 
 pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
-    statements
-        .add(INSERT_WORKSPACES, changes.workspaces.iter().map(|w| (w.code, &w.name, w.created_at.micros())));
-    let heads = changes.workflows.iter();
-    statements
-        .add(UPSERT_WORKFLOWS, heads.map(|w| (w.id, w.workspace, &w.name, w.version, &w.digest, w.deleted)));
+    statements.add(UPSERT_WORKSPACES, changes.workspaces.iter().map(workspace_row));
+    statements.add(UPSERT_WORKFLOWS, changes.workflows.iter().map(head_row));
+}
+
+fn workspace_row(
+    Workspace { name, code, created_at, timezone, join, variables }: &Workspace,
+) -> impl Serialize {
+    (code, name, created_at.micros(), timezone, join, json_unless_default(variables))
+}
+
+fn head_row(
+    WorkflowHead { id, workspace, name, version, digest, deleted, schedule }: &WorkflowHead,
+) -> impl Serialize {
+    let time = |pick: fn(ScheduleState) -> Option<Time>| schedule.and_then(pick).map(Time::micros);
+    let (since, done_until, next) = (time(|s| Some(s.since)), time(|s| Some(s.done_until)), time(|s| s.next));
+    (
+        id,
+        workspace,
+        name,
+        version,
+        digest,
+        deleted,
+        schedule.map(|state| state.enabled),
+        since,
+        done_until,
+        next,
+    )
 }
 
 fn workspace(row: &Row) -> Result<Workspace> {
@@ -32,7 +66,16 @@ fn workspace(row: &Row) -> Result<Workspace> {
         code: WorkspaceId(row.get("id")?),
         name: row.name("name")?,
         created_at: row.time("created_at")?,
+        timezone: row.name("timezone")?,
+        join: row.word("join_policy")?,
+        variables: row.json_or_default("variables")?,
     })
+}
+
+fn schedule(row: &Row) -> Result<Option<ScheduleState>> {
+    let Some(enabled) = row.get("schedule_enabled")? else { return Ok(None) };
+    let (since, done_until) = (row.time("schedule_since")?, row.time("schedule_done_until")?);
+    Ok(Some(ScheduleState { enabled, since, done_until, next: row.optional_time("schedule_next")? }))
 }
 
 fn head(row: &Row) -> Result<WorkflowHead> {
@@ -43,6 +86,7 @@ fn head(row: &Row) -> Result<WorkflowHead> {
         version: row.number("version")?,
         digest: row.get("digest")?,
         deleted: row.get("deleted")?,
+        schedule: schedule(row)?,
     })
 }
 
@@ -85,14 +129,20 @@ impl Store {
         limit: u32,
     ) -> Result<Page<WorkflowSummary>> {
         let sql = "
-            SELECT w.name, w.version, v.description, v.task_count, v.created_at
+            SELECT w.*, v.enabled, v.schedule, v.description, v.task_count, v.created_at
             FROM workflow w JOIN workflow_version v ON v.workflow_id = w.id AND v.version = w.version
             WHERE w.workspace_id = $1 AND w.name > $2 AND NOT w.deleted
             ORDER BY w.name LIMIT $3 + 1";
         let summary = |row: &Row| {
+            let (name, spec) = (row.name("name")?, row.json_or_default::<Option<Schedule>>("schedule")?);
+            let view = |(spec, state): (Schedule, ScheduleState)| {
+                ScheduleView::new(name.clone(), &spec, state.enabled, state.next)
+            };
             Ok(WorkflowSummary {
+                enabled: row.get::<Option<bool>>("enabled")?.unwrap_or(true),
+                schedule: spec.zip(schedule(row)?).map(view),
                 workspace: workspace.name.clone(),
-                name: row.name("name")?,
+                name,
                 version: row.number("version")?,
                 description: row.get("description")?,
                 tasks: row.number("task_count")?,
@@ -102,5 +152,26 @@ impl Store {
         let args = [Arg::Int(workspace.code.0), Arg::Text(cursor), Arg::Int(limit.into())];
         let items = self.main.session().await?.all(sql, &args, summary).await?;
         Ok(page(items, limit, |summary| summary.name.to_string()))
+    }
+
+    /// Newest first, from below version `before`.
+    pub async fn versions(
+        &self,
+        workflow: WorkflowId,
+        before: Option<u32>,
+        limit: u32,
+    ) -> Result<Page<VersionSummary>> {
+        let sql = "SELECT version, task_count, created_at FROM workflow_version
+                   WHERE workflow_id = $1 AND version < $2 ORDER BY version DESC LIMIT $3 + 1";
+        let summary = |row: &Row| {
+            Ok(VersionSummary {
+                version: row.number("version")?,
+                tasks: row.number("task_count")?,
+                created_at: row.time("created_at")?,
+            })
+        };
+        let args = [workflow.0, before.unwrap_or(u32::MAX).into(), limit.into()].map(Arg::Int);
+        let items = self.main.session().await?.all(sql, &args, summary).await?;
+        Ok(page(items, limit, |summary| summary.version.to_string()))
     }
 }

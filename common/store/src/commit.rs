@@ -6,7 +6,7 @@ use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::{Epoch, RunId};
 
 use crate::sql::{Arg, Rows, Session};
-use crate::{Result, Store, StoreError, catalog, cluster, definitions, receipts, runs};
+use crate::{Result, Store, StoreError, catalog, cluster, definitions, receipts, runs, settings};
 
 /// Breaks the table's constraint, and so the whole commit, unless the epoch is this writer's.
 const FENCE: &str =
@@ -99,6 +99,10 @@ impl Writer {
                 last_run: RunId(last_run.unwrap_or(0)),
                 workspaces: catalog::all_workspaces(session).await?,
                 workflows: catalog::all_heads(session).await?,
+                pools: settings::all_pools(session).await?,
+                calendars: settings::all_calendars(session).await?,
+                references: definitions::current_references(session).await?,
+                scheduled: definitions::scheduled(session).await?,
                 active_runs,
                 unreadable_runs,
                 drained_workers: cluster::drained_workers(session).await?,
@@ -119,6 +123,7 @@ impl Writer {
         catalog::write(changes, &mut statements);
         definitions::write(&mut self.session, &changes.versions, &mut statements).await?;
         runs::write(changes, &mut statements);
+        settings::write(changes, &mut statements);
         cluster::write(changes, &mut statements);
         receipts::write(changes, &mut statements);
 

@@ -13,6 +13,7 @@ mod migrate;
 mod postgres_url;
 mod receipts;
 mod runs;
+mod settings;
 mod sql;
 #[cfg(feature = "testing")]
 pub mod testing;

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use iruka_model::attempt::{Ending, Order, Report};
-use iruka_model::run::{AttemptRecord, AttemptState, Reason, RunState, TaskState};
-use iruka_model::spec::{OnLost, Policy};
-use iruka_model::{AttemptId, TaskIndex, Time, Values, WorkerId, limits};
+use iruka_model::run::{AttemptRecord, AttemptState, RunState, TaskState};
+use iruka_model::spec::OnLost;
+use iruka_model::{AttemptId, TaskIndex, Time, Values, WorkerId};
 
 use crate::Effect;
+use crate::groups::PoolKey;
 use crate::progress::Turn;
 use crate::timers::Timer;
 
 const LOSSES_FORGIVEN: u32 = 3;
-const LONGEST_BACKOFF: Duration = Duration::from_secs(86_400);
 
 impl Turn<'_> {
     pub fn start_attempt(
@@ -38,16 +38,23 @@ impl Turn<'_> {
             ended_at: None,
         };
         self.run.edit(task).push_attempt(attempt);
-        self.run.running += 1;
+        self.run.busy += 1;
         self.track_attempt(task);
     }
 
     pub fn track_attempt(&mut self, task: TaskIndex) {
         let run = self.run.record.id;
         self.fleet.occupy(self.run.latest_attempt(task), (run, task), self.now);
+        if let Some(pool) = self.pool(task) {
+            self.fleet.change_pool(pool, |pool| pool.running += 1);
+        }
         if let Some(deadline) = self.deadline(task) {
             self.timers.set(deadline, Timer::Timeout(run, task));
         }
+    }
+
+    fn pool(&self, task: TaskIndex) -> Option<PoolKey> {
+        Some((self.run.record.workspace, self.run.workflow.policy(task).pool?.clone()))
     }
 
     fn deadline(&self, task: TaskIndex) -> Option<Time> {
@@ -59,7 +66,7 @@ impl Turn<'_> {
     }
 
     /// The attempt stays `running` until its worker answers. An absent worker is told when it returns.
-    pub fn cancel(&mut self, task: TaskIndex) {
+    pub fn cancel_attempt(&mut self, task: TaskIndex) {
         let attempt = self.run.latest_attempt(task);
         if let Some(connection) = self.fleet.worker(attempt.worker).connection {
             self.effects.push(Effect::Order(connection, Order::Cancel(attempt.id)));
@@ -85,18 +92,17 @@ impl Turn<'_> {
             self.timers.clear(deadline, Timer::Timeout(self.run.record.id, task));
         }
         self.fleet.vacate(self.run.latest_attempt(task));
-        self.run.running -= 1;
+        if let Some(pool) = self.pool(task) {
+            self.fleet.change_pool(pool, |pool| pool.running -= 1);
+        }
+        self.run.busy -= 1;
 
         let timeout = self.run.workflow.policy(task).timeout;
         let (state, message) = match report.ending {
-            Ending::Succeeded if !self.run.outputs.has_room_for(&report.outputs) => {
-                let limit = limits::RUN_OUTPUT_BYTES >> 20;
-                (
-                    AttemptState::Failed,
-                    Some(format!("with these, the run's outputs would pass the limit of {limit} MiB")),
-                )
-            }
-            Ending::Succeeded => (AttemptState::Succeeded, None),
+            Ending::Succeeded => match self.check_room_for(&report.outputs) {
+                Ok(()) => (AttemptState::Succeeded, None),
+                Err(why) => (AttemptState::Failed, Some(why)),
+            },
             Ending::Failed => (AttemptState::Failed, report.message),
             Ending::Lost => (AttemptState::Lost, report.message),
             Ending::Cancelled if self.run.record.state == RunState::Stopping => (AttemptState::Stopped, None),
@@ -112,46 +118,22 @@ impl Turn<'_> {
         attempt.log_bytes = report.log_bytes;
         attempt.ended_at = Some(ended_at);
 
-        if state == AttemptState::Succeeded {
-            self.run.outputs.add(&self.run.workflow, task, &report.outputs);
-            self.run.edit(task).progress.outputs = report.outputs;
-            self.end_task(task, TaskState::Succeeded, None);
-        } else {
-            self.follow_failure(task, state, ended_at);
-        }
-        self.settle();
-    }
-
-    fn follow_failure(&mut self, task: TaskIndex, state: AttemptState, ended_at: Time) {
         let (policy, progress) = (self.run.workflow.policy(task), self.run.progress(task));
-        let forgiven = state == AttemptState::Lost
-            && policy.on_lost == OnLost::Retry
-            && progress.losses_forgiven < LOSSES_FORGIVEN;
-        let has_retries = progress.retries_used < policy.retries;
-        let retry_at = ended_at + retry_delay(&policy, progress.retries_used);
-
-        if self.run.record.state == RunState::Stopping && (state != AttemptState::Failed || has_retries) {
-            self.end_task(task, TaskState::Stopped, None);
-        } else if forgiven {
-            self.run.edit(task).progress.losses_forgiven += 1;
-            self.make_ready(task);
-        } else if has_retries {
-            self.run.edit(task).progress.retries_used += 1;
-            if retry_at <= self.now {
-                self.make_ready(task);
-            } else {
-                self.set_task(task, TaskState::Waiting, Some(Reason::Retry(retry_at)));
+        let is_forgiven = policy.on_lost == OnLost::Retry && progress.losses_forgiven < LOSSES_FORGIVEN;
+        let has_chosen_code = |codes: &[i32]| {
+            state == AttemptState::Failed && report.exit_code.is_some_and(|code| codes.contains(&code))
+        };
+        match state {
+            AttemptState::Succeeded => self.succeed(task, report.outputs),
+            AttemptState::Stopped | AttemptState::Lost if self.run.is_stopping() => {
+                self.end_task(task, TaskState::Stopped, None)
             }
-        } else {
-            self.fail_task(task, None);
+            AttemptState::Lost if is_forgiven => {
+                self.run.edit(task).progress.losses_forgiven += 1;
+                self.start_task(task);
+            }
+            _ if policy.retry_on.is_none_or(has_chosen_code) => self.retry_or_fail(task, ended_at, None),
+            _ => self.fail_task(task, None),
         }
     }
-}
-
-fn retry_delay(policy: &Policy<'_>, retries_used: u32) -> Duration {
-    let first = Duration::from(policy.retry_delay);
-    let longest = first.max(LONGEST_BACKOFF);
-    // The factor is bounded so that it stays finite, which keeps no delay at none.
-    let factor = policy.retry_backoff.powf(retries_used.into()).min(1e12);
-    Duration::try_from_secs_f64(first.as_secs_f64() * factor).map_or(longest, |delay| delay.min(longest))
 }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use iruka_model::command::{Answer, Command, CommandId, Receipt, Refusal, Reply};
-use iruka_model::{Name, Time, WorkflowId};
+use iruka_model::{Name, RunId, TaskIndex, Time, WorkflowId};
 
+use crate::agenda::Todo;
 use crate::watchers::Interest;
 use crate::{Caller, Effect, Engine, Load, Loaded};
 
@@ -33,9 +34,16 @@ struct Submitted {
     command: Command,
 }
 
+/// Who waits for one load.
+#[derive(Default)]
+struct Parked {
+    commands: Vec<Submitted>,
+    tasks: BTreeSet<(RunId, TaskIndex)>,
+}
+
 #[derive(Default)]
 pub struct Commands {
-    parked: BTreeMap<Load, Vec<Submitted>>,
+    parked: BTreeMap<Load, Parked>,
     /// The key of each parked command, with any copies of it that have arrived since.
     copies: BTreeMap<Name, Vec<Submitted>>,
     /// Keys that an API server has sent again. The first sending may yet arrive, on a dying connection.
@@ -61,14 +69,21 @@ impl Engine {
 
     fn park(&mut self, load: Load, submitted: Submitted) {
         self.commands.copies.entry(submitted.id.key.clone()).or_default();
-        let waiting = self.commands.parked.entry(load.clone()).or_default();
-        if waiting.is_empty() {
-            self.effects.push(Effect::Load(load));
-        }
-        waiting.push(submitted);
+        self.waiting_for(load).commands.push(submitted);
     }
 
-    pub(crate) fn resume_commands(&mut self, load: &Load, loaded: Loaded) {
+    pub(crate) fn park_task(&mut self, load: Load, run: RunId, task: TaskIndex) {
+        self.waiting_for(load).tasks.insert((run, task));
+    }
+
+    fn waiting_for(&mut self, load: Load) -> &mut Parked {
+        self.commands.parked.entry(load).or_insert_with_key(|load| {
+            self.effects.push(Effect::Load(load.clone()));
+            Parked::default()
+        })
+    }
+
+    pub(crate) fn resume_parked(&mut self, load: &Load, loaded: Loaded) {
         let waiting = self.commands.parked.remove(load).unwrap_or_default();
         let mut receipt = None;
         let mut refusal = None;
@@ -77,14 +92,21 @@ impl Engine {
             (Loaded::Version(version), _) => self.catalog.remember(&version),
             // Only this load can bring a run that has ended back into memory, so the copy is not stale.
             (Loaded::Run(stored), _) => _ = self.hold(stored),
-            (Loaded::Missing, Load::Receipt(_)) => {}
+            (Loaded::Missing, Load::Receipt(_) | Load::History(..)) | (Loaded::History(_), _) => {}
             (Loaded::Missing, Load::Run(id)) => refusal = Some(Refusal::no_run(*id)),
             (Loaded::Missing, Load::Version(_, number)) => {
                 refusal = Some(Refusal::Failed(format!("version {number} is missing from the store")));
             }
             (Loaded::Unreadable(why), _) => refusal = Some(Refusal::Failed(why)),
         }
-        for submitted in waiting {
+        for (run, task) in waiting.tasks {
+            match &refusal {
+                Some(refusal) => self.refuse_children(run, task, &refusal.to_string()),
+                None => self.agenda.push(Todo::Advance(run, task)),
+            }
+        }
+        for submitted in waiting.commands {
+            self.work_off();
             match (&receipt, &refusal) {
                 (Some(receipt), _) if receipt.digest != submitted.id.digest => {
                     let why = "this idempotency key was already used for a different request";
@@ -98,7 +120,11 @@ impl Engine {
     }
 
     fn execute(&mut self, submitted: Submitted) {
-        match self.carry_out(&submitted.command) {
+        let outcome = self.carry_out(&submitted.command);
+        self.arm_schedules();
+        // The next command finds every run settled.
+        self.work_off();
+        match outcome {
             Ok(answer) => {
                 self.write_receipt(&submitted.id, answer.clone());
                 self.answer(&submitted, Ok(answer));
@@ -114,21 +140,40 @@ impl Engine {
             let active = runs.values().map(|run| &run.record).filter(|run| !run.state.is_final());
             active.map(|run| (run.workflow, run.id)).collect()
         };
+        let (catalog, now) = (&mut self.catalog, self.now);
         Ok(match command {
-            Command::CreateWorkspace(name) => {
-                Answer::Workspace(self.catalog.create_workspace(name, self.now, &mut self.changes)?)
+            Command::CreateWorkspace(name) => Answer::Workspace(catalog.create_workspace(name, now)?),
+            Command::UpdateWorkspace(name, update) => {
+                Answer::Workspace(catalog.update_workspace(name, update, now)?)
+            }
+            Command::SetCalendar { workspace, calendar, days } => {
+                catalog.set_calendar(workspace, calendar, days.clone(), now, &mut self.changes)?;
+                Answer::Done
+            }
+            Command::SetPool { workspace, pool, slots } => {
+                Answer::Pools(self.set_pool(workspace, pool, *slots)?)
             }
             Command::Apply(apply) => {
-                Answer::Saved(self.catalog.apply(apply, active_runs, self.now, &mut self.changes)?)
+                Answer::Saved(catalog.apply(apply, &self.fleet.pools, active_runs, now, &mut self.changes)?)
             }
             Command::DeleteWorkflow { workspace, workflow } => {
-                Answer::Saved(vec![self.catalog.delete(workspace, workflow, &active_runs())?])
+                Answer::Saved(vec![catalog.delete(workspace, workflow, &active_runs())?])
+            }
+            Command::SwitchSchedule { workspace, workflow, enabled } => {
+                Answer::Schedules(catalog.switch_schedules(workspace, workflow.as_deref(), *enabled, now)?)
             }
             Command::Drain { worker, drained, is_registered } => {
                 Answer::Workers(self.drain(worker, *drained, *is_registered)?)
             }
+            Command::Mark { workspace, workflow, days } => {
+                Answer::Marked(self.mark(workspace, workflow, days)?)
+            }
             Command::Start(start) => Answer::StoredRun(self.start(start)?),
             Command::Control(run, control) => Answer::StoredRun(self.control(*run, *control)?),
+            Command::Retry(run, retry) => Answer::StoredRun(self.retry(*run, retry, None)?),
+            Command::Decide { run, task, decision, comment } => {
+                Answer::StoredRun(self.decide_task(*run, task, *decision, comment)?)
+            }
         })
     }
 

@@ -1,134 +1,95 @@
-//! Starting a run, and what an operator can do to it afterwards.
+//! Pausing, resuming and stopping a run. Each goes down through its sub-workflows.
 
-use iruka_model::command::{Control, Refusal, Start};
-use iruka_model::run::{Reason, RunRecord, RunState, StoredRun, TaskProgress, TaskRecord, TaskState};
-use iruka_model::{RunId, Time};
+use iruka_model::RunId;
+use iruka_model::command::{Control, Refusal};
+use iruka_model::run::{Reason, RunReason, RunState, TaskState};
 
 use crate::commands::Obstacle;
 use crate::progress::Turn;
-use crate::{Engine, Load, params};
+use crate::run::Run;
+use crate::{Engine, Load};
 
 impl Engine {
-    pub(crate) fn start(&mut self, start: &Start) -> Result<RunId, Obstacle> {
-        let (head, version) = self.catalog.current(&start.workspace, &start.workflow)?;
-        let workflow = &version.definition;
-        let planned_at = match &start.at {
-            Some(at) => Time::parse_in(at, workflow.zone()).map_err(Refusal::Invalid)?,
-            None => self.now,
-        };
-        let record = RunRecord {
-            id: RunId(self.last_run.0 + 1),
-            workspace: head.workspace,
-            workflow: head.id,
-            version: version.number,
-            state: RunState::Queued,
-            planned_at,
-            started_at: self.now,
-            ended_at: None,
-            params: params::of_run(workflow, &start.params).map_err(Refusal::Invalid)?,
-            start_params: start.params.clone(),
-        };
-        self.last_run = record.id;
-        let tasks = vec![TaskRecord::default(); workflow.tasks.len()];
-        self.hold(StoredRun { record, version, tasks }).begin();
-        Ok(self.last_run)
-    }
-
-    pub(crate) fn control(&mut self, id: RunId, control: Control) -> Result<RunId, Obstacle> {
+    /// A run that has ended has to be loaded first.
+    pub(crate) fn find_run(&self, id: RunId) -> Result<&Run, Obstacle> {
         // Such a run could be started while it is being looked for, and the answer would then be stale.
         if id > self.last_run {
             return Err(Refusal::no_run(id).into());
         }
-        let run = self.runs.get(&id).ok_or(Obstacle::Needs(Load::Run(id)))?;
-        let state = run.record.state;
+        self.runs.get(&id).ok_or(Obstacle::Needs(Load::Run(id)))
+    }
+
+    pub(crate) fn control(&mut self, id: RunId, control: Control) -> Result<RunId, Obstacle> {
+        let state = self.find_run(id)?.record.state;
         let refuse = |why: &str| Err(Refusal::Conflict(format!("cannot {control} run {id}: {why}")).into());
         match (control, state) {
-            (Control::Retry, RunState::Failed | RunState::Stopped) => {
-                if self.catalog.is_deleted(run.record.workflow) {
-                    return refuse("its workflow has been deleted");
-                }
-                self.turn(id).retry();
-            }
-            (Control::Retry, RunState::Succeeded) => {
-                return refuse("it succeeded, so there is nothing to redo");
-            }
-            (Control::Retry, RunState::Pausing | RunState::Paused) => {
-                return refuse("it is paused; resume it");
-            }
-            (Control::Retry, _) => return refuse(&format!("it is still {state}")),
-            (_, _) if state.is_final() => return refuse(&format!("it has already ended ({state})")),
-            (Control::Pause | Control::Resume, RunState::Stopping) => return refuse("it is stopping"),
-            (Control::Pause, _) => self.turn(id).pause(),
-            (Control::Resume, _) => self.turn(id).resume(),
+            _ if state.is_final() => return refuse(&format!("it has already ended ({state})")),
             (Control::Stop, RunState::Stopping) => {}
             (Control::Stop, _) => self.turn(id).stop(),
+            (_, RunState::Stopping | RunState::Queued) => return refuse(&format!("it is {state}")),
+            (Control::Pause, _) => self.turn(id).pause(),
+            (Control::Resume, _) => self.turn(id).resume(),
         }
         Ok(id)
     }
 }
 
 impl Turn<'_> {
-    fn pause(&mut self) {
-        self.hold_back();
-        self.settle();
-    }
-
     /// Lets running tasks finish, and starts no more.
-    pub fn hold_back(&mut self) {
+    pub fn pause(&mut self) {
         if self.run.record.state != RunState::Running {
             return;
         }
         self.run.set_state(RunState::Pausing);
-        for task in self.run.in_state(TaskState::Waiting) {
-            if let Some(Reason::Slot(_)) = self.run.progress(task).reason {
-                self.make_ready(task);
+        for task in self.run.workflow.indexes() {
+            match (self.run.state(task), &self.run.progress(task).reason) {
+                (_, Some(Reason::Slot(_) | Reason::PoolSlot(_))) => self.start_task(task),
+                (TaskState::Running, _) => self.control_children(task, Control::Pause),
+                _ => {}
             }
         }
     }
 
     fn resume(&mut self) {
         self.run.set_state(RunState::Running);
-        for task in self.run.in_state(TaskState::Waiting) {
-            match self.run.progress(task).reason {
-                Some(Reason::Paused) => {}
-                Some(Reason::FailedAndPaused) => self.run.edit(task).progress = TaskProgress::default(),
-                _ => continue,
+        for task in self.run.workflow.indexes() {
+            match (self.run.state(task), &self.run.progress(task).reason) {
+                (_, Some(Reason::Paused)) => self.start_task(task),
+                (_, Some(Reason::FailedAndPaused)) => {
+                    let progress = &mut self.run.edit(task).progress;
+                    (progress.retries_used, progress.losses_forgiven) = (0, 0);
+                    self.start_task(task);
+                }
+                (TaskState::Running, _) => self.control_children(task, Control::Resume),
+                _ => {}
             }
-            self.make_ready(task);
         }
     }
 
-    fn stop(&mut self) {
-        self.stop_tasks();
-        self.settle();
+    pub fn time_out_run(&mut self) {
+        self.stop_because(RunReason::TimedOut);
     }
 
-    pub fn stop_tasks(&mut self) {
+    /// A run that is stopping already keeps its first reason.
+    pub fn stop_because(&mut self, reason: RunReason) {
+        if !self.run.is_stopping() {
+            self.run.edit_record().reason = Some(reason);
+            self.stop();
+        }
+    }
+
+    pub fn stop(&mut self) {
         self.run.set_state(RunState::Stopping);
-        // Every task that is left ends here or is running, so none remains to be decided.
-        let mut undecided = Vec::new();
         for task in self.run.workflow.indexes() {
             let progress = self.run.progress(task);
             match progress.state {
                 TaskState::Running => self.cancel(task),
                 state if state.is_final() => {}
                 _ if progress.reason == Some(Reason::FailedAndPaused) => {
-                    self.mark_ended(task, TaskState::Failed, None, &mut undecided);
+                    self.end_task(task, TaskState::Failed, None)
                 }
-                _ => self.mark_ended(task, TaskState::Stopped, None, &mut undecided),
+                _ => self.end_task(task, TaskState::Stopped, None),
             }
         }
-    }
-
-    /// Each task that did not pass starts afresh, with all its retries. Its earlier attempts stay on record.
-    fn retry(&mut self) {
-        for task in self.run.workflow.indexes() {
-            if !self.run.has_passed(task) {
-                self.run.edit(task).progress = TaskProgress::default();
-            }
-        }
-        self.run.record.ended_at = None;
-        self.run.recount();
-        self.begin();
     }
 }

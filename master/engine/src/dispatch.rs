@@ -5,7 +5,7 @@ use iruka_model::run::Reason;
 use iruka_model::{AttemptId, TaskIndex, Values};
 
 use crate::progress::Turn;
-use crate::{Effect, Engine, params};
+use crate::{Effect, Engine};
 
 impl Engine {
     pub(crate) fn dispatch(&mut self) {
@@ -14,17 +14,18 @@ impl Engine {
             self.last_attempt_serial += 1;
             let id = AttemptId { epoch: self.epoch, serial: self.last_attempt_serial };
             let mut turn = self.turn(ticket.run);
-            match params::of_task(turn.run, ticket.task) {
+            match turn.scope(ticket.task).values_for_worker(id) {
                 Ok(values) => {
                     turn.start_attempt(ticket.task, id, worker, lost_after);
                     turn.launch(ticket.task, values);
                 }
                 Err(message) => {
                     turn.fail_task(ticket.task, Some(Reason::Unfit(message.into())));
-                    turn.settle();
+                    self.work_off();
                 }
             }
         }
+        self.work_off();
     }
 }
 

@@ -9,7 +9,7 @@ use iruka_model::{AttemptId, Name, RunId, TaskIndex, Time, WorkerId};
 use rustc_hash::FxHashMap;
 
 use crate::ConnectionId;
-use crate::groups::{GroupIndex, Groups, Ticket};
+use crate::groups::{GroupIndex, Groups, Pool, PoolKey, Pools, Ticket};
 
 #[derive(Default)]
 pub struct Worker {
@@ -61,6 +61,7 @@ pub struct Fleet {
     workers: FxHashMap<WorkerId, Worker>,
     connected: FxHashMap<ConnectionId, WorkerId>,
     groups: Groups,
+    pub pools: Pools,
     drained: BTreeSet<Name>,
 }
 
@@ -75,9 +76,15 @@ impl Presence for Fleet {
 }
 
 impl Fleet {
-    pub fn new(drained: Vec<Name>) -> Self {
-        let (workers, connected, groups) = Default::default();
-        Self { workers, connected, groups, drained: drained.into_iter().collect() }
+    pub fn new(drained: Vec<Name>, slots: BTreeMap<PoolKey, u32>) -> Self {
+        let (workers, connected, groups, pools) = Default::default();
+        let mut fleet = Self { workers, connected, groups, pools, drained: drained.into_iter().collect() };
+        slots.into_iter().for_each(|(key, slots)| fleet.change_pool(key, |pool| pool.slots = Some(slots)));
+        fleet
+    }
+
+    pub fn change_pool(&mut self, key: PoolKey, change: impl FnOnce(&mut Pool)) {
+        self.pools.change(key, &mut self.groups, change);
     }
 
     /// The most urgent task that can start now, and the worker for it.
@@ -86,14 +93,25 @@ impl Fleet {
         self.groups.all[group].free.first().map(|&(_, worker)| (ticket, worker))
     }
 
-    pub fn enqueue(&mut self, group: &str, ticket: Ticket) {
-        let group = self.groups.index(group);
-        self.groups.change(group, |group| _ = group.queue.insert(ticket));
+    pub fn enqueue(&mut self, group: &str, pool: Option<PoolKey>, ticket: Ticket) {
+        self.change_queue(group, pool, |queue| _ = queue.insert(ticket));
     }
 
-    pub fn dequeue(&mut self, group: &str, ticket: Ticket) {
+    pub fn dequeue(&mut self, group: &str, pool: Option<PoolKey>, ticket: Ticket) {
+        self.change_queue(group, pool, |queue| _ = queue.remove(&ticket));
+    }
+
+    fn change_queue(
+        &mut self,
+        group: &str,
+        pool: Option<PoolKey>,
+        change: impl FnOnce(&mut BTreeSet<Ticket>),
+    ) {
         let group = self.groups.index(group);
-        self.groups.change(group, |group| _ = group.queue.remove(&ticket));
+        match pool {
+            Some(pool) => self.change_pool(pool, |pool| change(pool.queues.entry(group).or_default())),
+            None => self.groups.change(group, |group| change(&mut group.queue)),
+        }
     }
 
     /// A copy of the name that all the group's queued tasks share.

@@ -1,9 +1,9 @@
-//! Each worker group's queue and free workers.
+//! Each worker group's queue and free workers, and the pools that hold tasks back from those queues.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use iruka_model::spec::Priority;
-use iruka_model::{Name, RunId, TaskIndex, WorkerId};
+use iruka_model::{Name, RunId, TaskIndex, WorkerId, WorkspaceId, workspace};
 
 /// A place in a queue. The order of the fields is the order of dispatch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,5 +57,63 @@ impl Groups {
             }
             self.offers.extend(offer.map(|ticket| (ticket, index)));
         }
+    }
+}
+
+pub type PoolKey = (WorkspaceId, Name);
+
+/// While a pool has room, the first of its tasks for each group stands in that group's queue. So a task takes its
+/// pool's slot and its worker's at the same moment, and one whose group has no worker holds up no other.
+#[derive(Default)]
+pub struct Pool {
+    /// `None` if it has been deleted. A retried run may still name it, and then waits for it to be made again.
+    pub slots: Option<u32>,
+    pub running: u32,
+    pub queues: BTreeMap<GroupIndex, BTreeSet<Ticket>>,
+}
+
+impl Pool {
+    fn heads(&self) -> impl Iterator<Item = (GroupIndex, Ticket)> {
+        let has_room = self.running < self.slots.unwrap_or(0);
+        self.queues
+            .iter()
+            .filter(move |_| has_room)
+            .filter_map(|(&group, queue)| Some((group, *queue.first()?)))
+    }
+
+    pub fn waiting(&self) -> u32 {
+        self.queues.values().map(|queue| queue.len() as u32).sum()
+    }
+}
+
+#[derive(Default)]
+pub struct Pools(BTreeMap<PoolKey, Pool>);
+
+impl Pools {
+    pub fn get(&self, key: &PoolKey) -> Option<&Pool> {
+        self.0.get(key).filter(|pool| pool.slots.is_some())
+    }
+
+    /// The one way to change a pool: its tasks are taken out of the groups' queues, and put back as they are after.
+    pub fn change(&mut self, key: PoolKey, groups: &mut Groups, change: impl FnOnce(&mut Pool)) {
+        let pool = self.0.entry(key).or_default();
+        pool.heads()
+            .for_each(|(group, ticket)| groups.change(group, |group| _ = group.queue.remove(&ticket)));
+        change(pool);
+        pool.heads().for_each(|(group, ticket)| groups.change(group, |group| _ = group.queue.insert(ticket)));
+    }
+
+    pub fn view(&self, workspace: WorkspaceId) -> Vec<workspace::Pool> {
+        let pools =
+            self.0.range((workspace, Name::default())..).take_while(|((owner, _), _)| *owner == workspace);
+        let view = |((_, name), pool): (&PoolKey, &Pool)| {
+            Some(workspace::Pool {
+                name: name.clone(),
+                slots: pool.slots?,
+                running: pool.running,
+                waiting: pool.waiting(),
+            })
+        };
+        pools.filter_map(view).collect()
     }
 }

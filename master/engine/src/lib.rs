@@ -5,21 +5,30 @@
 //! away and a new one is made from the store.
 
 mod absence;
+mod agenda;
 mod ancestry;
 mod attempts;
+mod branches;
 mod catalog;
+mod children;
 mod commands;
 mod control;
+mod depends;
 mod dispatch;
 mod drain;
 mod fleet;
 mod groups;
+mod lanes;
 mod messages;
 mod outputs;
-mod params;
 mod progress;
+mod redo;
 mod run;
+mod schedules;
+mod scope;
 mod sessions;
+mod start;
+mod tasks;
 mod timers;
 mod watchers;
 
@@ -33,9 +42,12 @@ use iruka_model::workspace::DEFAULT_WORKSPACE;
 use iruka_model::{Duration, Epoch, Name, RunId, Time};
 use rustc_hash::FxHashMap;
 
+use agenda::Agenda;
 use catalog::Catalog;
 use commands::Commands;
+use depends::Upstreams;
 use fleet::Fleet;
+use lanes::Lanes;
 pub use messages::{Bar, Batch, Caller, ConnectionId, Effect, Input, Load, Loaded};
 use progress::Turn;
 use run::Run;
@@ -52,6 +64,7 @@ pub struct Engine {
     settings: Settings,
     epoch: Epoch,
     now: Time,
+    leading_since: Time,
     last_run: RunId,
     last_attempt_serial: i64,
     catalog: Catalog,
@@ -59,6 +72,9 @@ pub struct Engine {
     runs: FxHashMap<RunId, Run>,
     /// The runs that the open batch has had a turn with.
     touched: Vec<RunId>,
+    agenda: Agenda,
+    lanes: Lanes,
+    upstreams: Upstreams,
     fleet: Fleet,
     timers: Timers,
     commands: Commands,
@@ -71,17 +87,21 @@ pub struct Engine {
 
 impl Engine {
     /// Carries on from the last commit. Every worker counts as absent until it says hello.
-    pub fn new(settings: Settings, epoch: Epoch, now: Time, snapshot: Snapshot) -> Self {
+    pub fn new(settings: Settings, epoch: Epoch, now: Time, mut snapshot: Snapshot) -> Self {
         let mut engine = Self {
             settings,
             epoch,
             now,
+            leading_since: now,
             last_run: snapshot.last_run,
             last_attempt_serial: 0,
-            catalog: Catalog::new(snapshot.workspaces, snapshot.workflows),
+            catalog: Catalog::new(&mut snapshot),
             runs: FxHashMap::default(),
             touched: Vec::new(),
-            fleet: Fleet::new(snapshot.drained_workers),
+            agenda: Agenda::default(),
+            lanes: Lanes::default(),
+            upstreams: Upstreams::default(),
+            fleet: Fleet::new(snapshot.drained_workers, snapshot.pools),
             timers: Timers::default(),
             commands: Commands::default(),
             watchers: Watchers::default(),
@@ -89,9 +109,11 @@ impl Engine {
             changes: Changes::default(),
             effects: Vec::new(),
         };
-        engine.catalog.ensure_workspace(&DEFAULT_WORKSPACE.into(), now, &mut engine.changes);
+        engine.catalog.ensure_workspace(&DEFAULT_WORKSPACE.into(), now);
+        engine.arm_schedules();
         for stored in snapshot.active_runs {
             engine.catalog.remember(&stored.version);
+            engine.lanes.restore(&stored.record);
             engine.hold(stored).restore();
         }
         // Their attempts are then unknown, and so are ended as each worker says hello.
@@ -101,6 +123,8 @@ impl Engine {
         for worker in engine.fleet.ids() {
             engine.await_return(worker);
         }
+        engine.release_all_lanes();
+        engine.work_off();
         engine
     }
 
@@ -112,6 +136,11 @@ impl Engine {
             Input::Request(caller, Request::Watch(run)) => self.watch(caller, run, Interest::Whole),
             Input::Request(caller, Request::Workers) => {
                 self.effects.push(Effect::Reply(caller, Ok(Answer::Workers(self.fleet.view(|_| true)))));
+            }
+            Input::Request(caller, Request::Pools(workspace)) => {
+                let pools =
+                    self.catalog.workspace(&workspace).map(|workspace| self.fleet.pools.view(workspace.code));
+                self.effects.push(Effect::Reply(caller, pools.map(Answer::Pools)));
             }
             Input::Request(caller, Request::Idle(worker)) => _ = self.idle_waiters.insert(caller, worker),
             Input::CallDropped(caller) => {
@@ -127,14 +156,19 @@ impl Engine {
                 self.idle_waiters.retain(|caller, _| caller.connection != connection);
                 self.part_with(connection);
             }
-            Input::Loaded(load, loaded) => self.resume_commands(&load, loaded),
+            Input::Loaded(Load::History(watch, _), loaded) => self.learn_history(watch, loaded),
+            Input::Loaded(load, loaded) => self.resume_parked(&load, loaded),
         }
+        self.work_off();
     }
 
     /// Closes the open batch. Slots are given out only here, so that priorities hold across all its inputs.
     pub fn seal(&mut self, now: Time) -> Batch {
         self.advance(now);
+        self.agenda.recall_deferred();
+        self.work_off();
         self.dispatch();
+        self.agenda.begin_batch();
         for id in mem::take(&mut self.touched) {
             let run = self.runs.get_mut(&id).expect("a touched run is held until it is sealed");
             self.watchers.inform(run, &self.fleet, &mut self.effects);
@@ -151,7 +185,7 @@ impl Engine {
 
     /// When [`Engine::seal`] has work to do even if nothing else happens.
     pub fn next_deadline(&self) -> Option<Time> {
-        self.timers.next()
+        if self.agenda.has_deferred() { Some(self.now) } else { self.timers.next() }
     }
 
     fn advance(&mut self, now: Time) {
@@ -159,10 +193,13 @@ impl Engine {
         self.now = now;
         while let Some(timer) = self.timers.pop_due(self.now) {
             match timer {
-                Timer::Retry(run, task) => self.turn(run).make_ready(task),
-                Timer::Timeout(run, task) => self.turn(run).cancel(task),
+                Timer::Wake(run, task) => self.turn(run).wake(task),
+                Timer::Timeout(run, task) => self.turn(run).time_out(task),
+                Timer::RunTimeout(run) => self.turn(run).time_out_run(),
+                Timer::Tick(workflow) => self.tick(workflow),
                 Timer::Absence(worker) => self.note_absence(worker),
             }
+            self.work_off();
         }
     }
 
@@ -171,9 +208,15 @@ impl Engine {
         if !mem::replace(&mut run.touched, true) {
             self.touched.push(id);
         }
+        if !mem::replace(&mut run.stirred, true) {
+            self.agenda.stirred.push_back(id);
+        }
         Turn {
             run,
             now: self.now,
+            catalog: &self.catalog,
+            agenda: &mut self.agenda,
+            upstreams: &mut self.upstreams,
             fleet: &mut self.fleet,
             timers: &mut self.timers,
             effects: &mut self.effects,
@@ -182,7 +225,7 @@ impl Engine {
 
     fn hold(&mut self, stored: iruka_model::run::StoredRun) -> Turn<'_> {
         let id = stored.record.id;
-        let workspace = self.catalog.workspace_name(stored.record.workspace).clone();
+        let workspace = self.catalog.settings(stored.record.workspace).name.clone();
         self.runs.insert(id, Run::new(stored, workspace));
         self.turn(id)
     }

@@ -3,7 +3,7 @@
 use iruka_model::attempt::{Heartbeat, Hello, Order, Report};
 use iruka_model::changes::Changes;
 use iruka_model::command::{Receipt, Reply, Request};
-use iruka_model::run::StoredRun;
+use iruka_model::run::{HistoryQuery, PastRun, StoredRun};
 use iruka_model::workspace::Version;
 use iruka_model::{Duration, Name, RunId, Time, WorkerId, WorkflowId};
 
@@ -59,6 +59,8 @@ pub enum Load {
     Receipt(Name),
     Version(WorkflowId, u32),
     Run(RunId),
+    /// With the number of the dependency that asks.
+    History(u64, HistoryQuery),
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +68,7 @@ pub enum Loaded {
     Receipt(Receipt),
     Version(Version),
     Run(StoredRun),
+    History(Vec<PastRun>),
     Missing,
     /// It is there, but makes no sense. Only those who asked for it are affected.
     Unreadable(String),

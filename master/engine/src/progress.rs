@@ -1,169 +1,195 @@
-//! How a run moves along its graph: which tasks become ready, and when the run ends.
+//! How a run moves along its graph, and when it ends.
 
-use std::sync::Arc;
-
-use iruka_model::run::{Reason, RunState, TaskState};
+use iruka_model::run::{Reason, RunReason, RunState, TaskRecord, TaskState};
 use iruka_model::spec::OnFailure;
 use iruka_model::{TaskIndex, Time};
 
 use crate::Effect;
+use crate::agenda::{Agenda, Todo};
+use crate::catalog::Catalog;
+use crate::depends::Upstreams;
 use crate::fleet::Fleet;
 use crate::run::Run;
+use crate::scope::Scope;
 use crate::timers::{Timer, Timers};
 
-/// One run, with all that a change to it can reach.
+/// One run, with all that a change to it can reach. The engine settles the run after each.
 pub struct Turn<'a> {
     pub run: &'a mut Run,
     pub now: Time,
+    pub catalog: &'a Catalog,
+    pub agenda: &'a mut Agenda,
+    pub upstreams: &'a mut Upstreams,
     pub fleet: &'a mut Fleet,
     pub timers: &'a mut Timers,
     pub effects: &'a mut Vec<Effect>,
 }
 
 impl Turn<'_> {
-    /// Starts a new or retried run.
+    pub fn scope(&self, task: TaskIndex) -> Scope<'_> {
+        Scope::of_task(self.catalog, self.now, self.run, task)
+    }
+
+    /// Lets a new or reopened run go.
     pub fn begin(&mut self) {
-        self.run.set_state(RunState::Running);
+        let (now, timeout) = (self.now, self.run.workflow.timeout.filter(|timeout| timeout.millis() > 0));
+        let is_new =
+            |task: &TaskRecord| task.progress.state == TaskState::Pending && task.attempts.is_empty();
+        let is_new = self.run.tasks.iter().all(is_new);
+        let record = self.run.edit_record();
+        record.state = RunState::Running;
+        record.deadline = timeout.map(|timeout| now + timeout);
+        if is_new {
+            record.started_at = now;
+        }
+        self.set_run_timeout();
+        self.find_decidable();
+    }
+
+    pub fn find_decidable(&mut self) {
         let mut decidable = self.run.in_state(TaskState::Pending);
         decidable.retain(|&task| self.run.unended_before[task as usize] == 0);
-        self.decide(decidable);
-        self.settle();
+        self.run.decidable = decidable;
+    }
+
+    fn set_run_timeout(&mut self) {
+        if let Some(deadline) = self.run.record.deadline {
+            self.timers.set(deadline, Timer::RunTimeout(self.run.record.id));
+        }
     }
 
     /// Puts a run from the store back into the queues, timers and workers that its records imply.
     pub fn restore(&mut self) {
+        let id = self.run.record.id;
+        self.set_run_timeout();
         for task in self.run.workflow.indexes() {
-            match self.run.state(task) {
-                TaskState::Running => self.track_attempt(task),
-                TaskState::Waiting => self.enter_wait(task),
+            let progress = self.run.progress(task);
+            if let Some(deadline) = progress.steering.deadline {
+                self.timers.set(deadline, Timer::Timeout(id, task));
+            }
+            match (progress.state, &progress.reason) {
+                (TaskState::Running, _) if self.run.workflow.task(task).needs_worker() => {
+                    self.track_attempt(task)
+                }
+                (TaskState::Running, _) | (TaskState::Waiting, Some(Reason::Awaiting(_))) => {
+                    self.agenda.push(Todo::Advance(id, task));
+                }
+                (TaskState::Waiting, _) => self.enter_wait(task),
                 _ => {}
             }
         }
     }
 
-    /// Ends a task, and decides those that were waiting only for it.
+    /// Those that were waiting only for this task are decided when the run is settled.
     pub fn end_task(&mut self, task: TaskIndex, state: TaskState, reason: Option<Reason>) {
-        let mut decidable = Vec::new();
-        self.mark_ended(task, state, reason, &mut decidable);
-        self.decide(decidable);
-    }
-
-    /// A list rather than recursion, since a failure can cascade down a chain of any length.
-    fn decide(&mut self, mut decidable: Vec<TaskIndex>) {
-        let workflow = Arc::clone(&self.run.workflow);
-        while let Some(task) = decidable.pop() {
-            let blocker =
-                workflow.graph().predecessors(task).iter().find(|&&before| !self.run.has_passed(before));
-            let (state, reason) = match blocker {
-                Some(&blocker) => (TaskState::UpstreamFailed, Some(self.blame(blocker))),
-                None if !workflow.task(task).is_enabled() => (TaskState::Skipped, Some(Reason::Disabled)),
-                None if workflow.task(task).kind.is_none() => (TaskState::Succeeded, None),
-                None => {
-                    self.make_ready(task);
-                    continue;
-                }
-            };
-            self.mark_ended(task, state, reason, &mut decidable);
-        }
-    }
-
-    fn blame(&self, blocker: TaskIndex) -> Reason {
-        match &self.run.progress(blocker).reason {
-            Some(cause @ Reason::Upstream(_)) => cause.clone(),
-            _ => Reason::Upstream(self.run.workflow.task_name(blocker).clone()),
-        }
-    }
-
-    /// Adds to `decidable` the successors for which this was the last predecessor to end.
-    pub fn mark_ended(
-        &mut self,
-        task: TaskIndex,
-        state: TaskState,
-        reason: Option<Reason>,
-        decidable: &mut Vec<TaskIndex>,
-    ) {
         self.set_task(task, state, reason);
         let run = &mut *self.run;
         run.unended -= 1;
+        run.news.push(task);
         for &next in run.workflow.graph().successors(task) {
             run.unended_before[next as usize] -= 1;
-            if run.unended_before[next as usize] == 0 && run.state(next) == TaskState::Pending {
-                decidable.push(next);
+            if run.unended_before[next as usize] == 0 {
+                run.decidable.push(next);
             }
         }
     }
 
-    pub fn make_ready(&mut self, task: TaskIndex) {
-        let reason = match self.run.record.state {
-            RunState::Pausing | RunState::Paused => Reason::Paused,
-            _ => Reason::Slot(self.fleet.group_name(self.run.workflow.policy(task).worker_group)),
-        };
-        self.set_task(task, TaskState::Waiting, Some(reason));
-    }
-
-    /// The one way to change a task's state. It keeps the queues and retry timers in step with the reason.
+    /// The one way to change a task's state. It keeps queues, timers and dependencies in step with the reason.
     pub fn set_task(&mut self, task: TaskIndex, state: TaskState, reason: Option<Reason>) {
+        let id = self.run.record.id;
+        let goes_on = match reason {
+            Some(Reason::Awaiting(_) | Reason::Approval(_) | Reason::Sleep(_)) => state == TaskState::Waiting,
+            _ => state == TaskState::Running,
+        };
         self.leave_wait(task);
         let progress = &mut self.run.edit(task).progress;
+        if !goes_on {
+            if let Some(deadline) = progress.steering.deadline.take() {
+                self.timers.clear(deadline, Timer::Timeout(id, task));
+            }
+            if let Some(Reason::Awaiting(_)) = progress.reason {
+                self.upstreams.release((id, task));
+            }
+        }
         progress.state = state;
         progress.reason = reason;
         self.enter_wait(task);
     }
 
     fn enter_wait(&mut self, task: TaskIndex) {
-        match &self.run.progress(task).reason {
-            Some(Reason::Slot(group)) => self.fleet.enqueue(group, self.run.ticket(task)),
-            Some(Reason::Retry(at)) => self.timers.set(*at, Timer::Retry(self.run.record.id, task)),
+        let (run, workspace) = (&*self.run, self.run.record.workspace);
+        match &run.progress(task).reason {
+            Some(Reason::Slot(group)) => self.fleet.enqueue(group, None, run.ticket(task)),
+            Some(Reason::PoolSlot(slot)) => {
+                self.fleet.enqueue(&slot.0, Some((workspace, slot.1.clone())), run.ticket(task))
+            }
+            Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at)) => {
+                self.timers.set(*at, Timer::Wake(run.record.id, task))
+            }
             _ => {}
         }
     }
 
     fn leave_wait(&mut self, task: TaskIndex) {
-        match &self.run.progress(task).reason {
-            Some(Reason::Slot(group)) => self.fleet.dequeue(group, self.run.ticket(task)),
-            Some(Reason::Retry(at)) => self.timers.clear(*at, Timer::Retry(self.run.record.id, task)),
+        let (run, workspace) = (&*self.run, self.run.record.workspace);
+        match &run.progress(task).reason {
+            Some(Reason::Slot(group)) => self.fleet.dequeue(group, None, run.ticket(task)),
+            Some(Reason::PoolSlot(slot)) => {
+                self.fleet.dequeue(&slot.0, Some((workspace, slot.1.clone())), run.ticket(task))
+            }
+            Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at)) => {
+                self.timers.clear(*at, Timer::Wake(run.record.id, task))
+            }
             _ => {}
         }
     }
 
-    /// Applies `on_failure` to a task that will not be tried again by itself.
-    pub fn fail_task(&mut self, task: TaskIndex, reason: Option<Reason>) {
-        let stopping = self.run.record.state == RunState::Stopping;
-        match self.run.workflow.policy(task).on_failure {
-            // A task that cannot be handed out would fail again on resuming, so that does not pause.
-            OnFailure::Pause if !stopping && reason.is_none() => {
-                self.set_task(task, TaskState::Waiting, Some(Reason::FailedAndPaused));
-                self.hold_back();
+    /// Decides what can be decided, and brings the run's state in line with its tasks. It works from a list
+    /// rather than by recursion, since a failure can cascade down a chain of any length.
+    pub fn settle(&mut self) {
+        while let Some(task) = self.run.decidable.pop() {
+            if self.run.state(task) == TaskState::Pending && !self.run.is_stopping() {
+                self.decide(task);
             }
-            OnFailure::StopRun if !stopping => {
-                self.end_task(task, TaskState::Failed, reason);
-                self.stop_tasks();
-            }
-            _ => self.end_task(task, TaskState::Failed, reason),
+        }
+        if std::mem::take(&mut self.run.stops_for_failure) && !self.run.is_stopping() {
+            self.stop();
+        }
+        let state = self.run.record.state;
+        if state.is_final() || state == RunState::Queued {
+            return;
+        }
+        if self.run.unended == 0 {
+            self.end_run(self.outcome());
+        } else if self.run.is_paused() {
+            self.run.set_state(if self.run.busy == 0 { RunState::Paused } else { RunState::Pausing });
         }
     }
 
-    /// Brings the run's state in line with its tasks. Every change to a run ends with this.
-    pub fn settle(&mut self) {
-        if self.run.unended == 0 {
-            self.run.record.ended_at = Some(self.now);
-            self.run.set_state(self.outcome());
-        } else if self.run.record.state == RunState::Pausing && self.run.running == 0 {
-            self.run.set_state(RunState::Paused);
+    pub fn end_run(&mut self, state: RunState) {
+        let record = self.run.edit_record();
+        (record.state, record.ended_at) = (state, Some(self.now.max(record.started_at)));
+        if let Some(deadline) = record.deadline.take() {
+            self.timers.clear(deadline, Timer::RunTimeout(record.id));
         }
     }
 
     fn outcome(&self) -> RunState {
-        let run = &self.run;
-        let stopped_the_run = |task| {
-            run.state(task) == TaskState::Failed && run.workflow.policy(task).on_failure == OnFailure::StopRun
-        };
-        if run.workflow.indexes().all(|task| run.has_passed(task)) {
+        let run = &*self.run;
+        let any = |holds: &dyn Fn(TaskIndex) -> bool| run.workflow.indexes().any(holds);
+        let stopped_the_run =
+            |task| run.fails_the_run(task) && run.workflow.policy(task).on_failure == OnFailure::StopRun;
+        let (has_failed, was_cut) =
+            (any(&|task| run.fails_the_run(task)), any(&|task| run.state(task) == TaskState::Stopped));
+        if !has_failed && !was_cut {
             RunState::Succeeded
-        } else if run.record.state == RunState::Stopping && !run.workflow.indexes().any(stopped_the_run) {
-            RunState::Stopped
-        } else {
+        } else if run.record.reason == Some(RunReason::TimedOut)
+            || any(&stopped_the_run)
+            || has_failed && !run.is_stopping()
+        {
             RunState::Failed
+        } else {
+            RunState::Stopped
         }
     }
 }

@@ -1,14 +1,17 @@
 //! One run in memory: its records, counts derived from them, and what has changed since the last batch.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::Arc;
 
-use iruka_model::changes::{AttemptChange, Changes, TaskChange};
+use iruka_model::changes::{AttemptChange, Changes, ChildChange, TaskChange};
 use iruka_model::run::{
-    AttemptRecord, RunRecord, RunState, RunView, StoredRun, TaskProgress, TaskRecord, TaskState, TaskView,
+    AttemptRecord, ChildRecord, RunRecord, RunState, RunView, StoredRun, TaskProgress, TaskRecord, TaskState,
+    TaskView, fails_the_run,
 };
-use iruka_model::spec::OnFailure;
+use iruka_model::spec::TaskKind;
+use iruka_model::workspace::Version;
 use iruka_model::{Name, TaskIndex, ValidWorkflow};
 
 use crate::fleet::Fleet;
@@ -20,37 +23,77 @@ pub struct Run {
     pub workspace: Name,
     pub workflow: Arc<ValidWorkflow>,
     pub tasks: Vec<TaskRecord>,
+    retired: BTreeMap<Name, TaskRecord>,
     /// For each task, how many of its predecessors have not ended.
     pub unended_before: Vec<u32>,
     pub unended: u32,
-    pub running: u32,
-    pub outputs: Outputs,
+    /// The attempts and child runs that a pause has to wait for.
+    pub busy: u32,
+    pub broods: BTreeMap<TaskIndex, Brood>,
+    /// A cell, since looking an output up fills a cache.
+    pub outputs: RefCell<Outputs>,
+    /// Tasks whose predecessors have all ended. Settling the run empties it.
+    pub decidable: Vec<TaskIndex>,
+    /// A failure has asked for the run to be stopped, once its descendants have been told.
+    pub stops_for_failure: bool,
     pub touched: bool,
+    pub stirred: bool,
+    /// The state that others were last told of, and the tasks that have ended or reopened since.
+    pub announced: Option<RunState>,
+    pub news: Vec<TaskIndex>,
     record_changed: bool,
     /// Each changed task, with the index of its first attempt that may have changed.
     changed: BTreeMap<TaskIndex, usize>,
+    changed_children: BTreeSet<(TaskIndex, usize)>,
+    /// What was changed under an earlier version, whose indexes no longer hold.
+    carried: Option<Box<Changes>>,
+}
+
+/// Counts over one task's children.
+#[derive(Default)]
+pub struct Brood {
+    pub active: u32,
+    /// No child before this one is yet to be started.
+    pub next: usize,
+}
+
+fn is_active(child: &ChildRecord) -> bool {
+    child.state.is_some_and(|state| !state.is_final())
+}
+
+fn is_busy(child: &ChildRecord) -> bool {
+    matches!(child.state, Some(RunState::Running | RunState::Pausing | RunState::Stopping))
 }
 
 impl Run {
     pub fn new(stored: StoredRun, workspace: Name) -> Self {
-        let workflow = stored.version.definition;
         let mut run = Self {
+            announced: Some(stored.record.state),
             record: stored.record,
             workspace,
-            outputs: Outputs::new(&workflow, &stored.tasks),
-            workflow,
+            workflow: stored.version.definition,
             tasks: stored.tasks,
+            retired: stored.retired,
             unended_before: Vec::new(),
             unended: 0,
-            running: 0,
+            busy: 0,
+            broods: BTreeMap::new(),
+            outputs: RefCell::default(),
+            decidable: Vec::new(),
+            stops_for_failure: false,
             touched: false,
+            stirred: false,
+            news: Vec::new(),
             record_changed: false,
             changed: BTreeMap::new(),
+            changed_children: BTreeSet::new(),
+            carried: None,
         };
         run.recount();
         run
     }
 
+    /// Derives everything afresh from the records.
     pub fn recount(&mut self) {
         let unended = |task: TaskIndex| !self.state(task).is_final();
         let unended_before = |task| {
@@ -58,12 +101,42 @@ impl Run {
         };
         let counts = self.workflow.indexes().map(unended_before).collect();
         self.unended = self.workflow.indexes().filter(|&task| unended(task)).count() as u32;
-        self.running = self.in_state(TaskState::Running).len() as u32;
         self.unended_before = counts;
+        self.outputs = Outputs::new(&self.workflow, &self.tasks).into();
+        (self.busy, self.broods) = Default::default();
+        for (task, record) in (0..).zip(&self.tasks) {
+            self.busy += u32::from(record.attempts.last().is_some_and(|attempt| !attempt.state.is_final()));
+            if !record.children.is_empty() {
+                self.busy += record.children.iter().filter(|child| is_busy(child)).count() as u32;
+                let active = record.children.iter().filter(|child| is_active(child)).count() as u32;
+                self.broods.insert(task, Brood { active, next: 0 });
+            }
+        }
+    }
+
+    /// Each task keeps the record of its name. Only for a run that has ended.
+    pub fn move_to(&mut self, version: &Version) {
+        let mut carried = self.carried.take().unwrap_or_default();
+        self.flush_tasks(&mut carried);
+        self.carried = Some(carried);
+        self.retired.extend(self.workflow.tasks.keys().cloned().zip(mem::take(&mut self.tasks)));
+        self.workflow = Arc::clone(&version.definition);
+        self.tasks =
+            self.workflow.tasks.keys().map(|name| self.retired.remove(name).unwrap_or_default()).collect();
+        self.edit_record().version = version.number;
+        self.news.clear();
+    }
+
+    pub fn kind(&self, task: TaskIndex) -> Option<&TaskKind> {
+        self.workflow.task(task).kind.as_ref()
     }
 
     pub fn progress(&self, task: TaskIndex) -> &TaskProgress {
         &self.tasks[task as usize].progress
+    }
+
+    pub fn children(&self, task: TaskIndex) -> &[ChildRecord] {
+        &self.tasks[task as usize].children
     }
 
     pub fn state(&self, task: TaskIndex) -> TaskState {
@@ -74,17 +147,20 @@ impl Run {
         self.workflow.indexes().filter(|&task| self.state(task) == state).collect()
     }
 
+    pub fn is_paused(&self) -> bool {
+        matches!(self.record.state, RunState::Pausing | RunState::Paused)
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.record.state == RunState::Stopping
+    }
+
     pub fn latest_attempt(&self, task: TaskIndex) -> &AttemptRecord {
         self.tasks[task as usize].attempts.last().expect("a running task has an attempt")
     }
 
-    /// Whether the task has ended in a way that lets its successors run, and the run succeed.
-    pub fn has_passed(&self, task: TaskIndex) -> bool {
-        match self.state(task) {
-            TaskState::Succeeded | TaskState::Skipped => true,
-            TaskState::Failed => self.workflow.policy(task).on_failure == OnFailure::Ignore,
-            _ => false,
-        }
+    pub fn fails_the_run(&self, task: TaskIndex) -> bool {
+        fails_the_run(&self.workflow, &self.tasks, task)
     }
 
     pub fn ticket(&self, task: TaskIndex) -> Ticket {
@@ -104,9 +180,39 @@ impl Run {
         record
     }
 
-    pub fn set_state(&mut self, state: RunState) {
-        self.record.state = state;
+    /// The one way to change a child. It leaves the task's own row alone.
+    pub fn edit_child(&mut self, task: TaskIndex, item: usize, change: impl FnOnce(&mut ChildRecord)) {
+        let (child, brood) =
+            (&mut self.tasks[task as usize].children[item], self.broods.entry(task).or_default());
+        brood.active -= u32::from(is_active(child));
+        self.busy -= u32::from(is_busy(child));
+        change(child);
+        brood.active += u32::from(is_active(child));
+        self.busy += u32::from(is_busy(child));
+        if child.state.is_none() {
+            brood.next = brood.next.min(item);
+        }
+        self.changed_children.insert((task, item));
+    }
+
+    /// Only where none of the task's children is active.
+    pub fn replace_children(&mut self, task: TaskIndex, children: Vec<ChildRecord>) {
+        self.changed_children.extend((0..children.len()).map(|item| (task, item)));
+        self.broods.remove(&task);
+        let record = self.edit(task);
+        record.progress.steering.children = children.len() as u32;
+        record.children = children;
+    }
+
+    pub fn edit_record(&mut self) -> &mut RunRecord {
         self.record_changed = true;
+        &mut self.record
+    }
+
+    pub fn set_state(&mut self, state: RunState) {
+        if self.record.state != state {
+            self.edit_record().state = state;
+        }
     }
 
     pub fn has_changed(&self) -> bool {
@@ -123,7 +229,12 @@ impl Run {
 
     fn view(&self, tasks: impl Iterator<Item = TaskIndex>, fleet: &Fleet) -> RunView {
         let tasks = tasks.map(|task| {
-            TaskView::new(self.workflow.task_name(task).clone(), &self.tasks[task as usize], fleet)
+            TaskView::new(
+                self.workflow.task_name(task).clone(),
+                &self.tasks[task as usize],
+                &self.record.zone,
+                fleet,
+            )
         });
         RunView::new(&self.record, self.workspace.clone(), self.workflow.name.clone(), tasks.collect())
     }
@@ -134,12 +245,19 @@ impl Run {
         if mem::take(&mut self.record_changed) {
             changes.runs.push(self.record.clone());
         }
+        let Some(mut carried) = self.carried.take() else { return self.flush_tasks(changes) };
+        self.flush_tasks(&mut carried);
+        changes.tasks.extend(last_of_each(carried.tasks, |row| row.task.clone()));
+        changes.attempts.extend(last_of_each(carried.attempts, |row| (row.task.clone(), row.number)));
+        changes.children.extend(last_of_each(carried.children, |row| (row.task.clone(), row.item)));
+    }
+
+    fn flush_tasks(&mut self, changes: &mut Changes) {
         let run = self.record.id;
         for (task, first_attempt) in mem::take(&mut self.changed) {
             let (name, record) = (self.workflow.task_name(task), &self.tasks[task as usize]);
             changes.tasks.push(TaskChange { run, task: name.clone(), progress: record.progress.clone() });
-            for (index, attempt) in record.attempts.iter().enumerate().skip(first_attempt) {
-                let number = index as u32 + 1;
+            for (number, attempt) in (1..).zip(&record.attempts).skip(first_attempt) {
                 changes.attempts.push(AttemptChange {
                     run,
                     task: name.clone(),
@@ -148,5 +266,15 @@ impl Run {
                 });
             }
         }
+        for (task, item) in mem::take(&mut self.changed_children) {
+            if let Some(child) = self.children(task).get(item) {
+                let task = self.workflow.task_name(task).clone();
+                changes.children.push(ChildChange { run, task, item: item as u32, record: child.clone() });
+            }
+        }
     }
+}
+
+fn last_of_each<Row, Key: Ord>(rows: Vec<Row>, key: impl Fn(&Row) -> Key) -> impl Iterator<Item = Row> {
+    rows.into_iter().map(|row| (key(&row), row)).collect::<BTreeMap<_, _>>().into_values()
 }

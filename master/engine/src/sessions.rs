@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use iruka_model::AttemptId;
 use iruka_model::attempt::{Ending, Heartbeat, Hello, Order, Report};
 
-use crate::{ConnectionId, Effect, Engine, params};
+use crate::{ConnectionId, Effect, Engine};
 
 impl Engine {
     pub(crate) fn admit(&mut self, connection: ConnectionId, hello: Hello) {
@@ -43,7 +43,7 @@ impl Engine {
             } else if unwanted {
                 turn.write_off(task, Ending::Cancelled, None);
             } else {
-                match params::of_task(turn.run, task) {
+                match turn.scope(task).values_for_worker(id) {
                     Ok(values) => turn.launch(task, values),
                     Err(message) => turn.write_off(task, Ending::Failed, Some(message)),
                 }

@@ -1,12 +1,15 @@
 use std::collections::BTreeSet;
 
-use iruka_model::{RunId, TaskIndex, Time, WorkerId};
+use iruka_model::{RunId, TaskIndex, Time, WorkerId, WorkflowId};
 
 /// None is stored: each follows from a stored record, and is set again when that is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timer {
-    Retry(RunId, TaskIndex),
+    /// A retry delay, a delay or a sleep is over.
+    Wake(RunId, TaskIndex),
     Timeout(RunId, TaskIndex),
+    RunTimeout(RunId),
+    Tick(WorkflowId),
     Absence(WorkerId),
 }
 

@@ -42,6 +42,7 @@ pub fn prepare(assignment: &Assignment, host: &Host) -> Result<Work, String> {
         TaskKind::Shell(script) => shell::prepare(script, assignment, host),
         TaskKind::Python(program) => python::prepare(program, assignment, host),
         TaskKind::Echo(text) => echo::prepare(text, assignment, host),
+        _ => Err("this kind of task is the leader's own to run".to_owned()),
     }
 }
 

@@ -1,9 +1,15 @@
 //! Runs: their states, the records that are kept of them, and what users see of those.
 
+mod reasons;
 mod record;
 mod state;
 mod view;
+mod why;
 
-pub use record::{AttemptRecord, Reason, RunRecord, StoredRun, TaskProgress, TaskRecord};
+pub use record::{
+    AttemptRecord, Awaited, ChildRecord, HistoryQuery, Mode, Parent, PastRun, Preset, Reason, RunReason,
+    RunRecord, Steering, StoredRun, TaskProgress, TaskRecord, Trigger,
+};
 pub use state::{AttemptState, RunState, TaskState};
-pub use view::{AttemptView, RunView, TaskView};
+pub use view::{AttemptView, RunView, TaskView, TriggerKind};
+pub use why::{Why, WhyStep, fails_the_run};

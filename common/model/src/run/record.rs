@@ -1,4 +1,7 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{AttemptState, RunState, TaskState};
 use crate::workspace::Version;
@@ -11,13 +14,91 @@ pub struct RunRecord {
     pub workflow: WorkflowId,
     pub version: u32,
     pub state: RunState,
+    pub mode: Mode,
+    pub trigger: Trigger,
+    pub reason: Option<RunReason>,
     pub planned_at: Time,
+    /// The IANA zone of its macros and periods. Like the planned time, it never changes.
+    pub zone: Name,
+    /// When it was made, or for one that was queued, when it left the queue.
     pub started_at: Time,
+    /// When its `timeout` ends it.
+    pub deadline: Option<Time>,
     pub ended_at: Option<Time>,
     /// Given when the run was started. They outrank every other source.
     pub start_params: Values,
     /// The workflow's other parameters, rendered once at the start.
     pub params: Values,
+    /// The `params` of the run that called this one. They stand in for this workflow's of the same names.
+    pub inherited_params: Values,
+}
+
+impl RunRecord {
+    pub fn time_zone(&self) -> jiff::tz::TimeZone {
+        crate::time::zone(&self.zone)
+    }
+}
+
+/// What a run is worth to those who depend on its workflow.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Normal,
+    /// Some tasks were left out, so it counts only for those it ran.
+    Partial,
+    /// It really runs, even in a disabled workflow, but never counts.
+    Test,
+    /// No worker runs anything, and it never counts.
+    Dry,
+    /// It was recorded as done without running.
+    Marked,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    #[default]
+    Manual,
+    Schedule,
+    Parent(Parent),
+}
+
+/// The task that started a run as its sub-workflow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parent {
+    pub run: RunId,
+    pub task: Name,
+    /// Its place among that task's children.
+    pub item: u32,
+    /// 1 for the child of a run that is nobody's child.
+    pub depth: u32,
+}
+
+/// Why a run ended as it did, where its tasks do not say.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunReason {
+    /// This run was still active.
+    Discarded(RunId),
+    /// This run took its place.
+    Replaced(RunId),
+    TimedOut,
+    /// It could not be run at all.
+    Unfit(Box<str>),
 }
 
 /// One task of one run. A task that has no stored record has the default one.
@@ -25,6 +106,8 @@ pub struct RunRecord {
 pub struct TaskRecord {
     pub progress: TaskProgress,
     pub attempts: Vec<AttemptRecord>,
+    /// One for a `workflow` task, and one for each item of a `foreach`.
+    pub children: Vec<ChildRecord>,
 }
 
 impl TaskRecord {
@@ -43,6 +126,50 @@ pub struct TaskProgress {
     /// Lost attempts that were tried again without using a retry.
     pub losses_forgiven: u32,
     pub outputs: Values,
+    pub steering: Steering,
+}
+
+/// What few tasks have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Steering {
+    /// How it is to end, instead of running, once the tasks before it have.
+    pub preset: Option<Preset>,
+    /// When its `timeout` ends a task that has no attempts.
+    pub deadline: Option<Time>,
+    /// How many children it has. Stored rows past that are left from an earlier, longer list.
+    pub children: u32,
+    /// Whether its failed children are retried on their latest versions.
+    pub latest: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Preset {
+    NotSelected,
+    Succeed,
+    Skip,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ChildRecord {
+    /// The item of a `foreach`, as JSON.
+    pub item: Option<Box<str>>,
+    pub run: Option<RunId>,
+    /// `None` while its run is yet to be started, or retried.
+    pub state: Option<RunState>,
+    pub outputs: Values,
+}
+
+/// The planned time of another workflow that holds a `depends` task up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Awaited {
+    /// As the task names it.
+    pub workflow: Name,
+    pub task: Option<Name>,
+    /// The planned time, or the start of a period in which no run is planned.
+    pub time: Time,
+    pub run: Option<RunId>,
+    pub has_failed: bool,
 }
 
 /// Why a task waits, or why it ended as it did where its attempts do not say.
@@ -51,16 +178,39 @@ pub struct TaskProgress {
 pub enum Reason {
     /// Queued for a slot of this worker group.
     Slot(Name),
+    /// Queued for a slot of this worker group, and at the same time one of this pool.
+    PoolSlot(Box<(Name, Name)>),
     /// Sitting out its retry delay until this time.
     Retry(Time),
+    Delay(Time),
+    Sleep(Time),
     /// Ready, but its run is paused.
     Paused,
     /// It failed and paused its run; resuming tries it again.
     FailedAndPaused,
+    /// With the question.
+    Approval(Box<str>),
+    /// With the comment, which may be empty.
+    Approved(Box<str>),
+    Rejected(Box<str>),
+    /// What a `depends` task waits for, once it has looked, or what it gave up on.
+    Awaiting(Option<Box<Awaited>>),
+    /// A task with no attempts ran out of time, perhaps waiting for this.
+    TimedOut(Option<Box<Awaited>>),
+    /// A `switch` or `condition` took this one of its branches.
+    Chose(u32),
+    /// No taken path reaches it, and so none leads on from it.
+    NotTaken,
+    /// Its condition was false, and the tasks after it run all the same.
+    SkippedAlone,
     Disabled,
+    NotSelected,
+    /// An operator said how it ended.
+    Marked,
+    DryRun,
     /// This task, somewhere upstream, failed.
     Upstream(Name),
-    /// It could not be handed to a worker.
+    /// It could not be started, and would fare no better on a retry.
     Unfit(Box<str>),
 }
 
@@ -87,4 +237,40 @@ pub struct StoredRun {
     pub version: Version,
     /// One for each task of the version, in its order.
     pub tasks: Vec<TaskRecord>,
+    /// Tasks of versions that it was on before. They come back if a later version has them again.
+    pub retired: BTreeMap<Name, TaskRecord>,
+}
+
+impl StoredRun {
+    /// A run in which nothing has happened yet.
+    pub fn new(record: RunRecord, version: Version) -> Self {
+        Self {
+            tasks: vec![TaskRecord::default(); version.definition.tasks.len()],
+            record,
+            version,
+            retired: BTreeMap::new(),
+        }
+    }
+}
+
+/// Asks for the runs that a dependency could be about.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct HistoryQuery {
+    pub workflow: WorkflowId,
+    pub task: Option<Name>,
+    /// By planned time.
+    pub span: crate::schedule::Span,
+    /// Also the last few before the span that are neither dry nor test runs.
+    pub looks_back: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PastRun {
+    pub id: RunId,
+    pub planned_at: Time,
+    pub state: RunState,
+    pub mode: Mode,
+    pub reason: Option<RunReason>,
+    /// The state and preset of the task that was asked about, if it has a record.
+    pub task: Option<(TaskState, Option<Preset>)>,
 }

@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{AttemptRecord, AttemptState, Reason, RunRecord, RunState, TaskRecord, TaskState};
+use super::{
+    AttemptRecord, AttemptState, Mode, RunRecord, RunState, TaskRecord, TaskState, Trigger, reasons,
+};
 use crate::cluster::Presence;
 use crate::{Name, RunId, Time, Values};
 
@@ -14,6 +16,14 @@ pub struct RunView {
     pub workflow: Name,
     pub version: u32,
     pub state: RunState,
+    /// Why it is queued, or why it ended as it did where its tasks do not say.
+    pub reason: Option<String>,
+    pub mode: Mode,
+    pub trigger: TriggerKind,
+    /// The run that started this one as a sub-workflow.
+    pub parent: Option<RunId>,
+    /// The zone of its macros and periods.
+    pub timezone: Name,
     /// The time that the run is for. It never changes.
     pub planned_at: Time,
     pub started_at: Time,
@@ -35,6 +45,21 @@ pub struct TaskView {
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     pub outputs: Values,
     pub attempts: Vec<AttemptView>,
+    /// The runs that it has started as sub-workflows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<RunId>,
+    /// The run that it waits for, or whose failure it shares.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<RunId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TriggerKind {
+    Manual,
+    Schedule,
+    Parent,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -57,7 +82,17 @@ impl RunView {
     pub fn new(record: &RunRecord, workspace: Name, workflow: Name, tasks: Vec<TaskView>) -> Self {
         let mut params = record.params.clone();
         params.extend(record.start_params.clone());
+        let (trigger, parent) = match &record.trigger {
+            Trigger::Manual => (TriggerKind::Manual, None),
+            Trigger::Schedule => (TriggerKind::Schedule, None),
+            Trigger::Parent(parent) => (TriggerKind::Parent, Some(parent.run)),
+        };
         Self {
+            reason: reasons::of_run(record),
+            mode: record.mode,
+            trigger,
+            parent,
+            timezone: record.zone.clone(),
             id: record.id,
             workspace,
             workflow,
@@ -73,48 +108,20 @@ impl RunView {
 }
 
 impl TaskView {
-    pub fn new(name: Name, record: &TaskRecord, workers: &dyn Presence) -> Self {
+    pub fn new(name: Name, record: &TaskRecord, zone: &str, workers: &dyn Presence) -> Self {
         let attempts: Vec<_> = (1..).zip(&record.attempts).map(AttemptView::new).collect();
         let last_failure = attempts.last().and_then(|attempt| attempt.reason.as_deref());
-        let reason = match (&record.progress.reason, record.progress.state) {
-            (Some(reason), _) => Some(sentence(reason, last_failure.unwrap_or("failed"), workers)),
-            (None, TaskState::Failed) => last_failure.map(str::to_owned),
-            (None, TaskState::Running) => {
-                let silent = record.attempts.last().filter(|attempt| workers.is_unreachable(attempt.worker));
-                silent.map(|attempt| {
-                    format!(
-                        "worker `{}` is unreachable; the attempt is lost unless it returns",
-                        attempt.worker_name
-                    )
-                })
-            }
-            (None, _) => None,
-        };
+        let (reason, cause) = reasons::of_task(record, last_failure, zone, workers);
+        let runs = record.children.iter().filter_map(|child| child.run).collect();
         Self {
             name,
             state: record.progress.state,
             reason,
             outputs: record.progress.outputs.clone(),
             attempts,
+            runs,
+            cause,
         }
-    }
-}
-
-fn sentence(reason: &Reason, last_failure: &str, workers: &dyn Presence) -> String {
-    match reason {
-        Reason::Slot(group) => match workers.has_ready_worker(group) {
-            Some(false) => format!("no worker of group `{group}` is ready"),
-            Some(true) => format!("waiting for a free slot in worker group `{group}`"),
-            None => format!("waiting for a worker of group `{group}`"),
-        },
-        Reason::Retry(at) => {
-            format!("{last_failure}; the next attempt is at {:.0}", jiff::Timestamp::from(*at))
-        }
-        Reason::Paused => "the run is paused".to_owned(),
-        Reason::FailedAndPaused => format!("{last_failure}; resume the run to try again"),
-        Reason::Disabled => "the task is disabled".to_owned(),
-        Reason::Upstream(task) => format!("`{task}` failed"),
-        Reason::Unfit(message) => message.to_string(),
     }
 }
 

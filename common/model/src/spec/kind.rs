@@ -2,6 +2,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
+use super::{Call, Callee, Condition, Depends, Foreach, Switch};
+use crate::{Duration, Name};
+
 /// What a task does. In a file this is one key of the task, and its value is the kind's own settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -12,12 +15,60 @@ pub enum TaskKind {
     Python(String),
     /// Text to write to the log. No process is started.
     Echo(String),
+    /// Runs another workflow for the same planned time, and takes over its outputs.
+    Workflow(Call),
+    /// Runs another workflow once for each item of a list.
+    Foreach(Box<Foreach>),
+    /// Waits for runs of a workflow, holding no slot.
+    Depends(Box<Depends>),
+    /// Chooses the tasks to run by expressions.
+    Switch(Box<Switch>),
+    /// Chooses the tasks to run by how earlier ones ended.
+    Condition(Box<Condition>),
+    /// Waits this long, holding no slot.
+    Sleep(Duration),
+    /// Shows this question, and waits until someone approves or rejects it.
+    Approval(String),
 }
 
 impl TaskKind {
+    /// The texts that a worker renders. There are none for a kind that the engine runs itself.
     pub fn templates(&self) -> Vec<&str> {
         match self {
             Self::Shell(text) | Self::Python(text) | Self::Echo(text) => vec![text],
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn needs_worker(&self) -> bool {
+        !matches!(
+            self,
+            Self::Workflow(_)
+                | Self::Foreach(_)
+                | Self::Depends(_)
+                | Self::Switch(_)
+                | Self::Condition(_)
+                | Self::Sleep(_)
+                | Self::Approval(_)
+        )
+    }
+
+    pub fn callee(&self) -> Option<Callee<'_>> {
+        match self {
+            Self::Workflow(call) => Some(call.callee()),
+            Self::Foreach(foreach) => Some(foreach.callee()),
+            _ => None,
+        }
+    }
+
+    /// The tasks of each branch that it chooses among. The last is the one taken when nothing holds.
+    pub fn branches(&self) -> Vec<&[Name]> {
+        match self {
+            Self::Switch(switch) => {
+                switch.cases.iter().map(|case| &case.then[..]).chain([&switch.default[..]]).collect()
+            }
+            Self::Condition(condition) => vec![&condition.then, &condition.otherwise],
+            _ => Vec::new(),
         }
     }
 }

@@ -1,15 +1,26 @@
 //! A workflow as its author writes it. The doc comments here are the JSON Schema's descriptions.
 
+mod branch;
+mod call;
+mod depends;
+mod edge;
 mod kind;
+mod param;
 mod settings;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Name;
+use crate::schedule::Schedule;
+use crate::{Duration, Name};
+pub use branch::{Case, Check, Condition, Outcome, Switch};
+pub use call::{Call, CallWithParams, Callee, Foreach, Item, Items, locate};
+pub use depends::{Depends, OnUpstreamFailure, Which};
+pub use edge::{Edge, GuardedEdge, Join, On, Otherwise};
 pub use kind::TaskKind;
-pub use settings::{OnFailure, OnLost, Policy, Priority, TaskSettings};
+pub use param::{Declaration, Param, ParamType};
+pub use settings::{OnFailure, OnLost, Overlap, Policy, Priority, TaskSettings};
 
 /// Named templates, in the author's order.
 pub type Templates = IndexMap<String, String>;
@@ -29,15 +40,32 @@ pub struct Workflow {
     /// Whom to ask about it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
-    /// The IANA zone that its times are in, such as `Asia/Shanghai`. Default: UTC.
+    /// A disabled workflow takes only test runs. Default: true.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enabled: Option<bool>,
+    /// The IANA zone that its times are in, such as `Asia/Shanghai`. Default: the workspace's, at first UTC.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timezone: Option<String>,
+    /// When it starts by itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<Schedule>,
+    /// What becomes of a new run while earlier ones are active. Default: `parallel`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overlap: Option<Overlap>,
+    /// How many runs may be active before `overlap` applies; under `parallel`, more wait. Default: 1, or no limit
+    /// under `parallel`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub max_active_runs: Option<u32>,
+    /// How long a run may take before it is stopped and fails. Default, or `0s`: no limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Duration>,
     /// Whose tasks go first when runs compete for slots. Default: `medium`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub priority: Option<Priority>,
     /// Parameters for every task, used as `${name}`. Starting a run can override them.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub params: Templates,
+    pub params: IndexMap<String, Param>,
     /// Settings for every task that does not have its own.
     #[serde(default, skip_serializing_if = "TaskSettings::is_empty")]
     pub defaults: TaskSettings,
@@ -53,7 +81,10 @@ pub struct Task {
     pub description: Option<String>,
     /// The tasks that must end before this one starts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub after: Vec<Name>,
+    pub after: Vec<Edge>,
+    /// How the conditions in `after` combine. Default: the workspace's policy, at first `any`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub join: Option<Join>,
     /// A disabled task is skipped, and the tasks after it still run. Default: true.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub enabled: Option<bool>,
@@ -70,7 +101,28 @@ pub struct Task {
     pub kind: Option<TaskKind>,
 }
 
+impl Workflow {
+    pub fn is_enabled(&self) -> bool {
+        self.enabled.unwrap_or(true)
+    }
+}
+
 impl Task {
+    pub fn needs_worker(&self) -> bool {
+        self.kind.as_ref().is_some_and(TaskKind::needs_worker)
+    }
+
+    /// `defaults` are meant for scripts. A timeout or retries from there would end an approval, or multiply
+    /// with those inside a sub-workflow, so a task that needs no worker takes only `on_failure`.
+    pub fn policy<'a>(&'a self, defaults: &'a TaskSettings) -> Policy<'a> {
+        let all = self.settings.over(defaults);
+        if self.needs_worker() {
+            all
+        } else {
+            Policy { on_failure: all.on_failure, ..self.settings.over(&self.settings) }
+        }
+    }
+
     pub fn is_enabled(&self) -> bool {
         self.enabled.unwrap_or(true)
     }

@@ -18,6 +18,12 @@ pub struct TaskSettings {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = limits::BACKOFF))]
     pub retry_backoff: Option<f64>,
+    /// Retry only after these exit codes. Default: after any failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_on: Option<Vec<i32>>,
+    /// How long the task waits, once it could start, before it does. Default: none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delay: Option<Duration>,
     /// How long one attempt may run before it is ended and counts as a failure. Default, or `0s`: no limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Duration>,
@@ -27,6 +33,9 @@ pub struct TaskSettings {
     /// The workers that the task may go to. Default: `default`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worker_group: Option<Name>,
+    /// A pool of the workspace, which limits how many of its tasks run at once. Default: none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pool: Option<Name>,
     /// What follows once the last attempt has failed. Default: `block`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_failure: Option<OnFailure>,
@@ -45,9 +54,12 @@ pub struct Policy<'a> {
     pub retries: u32,
     pub retry_delay: Duration,
     pub retry_backoff: f64,
+    pub retry_on: Option<&'a [i32]>,
+    pub delay: Option<Duration>,
     pub timeout: Option<Duration>,
     pub priority: Priority,
     pub worker_group: &'a str,
+    pub pool: Option<&'a Name>,
     pub on_failure: OnFailure,
     pub on_lost: OnLost,
     pub fail_fast: bool,
@@ -66,6 +78,9 @@ impl TaskSettings {
             retries: self.retries.or(defaults.retries).unwrap_or(0),
             retry_delay: self.retry_delay.or(defaults.retry_delay).unwrap_or_default(),
             retry_backoff: self.retry_backoff.or(defaults.retry_backoff).unwrap_or(1.0),
+            retry_on: self.retry_on.as_deref().or(defaults.retry_on.as_deref()),
+            delay: self.delay.or(defaults.delay).filter(|delay| delay.millis() > 0),
+            pool: self.pool.as_ref().or(defaults.pool.as_ref()),
             timeout: self.timeout.or(defaults.timeout).filter(|timeout| timeout.millis() > 0),
             priority: self.priority.or(defaults.priority).unwrap_or_default(),
             worker_group: worker_group.unwrap_or(Self::DEFAULT_GROUP),
@@ -131,4 +146,33 @@ pub enum OnLost {
     Retry,
     /// Count it as an ordinary failure.
     Fail,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    EnumString,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Overlap {
+    /// It runs beside them.
+    #[default]
+    Parallel,
+    /// It waits its turn.
+    Wait,
+    /// It is stopped at once, and runs nothing.
+    Discard,
+    /// They are stopped, and it starts once they have ended.
+    Replace,
 }

@@ -9,7 +9,7 @@ use super::wording::printable;
 const ENDS_SHOWN: usize = 10;
 
 /// One cycle for each knot of nodes that lead to each other: a shortest one through its lowest node.
-pub(super) fn find(nodes: usize, edges: &[(u32, u32)]) -> Vec<Vec<u32>> {
+pub fn find(nodes: usize, edges: &[(u32, u32)]) -> Vec<Vec<u32>> {
     // Most authors write each thing after what it needs, and then no cycle is possible.
     if edges.iter().all(|(from, to)| from < to) {
         return Vec::new();

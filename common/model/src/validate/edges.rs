@@ -18,7 +18,7 @@ pub(super) fn resolve(tasks: &Tasks, place: &Place, mistakes: &mut Vec<Mistake>)
     let mut last_successor = vec![None; tasks.len()];
     let mut suggestions = Suggestions::new(tasks);
     for ((name, task), to) in tasks.iter().zip(0..) {
-        for (index, earlier) in task.after.iter().enumerate() {
+        for (index, earlier) in task.after.iter().map(|edge| edge.task()).enumerate() {
             let Some(from) = tasks.get_index_of(earlier) else {
                 let fix = suggestions.fix(name, earlier).unwrap_or_default();
                 let message =
@@ -35,8 +35,11 @@ pub(super) fn resolve(tasks: &Tasks, place: &Place, mistakes: &mut Vec<Mistake>)
     let name = |task: TaskIndex| &**tasks.get_index(task as usize).expect("an index of this workflow").0;
     for cycle in cycles::find(tasks.len(), &edges) {
         let (first, last) = (name(cycle[0]), name(cycle[cycle.len() - 1]));
-        let index =
-            tasks[first].after.iter().position(|earlier| &**earlier == last).expect("the closing edge");
+        let index = tasks[first]
+            .after
+            .iter()
+            .position(|earlier| &**earlier.task() == last)
+            .expect("the closing edge");
         let message = format!("tasks wait for each other in a cycle: {}", cycles::describe(&cycle, name));
         mistakes.push(place.key(first).key("after").index(index).mistake(message));
     }
@@ -48,7 +51,7 @@ pub(super) fn drop_repeats(tasks: &mut Tasks, edges: &[Edge]) {
         let after = &mut tasks[incoming[0].1 as usize].after;
         if after.len() > incoming.len() {
             let mut seen = HashSet::new();
-            after.retain(|name| seen.insert(name.clone()));
+            after.retain(|edge| seen.insert(edge.task().clone()));
         }
     }
 }

@@ -15,6 +15,7 @@ use jiff::tz::TimeZone;
 
 use crate::spec::{Policy, Task, TaskSettings, Workflow};
 use crate::{Graph, Name, TaskIndex, limits};
+pub use cycles::find as find_cycles;
 use mistake::Place;
 pub use mistake::{Mistake, Step};
 pub use names::check_name;
@@ -43,7 +44,9 @@ impl ValidWorkflow {
             mistakes.push(top.key("timezone").mistake(message));
             TimeZone::UTC
         });
-        params::check_workflow(&spec.params, &top.key("params"), &mut mistakes);
+        let templates =
+            spec.params.iter().map(|(name, param)| (name.clone(), param.template().to_owned())).collect();
+        params::check_workflow(&templates, &top.key("params"), &mut mistakes);
         check_settings(&spec.defaults, &top.key("defaults"), &mut mistakes);
 
         let tasks = top.key("tasks");
@@ -80,8 +83,9 @@ impl ValidWorkflow {
         &self.graph
     }
 
-    pub fn zone(&self) -> &TimeZone {
-        &self.zone
+    /// `None` leaves it to the workspace.
+    pub fn zone(&self) -> Option<&TimeZone> {
+        self.spec.timezone.as_ref().map(|_| &self.zone)
     }
 
     pub fn indexes(&self) -> std::ops::Range<TaskIndex> {
@@ -101,7 +105,7 @@ impl ValidWorkflow {
     }
 
     pub fn policy(&self, task: TaskIndex) -> Policy<'_> {
-        self.task(task).settings.over(&self.spec.defaults)
+        self.task(task).policy(&self.spec.defaults)
     }
 }
 
@@ -156,7 +160,7 @@ fn check_settings(settings: &TaskSettings, place: &Place, mistakes: &mut Vec<Mis
     }
 }
 
-fn find_zone(name: &str) -> Result<TimeZone, String> {
+pub fn find_zone(name: &str) -> Result<TimeZone, String> {
     TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
         let known: Vec<String> = jiff::tz::db().available().map(|zone| zone.to_string()).collect();
         let known = || known.iter().map(String::as_str);

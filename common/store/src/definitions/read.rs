@@ -1,11 +1,12 @@
 //! Puts versions back together from their rows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use iruka_model::reference::Reference;
 use iruka_model::spec::{Task, Workflow};
 use iruka_model::workspace::Version;
-use iruka_model::{Name, ValidWorkflow, WorkflowId};
+use iruka_model::{Duration, Name, ValidWorkflow, WorkflowId};
 
 use super::rows;
 use crate::sql::{Arg, Row, Session};
@@ -20,6 +21,22 @@ impl Store {
         let mut found = versions(&mut self.main.session().await?, wanted, &args).await?.into_values();
         found.next().transpose().map_err(StoreError::Unreadable)
     }
+}
+
+/// A version that cannot be read is left out. Its schedule then has no ticks, and starting it says why.
+pub async fn scheduled(session: &mut Session) -> Result<Vec<Version>> {
+    let wanted = "SELECT id AS workflow_id, version FROM workflow WHERE schedule_enabled IS NOT NULL";
+    Ok(versions(session, wanted, &[]).await?.into_values().flatten().collect())
+}
+
+pub async fn current_references(session: &mut Session) -> Result<BTreeMap<WorkflowId, BTreeSet<Reference>>> {
+    let mut references = BTreeMap::<_, BTreeSet<_>>::new();
+    let take = |row: &Row| {
+        references.entry(WorkflowId(row.get("workflow_id")?)).or_default().insert(rows::reference(row)?);
+        Ok(())
+    };
+    session.each("SELECT * FROM reference WHERE last_version IS NULL", &[], take).await?;
+    Ok(references)
 }
 
 /// `wanted` is a query for distinct pairs of `workflow_id` and `version`. What a version says never changes,
@@ -52,7 +69,7 @@ pub async fn versions(
     session.each(&rows_of("task"), args, place_task).await?;
     let place_edge = |row: &Row| {
         if let Some(task) = task_of(&mut specs, row, "to_task")? {
-            task.after.push(row.name("from_task")?);
+            task.after.push(rows::edge(row)?);
         }
         Ok(())
     };
@@ -90,6 +107,11 @@ fn outline(row: &Row) -> Result<Workflow> {
         workspace: None,
         description: row.get("description")?,
         owner: row.get("owner")?,
+        enabled: row.get("enabled")?,
+        schedule: row.json_or_default("schedule")?,
+        overlap: row.optional_word("overlap")?,
+        max_active_runs: row.optional_number("max_active_runs")?,
+        timeout: row.optional_number("timeout_ms")?.map(Duration::from_millis),
         timezone: row.get("timezone")?,
         priority: row.optional_word("priority")?,
         params: row.json("params")?,

@@ -1,6 +1,7 @@
 //! What a task row and an edge row say, apart from the versions that they belong to.
 
-use iruka_model::spec::{Task, TaskSettings};
+use iruka_model::reference::Reference;
+use iruka_model::spec::{Edge, GuardedEdge, On, Otherwise, Task, TaskSettings};
 use iruka_model::{Duration, Name};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -18,7 +19,11 @@ pub struct TaskRow {
     retries: Option<u32>,
     retry_delay_ms: Option<u64>,
     retry_backoff: Option<f64>,
+    retry_on: Option<String>,
+    delay_ms: Option<u64>,
     timeout_ms: Option<u64>,
+    pool: Option<Name>,
+    join_policy: Option<&'static str>,
     priority: Option<&'static str>,
     worker_group: Option<Name>,
     on_failure: Option<&'static str>,
@@ -40,7 +45,10 @@ impl TaskRow {
             retries,
             retry_delay,
             retry_backoff,
+            retry_on,
+            delay,
             timeout,
+            pool,
             priority,
             worker_group,
             on_failure,
@@ -55,6 +63,10 @@ impl TaskRow {
             retries,
             retry_delay_ms: retry_delay.map(Duration::millis),
             retry_backoff,
+            retry_on: retry_on.as_ref().map(json),
+            delay_ms: delay.map(Duration::millis),
+            pool,
+            join_policy: task.join.map(Into::into),
             timeout_ms: timeout.map(Duration::millis),
             priority: priority.map(Into::into),
             worker_group,
@@ -77,6 +89,7 @@ pub fn task(row: &Row) -> Result<Task> {
     Ok(Task {
         description: row.get("description")?,
         after: Vec::new(),
+        join: row.optional_word("join_policy")?,
         enabled: row.get("enabled")?,
         params: row.json_or_default("params")?,
         env: row.json_or_default("env")?,
@@ -84,6 +97,9 @@ pub fn task(row: &Row) -> Result<Task> {
             retries: row.optional_number("retries")?,
             retry_delay: row.optional_number("retry_delay_ms")?.map(Duration::from_millis),
             retry_backoff: row.get("retry_backoff")?,
+            retry_on: row.json_or_default("retry_on")?,
+            delay: row.optional_number("delay_ms")?.map(Duration::from_millis),
+            pool: row.get::<Option<&str>>("pool")?.map(Name::from),
             timeout: row.optional_number("timeout_ms")?.map(Duration::from_millis),
             priority: row.optional_word("priority")?,
             worker_group: row.get::<Option<&str>>("worker_group")?.map(Name::from),
@@ -99,13 +115,35 @@ pub fn task(row: &Row) -> Result<Task> {
 pub struct EdgeRow {
     pub to_task: Name,
     pub from_task: Name,
-    pub position: u32,
+    position: u32,
+    outcome: Option<On>,
+    condition: Option<String>,
+    otherwise: Option<Otherwise>,
 }
 
-pub fn edge(row: &Row) -> Result<EdgeRow> {
-    Ok(EdgeRow {
-        to_task: row.name("to_task")?,
-        from_task: row.name("from_task")?,
-        position: row.number("position")?,
-    })
+impl EdgeRow {
+    pub fn new(to_task: &Name, position: u32, edge: &Edge) -> Self {
+        let guard = edge.guard();
+        Self {
+            to_task: to_task.clone(),
+            from_task: edge.task().clone(),
+            position,
+            outcome: guard.and_then(|guard| guard.on),
+            condition: guard.and_then(|guard| guard.condition.clone()),
+            otherwise: guard.and_then(|guard| guard.otherwise),
+        }
+    }
+}
+
+pub fn edge(row: &Row) -> Result<Edge> {
+    Ok(Edge::new(GuardedEdge {
+        task: row.name("from_task")?,
+        on: row.optional_word("outcome")?,
+        condition: row.get("condition")?,
+        otherwise: row.optional_word("otherwise")?,
+    }))
+}
+
+pub fn reference(row: &Row) -> Result<Reference> {
+    Ok(Reference { kind: row.word("kind")?, name: row.name("name")? })
 }

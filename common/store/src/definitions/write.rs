@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
+use iruka_model::changes::SavedVersion;
+use iruka_model::reference::Reference;
 use iruka_model::spec::Workflow;
 use iruka_model::workspace::Version;
-use iruka_model::{Name, Time, WorkflowId};
+use iruka_model::{Duration, Name, WorkflowId};
 use serde::Serialize;
 
 use super::rows::{self, EdgeRow, TaskRow};
@@ -15,21 +17,24 @@ use crate::sql::{Arg, Row, Rows, Session, json};
 
 const INSERT_VERSIONS: &str = "
     INSERT INTO workflow_version (workflow_id, version, created_at, task_count, description, owner, timezone,
-                                  priority, params, defaults, task_order)
+                                  priority, params, defaults, task_order, enabled, schedule, overlap, max_active_runs,
+                                  timeout_ms)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT),
-           CAST(value->>3 AS BIGINT), value->>4, value->>5, value->>6, value->>7, value->>8, value->>9, value->>10
+           CAST(value->>3 AS BIGINT), value->>4, value->>5, value->>6, value->>7, value->>8, value->>9, value->>10,
+           CAST(value->>11 AS BOOLEAN), value->>12, value->>13, CAST(value->>14 AS BIGINT), CAST(value->>15 AS BIGINT)
     FROM jsonb_each($rows)";
 
 const INSERT_TASKS: &str = "
     INSERT INTO task (workflow_id, first_version, last_version, name, kind, description, enabled, retries,
                       retry_delay_ms, retry_backoff, timeout_ms, priority, worker_group, on_failure, on_lost,
-                      fail_fast, params, env, kind_settings)
+                      fail_fast, params, env, kind_settings, retry_on, delay_ms, pool, join_policy)
     SELECT CAST(value->>'workflow' AS BIGINT), CAST(value->>'first' AS BIGINT), CAST(value->>'last' AS BIGINT),
            value->>'name', value->>'kind', value->>'description', CAST(value->>'enabled' AS BOOLEAN),
            CAST(value->>'retries' AS BIGINT), CAST(value->>'retry_delay_ms' AS BIGINT),
            CAST(value->>'retry_backoff' AS DOUBLE PRECISION), CAST(value->>'timeout_ms' AS BIGINT),
            value->>'priority', value->>'worker_group', value->>'on_failure', value->>'on_lost',
-           CAST(value->>'fail_fast' AS BOOLEAN), value->>'params', value->>'env', value->>'kind_settings'
+           CAST(value->>'fail_fast' AS BOOLEAN), value->>'params', value->>'env', value->>'kind_settings',
+           value->>'retry_on', CAST(value->>'delay_ms' AS BIGINT), value->>'pool', value->>'join_policy'
     FROM jsonb_each($rows)";
 
 const CLOSE_TASKS: &str = "
@@ -38,9 +43,11 @@ const CLOSE_TASKS: &str = "
       AND first_version = CAST(j.value->>'first' AS BIGINT)";
 
 const INSERT_EDGES: &str = "
-    INSERT INTO edge (workflow_id, first_version, last_version, to_task, from_task, position)
+    INSERT INTO edge (workflow_id, first_version, last_version, to_task, from_task, position, outcome, condition,
+                      otherwise)
     SELECT CAST(value->>'workflow' AS BIGINT), CAST(value->>'first' AS BIGINT), CAST(value->>'last' AS BIGINT),
-           value->>'to_task', value->>'from_task', CAST(value->>'position' AS BIGINT)
+           value->>'to_task', value->>'from_task', CAST(value->>'position' AS BIGINT), value->>'outcome',
+           value->>'condition', value->>'otherwise'
     FROM jsonb_each($rows)";
 
 const CLOSE_EDGES: &str = "
@@ -48,47 +55,73 @@ const CLOSE_EDGES: &str = "
     WHERE workflow_id = CAST(j.value->>'workflow' AS BIGINT) AND to_task = j.value->>'to_task'
       AND from_task = j.value->>'from_task' AND first_version = CAST(j.value->>'first' AS BIGINT)";
 
+const INSERT_REFERENCES: &str = "
+    INSERT INTO reference (workflow_id, first_version, last_version, kind, name)
+    SELECT CAST(value->>'workflow' AS BIGINT), CAST(value->>'first' AS BIGINT), CAST(value->>'last' AS BIGINT),
+           value->>'kind', value->>'name'
+    FROM jsonb_each($rows)";
+
+const CLOSE_REFERENCES: &str = "
+    UPDATE reference SET last_version = CAST(j.value->>'last' AS BIGINT) FROM jsonb_each($rows) AS j
+    WHERE workflow_id = CAST(j.value->>'workflow' AS BIGINT) AND kind = j.value->>'kind' AND name = j.value->>'name'
+      AND first_version = CAST(j.value->>'first' AS BIGINT)";
+
 pub async fn write(
     session: &mut Session,
-    versions: &[(Version, Time)],
+    versions: &[SavedVersion],
     statements: &mut Statements,
 ) -> Result<()> {
     if versions.is_empty() {
         return Ok(());
     }
-    let edited =
-        Rows::new(versions.iter().filter(|(version, _)| version.number > 1).map(|(v, _)| [v.workflow]));
+    let edited = Rows::new(
+        versions.iter().filter(|saved| saved.version.number > 1).map(|saved| [saved.version.workflow]),
+    );
     let task_row = |row: &Row| Ok(TaskRow::new(&row.name("name")?, &rows::task(row)?));
+    let edge_row =
+        |row: &Row| Ok(EdgeRow::new(&row.name("to_task")?, row.number("position")?, &rows::edge(row)?));
     let mut tasks = Ledger::read(session, "task", edited.as_ref(), task_row).await?;
-    let mut edges = Ledger::read(session, "edge", edited.as_ref(), rows::edge).await?;
-    for (version, _) in versions {
-        let spec: &Workflow = &version.definition;
-        tasks.record(version, spec.tasks.iter().map(|(name, task)| TaskRow::new(name, task)));
-        let edge_rows = spec.tasks.iter().flat_map(|(name, task)| {
-            let edge = |(position, from): (u32, &Name)| EdgeRow {
-                to_task: name.clone(),
-                from_task: from.clone(),
-                position,
-            };
-            (0..).zip(&task.after).map(edge)
-        });
-        edges.record(version, edge_rows);
+    let mut edges = Ledger::read(session, "edge", edited.as_ref(), edge_row).await?;
+    let mut references = Ledger::read(session, "reference", edited.as_ref(), rows::reference).await?;
+    for saved @ SavedVersion { version, .. } in versions {
+        let spec = version.definition.tasks.iter();
+        tasks.record(version, spec.clone().map(|(name, task)| TaskRow::new(name, task)));
+        edges.record(
+            version,
+            spec.flat_map(|(name, task)| {
+                (0..).zip(&task.after).map(|(place, edge)| EdgeRow::new(name, place, edge))
+            }),
+        );
+        references.record(version, saved.references.iter().cloned());
     }
     statements.add(INSERT_VERSIONS, versions.iter().map(version_row));
     tasks.write(INSERT_TASKS, CLOSE_TASKS, statements);
     edges.write(INSERT_EDGES, CLOSE_EDGES, statements);
+    references.write(INSERT_REFERENCES, CLOSE_REFERENCES, statements);
     Ok(())
 }
 
-fn version_row((version, created_at): &(Version, Time)) -> impl Serialize {
-    let Workflow { name: _, workspace: _, description, owner, timezone, priority, params, defaults, tasks } =
-        &**version.definition;
-    let order = json(&tasks.keys().collect::<Vec<_>>());
-    let (id, number, created_at) = (version.workflow, version.number, created_at.micros());
+fn version_row(SavedVersion { version, created_at, .. }: &SavedVersion) -> impl Serialize {
+    let Workflow {
+        name: _,
+        workspace: _,
+        description,
+        owner,
+        enabled,
+        timezone,
+        schedule,
+        overlap,
+        max_active_runs,
+        timeout,
+        priority,
+        params,
+        defaults,
+        tasks,
+    } = &**version.definition;
     (
-        id,
-        number,
-        created_at,
+        version.workflow,
+        version.number,
+        created_at.micros(),
         tasks.len(),
         description,
         owner,
@@ -96,7 +129,12 @@ fn version_row((version, created_at): &(Version, Time)) -> impl Serialize {
         priority,
         json(params),
         json(defaults),
-        order,
+        json(&tasks.keys().collect::<Vec<_>>()),
+        enabled,
+        schedule.as_ref().map(json),
+        overlap,
+        max_active_runs,
+        timeout.map(Duration::millis),
     )
 }
 
@@ -120,6 +158,14 @@ impl Content for EdgeRow {
 
     fn key(&self) -> (Name, Name) {
         (self.to_task.clone(), self.from_task.clone())
+    }
+}
+
+impl Content for Reference {
+    type Key = Self;
+
+    fn key(&self) -> Self {
+        self.clone()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs, their tasks and their attempts.
 
+mod history;
 mod list;
 mod read;
 mod write;

@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
-use iruka_model::run::{AttemptRecord, RunRecord, StoredRun, TaskProgress, TaskRecord};
+use iruka_model::run::{AttemptRecord, ChildRecord, RunRecord, StoredRun, TaskProgress, TaskRecord};
 use iruka_model::{AttemptId, Duration, Epoch, Name, RunId, WorkerId, WorkflowId, WorkspaceId};
 
-use crate::sql::{Arg, Row, Session, unreadable};
+use crate::sql::{Arg, Row, Session};
 use crate::{Result, Store, StoreError, definitions};
 
 /// The first condition is the partial index's own, which both planners need to see spelt out.
@@ -63,11 +63,17 @@ impl Store {
         let Some(mut listing) = session.one(sql, &[Arg::Int(id.0)], read).await? else { return Ok(None) };
         let mut by_name: HashMap<&str, &mut TaskRecord> =
             listing.tasks.iter_mut().map(|(name, record)| (&**name, record)).collect();
-        fill_tasks(&mut session, Which::One(id), |_, name, part| {
-            by_name.get_mut(name).map(|task| part.fill(task))
-        })
-        .await?;
+        // Tasks that only an earlier version of the run had are not shown.
+        let place = |_, name: &str, part: Part| _ = by_name.get_mut(name).map(|task| part.fill(task));
+        fill_tasks(&mut session, Which::One(id), place).await?;
         Ok(Some(listing))
+    }
+
+    /// The run that those in the workflow's queue are waiting for.
+    pub async fn oldest_run_under_way(&self, workflow: WorkflowId) -> Result<Option<RunId>> {
+        let sql = format!("SELECT min(id) AS id FROM run WHERE {IS_ACTIVE} AND state <> 'queued' AND mode <> 'dry' AND workflow_id = $1");
+        let found = self.main.session().await?.one(&sql, &[Arg::Int(workflow.0)], |row| row.get::<Option<i64>>("id")).await?;
+        Ok(found.flatten().map(RunId))
     }
 
     /// The given attempt of a task, or its latest, with its number.
@@ -99,13 +105,7 @@ pub async fn stored(
     let (mut runs, mut broken) = (Vec::new(), Vec::new());
     for record in records {
         match versions.get(&(record.workflow, record.version)).cloned() {
-            Some(Ok(version)) => {
-                runs.push(StoredRun {
-                    tasks: vec![TaskRecord::default(); version.definition.tasks.len()],
-                    record,
-                    version,
-                });
-            }
+            Some(Ok(version)) => runs.push(StoredRun::new(record, version)),
             Some(Err(why)) => broken.push((record, why)),
             None => broken.push((record, "its version is missing".to_owned())),
         }
@@ -113,9 +113,11 @@ pub async fn stored(
     let place = |id: RunId, name: &str, part: Part| {
         if let Ok(index) = runs.binary_search_by_key(&id, |run| run.record.id) {
             let run = &mut runs[index];
-            part.fill(&mut run.tasks[run.version.definition.index_of(name)? as usize]);
+            match run.version.definition.index_of(name) {
+                Some(task) => part.fill(&mut run.tasks[task as usize]),
+                None => part.fill(run.retired.entry(name.into()).or_default()),
+            }
         }
-        Some(())
     };
     fill_tasks(session, which, place).await?;
     Ok((runs, broken))
@@ -124,6 +126,7 @@ pub async fn stored(
 enum Part {
     Progress(TaskProgress),
     NextAttempt(AttemptRecord),
+    NextChild(ChildRecord),
 }
 
 impl Part {
@@ -131,26 +134,46 @@ impl Part {
         match self {
             Self::Progress(progress) => task.progress = progress,
             Self::NextAttempt(attempt) => task.push_attempt(attempt),
+            Self::NextChild(child) if task.children.len() < task.progress.steering.children as usize => {
+                task.children.push(child)
+            }
+            Self::NextChild(_) => {}
         }
     }
 }
 
-/// `place` answers `None` for a task that it does not know.
 async fn fill_tasks(
     session: &mut Session,
     which: Which,
-    mut place: impl FnMut(RunId, &str, Part) -> Option<()>,
+    mut place: impl FnMut(RunId, &str, Part),
 ) -> Result<()> {
     let (_, condition, args) = which.conditions();
     let mut place = |row: &Row, part| {
-        let (run, task) = (RunId(row.get("run_id")?), row.get("task")?);
-        place(run, task, part)
-            .ok_or_else(|| unreadable(&format!("run {run}"), format!("it has no task `{task}`")))
+        place(RunId(row.get("run_id")?), row.get("task")?, part);
+        Ok(())
     };
-    let sql = format!("SELECT * FROM run_task WHERE {condition}");
-    session.each(&sql, &args, |row| place(row, Part::Progress(progress(row)?))).await?;
+    let mut has_children = false;
+    let place_progress = |row: &Row| {
+        let progress = progress(row)?;
+        has_children |= progress.steering.children > 0;
+        place(row, Part::Progress(progress))
+    };
+    session.each(&format!("SELECT * FROM run_task WHERE {condition}"), &args, place_progress).await?;
+    if has_children {
+        let sql = format!("SELECT * FROM run_child WHERE {condition} ORDER BY run_id, task, position");
+        session.each(&sql, &args, |row| place(row, Part::NextChild(child(row)?))).await?;
+    }
     let sql = format!("SELECT * FROM attempt WHERE {condition} ORDER BY run_id, task, number");
     session.each(&sql, &args, |row| place(row, Part::NextAttempt(attempt(row)?))).await
+}
+
+fn child(row: &Row) -> Result<ChildRecord> {
+    Ok(ChildRecord {
+        item: row.get::<Option<&str>>("item")?.map(Into::into),
+        run: row.get::<Option<i64>>("child_id")?.map(RunId),
+        state: row.optional_word("state")?,
+        outputs: row.json_or_default("outputs")?,
+    })
 }
 
 pub fn run(row: &Row) -> Result<RunRecord> {
@@ -160,6 +183,12 @@ pub fn run(row: &Row) -> Result<RunRecord> {
         workflow: WorkflowId(row.get("workflow_id")?),
         version: row.number("version")?,
         state: row.word("state")?,
+        mode: row.word("mode")?,
+        trigger: row.json_or_default("started_by")?,
+        reason: row.json_or_default("reason")?,
+        zone: row.name("timezone")?,
+        deadline: row.optional_time("deadline")?,
+        inherited_params: row.json_or_default("inherited_params")?,
         planned_at: row.time("planned_at")?,
         started_at: row.time("started_at")?,
         ended_at: row.optional_time("ended_at")?,
@@ -172,6 +201,7 @@ fn progress(row: &Row) -> Result<TaskProgress> {
     Ok(TaskProgress {
         state: row.word("state")?,
         reason: row.json_or_default("reason")?,
+        steering: row.json_or_default("steering")?,
         retries_used: row.number("retries_used")?,
         losses_forgiven: row.number("losses_forgiven")?,
         outputs: row.json_or_default("outputs")?,

@@ -1,5 +1,5 @@
 use iruka_model::Time;
-use iruka_model::changes::{AttemptChange, Changes, TaskChange};
+use iruka_model::changes::{AttemptChange, Changes, ChildChange, TaskChange};
 use iruka_model::run::RunRecord;
 use serde::Serialize;
 
@@ -8,21 +8,33 @@ use crate::sql::json_unless_default;
 
 const UPSERT_RUNS: &str = "
     INSERT INTO run (id, workspace_id, workflow_id, version, state, planned_at, started_at, ended_at, start_params,
-                     params)
+                     params, inherited_params, mode, started_by, reason, timezone, deadline)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT),
            CAST(value->>3 AS BIGINT), value->>4, CAST(value->>5 AS BIGINT), CAST(value->>6 AS BIGINT),
-           CAST(value->>7 AS BIGINT), value->>8, value->>9
+           CAST(value->>7 AS BIGINT), value->>8, value->>9, value->>10, value->>11, value->>12, value->>13,
+           value->>14, CAST(value->>15 AS BIGINT)
     FROM jsonb_each($rows) WHERE true
-    ON CONFLICT (id) DO UPDATE SET state = excluded.state, ended_at = excluded.ended_at";
+    ON CONFLICT (id) DO UPDATE SET
+        version = excluded.version, state = excluded.state, reason = excluded.reason,
+        started_at = excluded.started_at, deadline = excluded.deadline, ended_at = excluded.ended_at,
+        start_params = excluded.start_params, params = excluded.params, inherited_params = excluded.inherited_params";
 
 const UPSERT_TASKS: &str = "
-    INSERT INTO run_task (run_id, task, state, reason, retries_used, losses_forgiven, outputs)
+    INSERT INTO run_task (run_id, task, state, reason, retries_used, losses_forgiven, outputs, steering)
     SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2, value->>3, CAST(value->>4 AS BIGINT),
-           CAST(value->>5 AS BIGINT), value->>6
+           CAST(value->>5 AS BIGINT), value->>6, value->>7
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (run_id, task) DO UPDATE SET
         state = excluded.state, reason = excluded.reason, retries_used = excluded.retries_used,
-        losses_forgiven = excluded.losses_forgiven, outputs = excluded.outputs";
+        losses_forgiven = excluded.losses_forgiven, outputs = excluded.outputs, steering = excluded.steering";
+
+const UPSERT_CHILDREN: &str = "
+    INSERT INTO run_child (run_id, task, position, item, child_id, state, outputs)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), value->>3, CAST(value->>4 AS BIGINT),
+           value->>5, value->>6
+    FROM jsonb_each($rows) WHERE true
+    ON CONFLICT (run_id, task, position) DO UPDATE SET
+        item = excluded.item, child_id = excluded.child_id, state = excluded.state, outputs = excluded.outputs";
 
 const UPSERT_ATTEMPTS: &str = "
     INSERT INTO attempt (run_id, task, number, epoch, serial, state, worker_id, worker_name, incarnation, exit_code,
@@ -40,6 +52,7 @@ pub fn write(changes: &Changes, statements: &mut Statements) {
     statements.add(UPSERT_RUNS, changes.runs.iter().map(run_row));
     statements.add(UPSERT_TASKS, changes.tasks.iter().map(task_row));
     statements.add(UPSERT_ATTEMPTS, changes.attempts.iter().map(attempt_row));
+    statements.add(UPSERT_CHILDREN, changes.children.iter().map(child_row));
 }
 
 fn run_row(run: &RunRecord) -> impl Serialize {
@@ -54,6 +67,12 @@ fn run_row(run: &RunRecord) -> impl Serialize {
         run.ended_at.map(Time::micros),
         json_unless_default(&run.start_params),
         json_unless_default(&run.params),
+        json_unless_default(&run.inherited_params),
+        run.mode,
+        json_unless_default(&run.trigger),
+        json_unless_default(&run.reason),
+        &run.zone,
+        run.deadline.map(Time::micros),
     )
 }
 
@@ -66,7 +85,12 @@ fn task_row(TaskChange { run, task, progress }: &TaskChange) -> impl Serialize {
         progress.retries_used,
         progress.losses_forgiven,
         json_unless_default(&progress.outputs),
+        json_unless_default(&progress.steering),
     )
+}
+
+fn child_row(ChildChange { run, task, item, record }: &ChildChange) -> impl Serialize {
+    (run, task, item, &record.item, record.run, record.state, json_unless_default(&record.outputs))
 }
 
 fn attempt_row(AttemptChange { run, task, number, record }: &AttemptChange) -> impl Serialize {

@@ -1,0 +1,27 @@
+use iruka_model::RunId;
+use iruka_model::command::Refusal;
+use iruka_model::run::{RunState, Why, WhyStep};
+
+use super::Service;
+use crate::error::Result;
+
+const MOST_STEPS: usize = 200;
+
+impl Service {
+    /// Follows waits and failures through sub-workflows, dependencies and queues to their root.
+    pub async fn why(&self, id: RunId) -> Result<Why> {
+        let workers = self.presence().await;
+        let (mut steps, mut next) = (Vec::<WhyStep>::new(), Some(id));
+        // Runs can wait for each other in a circle, through single tasks.
+        while let Some(id) = next.filter(|&id| steps.len() < MOST_STEPS && steps.iter().all(|step| step.run != id)) {
+            let run = self.store.stored_run(id).await?.ok_or_else(|| Refusal::no_run(id))?;
+            let mut step = WhyStep::of(&run, &*workers);
+            if step.state == RunState::Queued {
+                step.cause = self.store.oldest_run_under_way(run.record.workflow).await?;
+            }
+            next = step.cause;
+            steps.push(step);
+        }
+        Ok(Why::new(steps))
+    }
+}

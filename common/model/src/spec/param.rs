@@ -1,0 +1,104 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
+
+/// A parameter's default value, or its declaration.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Param {
+    Plain(String),
+    Declared(Box<Declaration>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Declaration {
+    /// What a value must look like. Default: `string`.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<ParamType>,
+    /// A template for the value that it has unless a start gives one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<String>,
+    /// Whether a run is refused if the value is missing or empty. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub required: Option<bool>,
+    /// The only values that it may have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
+    /// What it is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    EnumString,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ParamType {
+    #[default]
+    String,
+    Integer,
+    Number,
+    /// `true` or `false`.
+    Boolean,
+    /// Such as 2026-01-15 or 20260115.
+    Date,
+    /// A JSON array.
+    List,
+}
+
+impl Param {
+    /// One that is declared without a default is empty.
+    pub fn template(&self) -> &str {
+        match self {
+            Self::Plain(template) => template,
+            Self::Declared(declaration) => declaration.default.as_deref().unwrap_or_default(),
+        }
+    }
+
+    /// Holds a value, from wherever it came, against the declaration.
+    pub fn check(&self, name: &str, value: &str) -> Result<(), String> {
+        let Self::Declared(declaration) = self else { return Ok(()) };
+        if value.is_empty() {
+            let is_required = declaration.required == Some(true);
+            return if is_required {
+                Err(format!("the parameter `{name}` is required; give it a value"))
+            } else {
+                Ok(())
+            };
+        }
+        let given = crate::validate::quoted(value);
+        if !declaration.choices.is_empty() && !declaration.choices.iter().any(|choice| choice == value) {
+            return Err(format!(
+                "the parameter `{name}` is one of {}, not {given}",
+                declaration.choices.join(", ")
+            ));
+        }
+        let (fits, wanted) = match declaration.kind.unwrap_or_default() {
+            ParamType::String => (true, ""),
+            ParamType::Integer => (value.parse::<i64>().is_ok(), "a whole number"),
+            ParamType::Number => (value.parse::<f64>().is_ok_and(f64::is_finite), "a number"),
+            ParamType::Boolean => (matches!(value, "true" | "false"), "`true` or `false`"),
+            ParamType::Date => {
+                (value.len() <= 10 && value.parse::<jiff::civil::Date>().is_ok(), "a date such as 2026-01-15")
+            }
+            ParamType::List => {
+                (serde_json::from_str::<Vec<serde::de::IgnoredAny>>(value).is_ok(), "a JSON array")
+            }
+        };
+        if fits { Ok(()) } else { Err(format!("the parameter `{name}` must be {wanted}, not {given}")) }
+    }
+}

@@ -1,0 +1,67 @@
+//! A workspace's pools and calendars.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use iruka_model::changes::Changes;
+use iruka_model::schedule::Calendar;
+use iruka_model::{Name, WorkspaceId};
+
+use crate::commit::Statements;
+use crate::sql::{Arg, Row, Session, json};
+use crate::{Result, Store};
+
+const UPSERT_POOLS: &str = "
+    INSERT INTO pool (workspace_id, name, slots)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT) FROM jsonb_each($rows) WHERE true
+    ON CONFLICT (workspace_id, name) DO UPDATE SET slots = excluded.slots";
+const DELETE_POOLS: &str = "
+    DELETE FROM pool WHERE (workspace_id, name) IN (SELECT CAST(value->>0 AS BIGINT), value->>1 FROM jsonb_each($rows))";
+const UPSERT_CALENDARS: &str = "
+    INSERT INTO calendar (workspace_id, name, days)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2 FROM jsonb_each($rows) WHERE true
+    ON CONFLICT (workspace_id, name) DO UPDATE SET days = excluded.days";
+const DELETE_CALENDARS: &str = "
+    DELETE FROM calendar WHERE (workspace_id, name) IN (SELECT CAST(value->>0 AS BIGINT), value->>1 FROM jsonb_each($rows))";
+
+type Keyed<T> = BTreeMap<(WorkspaceId, Name), T>;
+
+pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
+    fn deleted<T>(rows: &Keyed<Option<T>>) -> impl Iterator<Item = &(WorkspaceId, Name)> {
+        rows.iter().filter(|(_, row)| row.is_none()).map(|(key, _)| key)
+    }
+    let (pools, calendars) = (changes.pools.iter(), changes.calendars.iter());
+    statements
+        .add(UPSERT_POOLS, pools.filter_map(|((workspace, name), slots)| Some((workspace, name, (*slots)?))));
+    statements.add(DELETE_POOLS, deleted(&changes.pools));
+    statements.add(
+        UPSERT_CALENDARS,
+        calendars.filter_map(|((workspace, name), days)| Some((workspace, name, json(days.as_ref()?)))),
+    );
+    statements.add(DELETE_CALENDARS, deleted(&changes.calendars));
+}
+
+async fn all<T>(session: &mut Session, sql: &str, read: impl Fn(&Row) -> Result<T>) -> Result<Keyed<T>> {
+    let keyed = |row: &Row| Ok(((WorkspaceId(row.get("workspace_id")?), row.name("name")?), read(row)?));
+    Ok(session.all(sql, &[], keyed).await?.into_iter().collect())
+}
+
+pub(crate) async fn all_pools(session: &mut Session) -> Result<Keyed<u32>> {
+    all(session, "SELECT * FROM pool", |row| row.number("slots")).await
+}
+
+pub(crate) async fn all_calendars(session: &mut Session) -> Result<Keyed<Arc<Calendar>>> {
+    all(session, "SELECT * FROM calendar", |row| row.json("days")).await
+}
+
+impl Store {
+    /// By name.
+    pub async fn calendars(&self, workspace: WorkspaceId) -> Result<Vec<(Name, Calendar)>> {
+        let sql = "SELECT name, days FROM calendar WHERE workspace_id = $1 ORDER BY name";
+        self.main
+            .session()
+            .await?
+            .all(sql, &[Arg::Int(workspace.0)], |row| Ok((row.name("name")?, row.json("days")?)))
+            .await
+    }
+}

@@ -1,0 +1,107 @@
+//! What one change leads to in other runs. It is worked off before the next input, so a commit holds all of it.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::mem;
+
+use iruka_model::command::Control;
+use iruka_model::spec::TaskKind;
+use iruka_model::{RunId, TaskIndex, WorkflowId};
+
+use crate::Engine;
+
+/// Runs that the engine starts by itself in one batch. More follow in the next, so that no catch-up or `foreach`
+/// makes a commit without bound.
+const STARTS_A_BATCH: u32 = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Todo {
+    /// Look again at a task that waits for other runs. Harmless if nothing has changed, or it has ended.
+    Advance(RunId, TaskIndex),
+    /// Make the runs of a workflow's due ticks.
+    Fire(WorkflowId),
+    /// What a parent passes down.
+    Control(RunId, Control),
+}
+
+#[derive(Default)]
+pub struct Agenda {
+    /// The runs that have had a turn, and are yet to be settled and announced.
+    pub stirred: VecDeque<RunId>,
+    todos: VecDeque<Todo>,
+    /// Each follows from stored records, so losing these with the master loses nothing.
+    deferred: BTreeSet<Todo>,
+    starts: u32,
+}
+
+impl Agenda {
+    pub fn push(&mut self, todo: Todo) {
+        self.todos.push_back(todo);
+    }
+
+    /// If this batch has no room for another run, `todo` is taken up again in the next.
+    pub fn may_start(&mut self, todo: Todo) -> bool {
+        let has_room = self.starts < STARTS_A_BATCH;
+        if has_room {
+            self.starts += 1;
+        } else {
+            self.deferred.insert(todo);
+        }
+        has_room
+    }
+
+    pub fn has_deferred(&self) -> bool {
+        !self.deferred.is_empty()
+    }
+
+    pub fn recall_deferred(&mut self) {
+        self.todos.extend(mem::take(&mut self.deferred));
+    }
+
+    pub fn begin_batch(&mut self) {
+        self.starts = 0;
+    }
+}
+
+impl Engine {
+    pub(crate) fn work_off(&mut self) {
+        loop {
+            // Runs first, so that each todo finds every run settled.
+            if let Some(run) = self.agenda.stirred.pop_front() {
+                self.turn(run).settle();
+                self.announce(run);
+                continue;
+            }
+            match self.agenda.todos.pop_front() {
+                Some(Todo::Advance(run, task)) => self.advance_task(run, task),
+                Some(Todo::Fire(workflow)) => self.fire(workflow),
+                // A child that has ended or is stopping by now needs no telling.
+                Some(Todo::Control(run, control)) => _ = self.control(run, control),
+                None => return,
+            }
+        }
+    }
+
+    /// Tells a settled run's lane, parent and dependents what is new.
+    fn announce(&mut self, id: RunId) {
+        let run = self.runs.get_mut(&id).expect("a stirred run is held");
+        run.stirred = false;
+        let (state, tasks) = (run.record.state, mem::take(&mut run.news));
+        let has_moved = run.announced.replace(state) != Some(state);
+        self.tell_dependents(id, has_moved, &tasks);
+        if has_moved {
+            self.tell_parent(id);
+            if state.is_final() {
+                self.leave_lane(id);
+            }
+        }
+    }
+
+    fn advance_task(&mut self, run: RunId, task: TaskIndex) {
+        let spec = self.runs.get(&run).and_then(|run| run.workflow.tasks.get_index(task as usize));
+        match spec.and_then(|(_, spec)| spec.kind.as_ref()) {
+            Some(TaskKind::Depends(_)) => self.advance_dependency(run, task),
+            Some(TaskKind::Workflow(_) | TaskKind::Foreach(_)) => self.advance_children(run, task),
+            _ => {}
+        }
+    }
+}

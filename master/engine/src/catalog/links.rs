@@ -1,0 +1,133 @@
+//! What saving or deleting does to the graph among workflows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use iruka_model::command::Refusal;
+use iruka_model::reference::{Reference, ReferenceKind};
+use iruka_model::spec::locate;
+use iruka_model::workspace::{Change, Saved};
+use iruka_model::{Name, validate};
+
+use super::Catalog;
+
+/// A workspace and a workflow.
+type Key = (Name, Name);
+/// The references that each workflow is about to have. `None` deletes it.
+pub type Planned = BTreeMap<Key, Option<BTreeSet<Reference>>>;
+
+/// Enough to be of use, and each costs a search for the nearest name.
+const MOST_WARNINGS: usize = 20;
+
+impl Catalog {
+    /// Refuses a circle that could never end, and warns of one that might, and of links that lead nowhere.
+    pub(super) fn check_links(&self, planned: &Planned, plan: &mut [Saved]) -> Result<(), Refusal> {
+        use ReferenceKind::{Awaits, AwaitsInPart, Calls};
+
+        let home = |saved: &Saved| (saved.workspace.clone(), saved.name.clone());
+        let saved: Vec<_> = plan.iter().filter(|saved| saved.change != Change::Deleted).map(home).collect();
+        if let Some(circle) = self.circle(planned, &saved, &[Calls]) {
+            return Err(Refusal::Invalid(format!("a workflow cannot call itself: {}", path(&circle))));
+        }
+        if let Some(circle) = self.circle(planned, &saved, &[Calls, Awaits]) {
+            return Err(Refusal::Invalid(format!(
+                "workflows would wait for each other for ever: {}",
+                path(&circle)
+            )));
+        }
+        let doubtful = self.circle(planned, &saved, &[Calls, Awaits, AwaitsInPart]);
+        let mut warnings = BTreeMap::<Key, Vec<String>>::new();
+        if let Some((circle, member)) = doubtful
+            .as_ref()
+            .and_then(|circle| Some((circle, circle.iter().find(|key| planned.contains_key(key))?)))
+        {
+            warnings
+                .entry(member.clone())
+                .or_default()
+                .push(format!("workflows depend on each other in a cycle: {}", path(circle)));
+        }
+        let dangling =
+            saved.iter().flat_map(|key| self.links(planned, key).map(move |(_, target)| (key, target)));
+        for (key, (workspace, name)) in
+            dangling.filter(|(_, target)| self.references(planned, target).is_none()).take(MOST_WARNINGS)
+        {
+            let beside = planned.keys().filter(|other| other.0 == workspace).map(|other| &*other.1);
+            let nearest = validate::nearest(
+                &name,
+                self.live_in(&workspace).map(|entry| &*entry.head.name).chain(beside),
+            );
+            warnings.entry(key.clone()).or_default().push(
+                Refusal::no_workflow(&workspace, &name, nearest.filter(|nearest| *nearest != &*name))
+                    .to_string(),
+            );
+        }
+        if saved.len() < plan.len() {
+            for entry in self.workflows.values() {
+                let user = (self.settings(entry.head.workspace).name.clone(), entry.head.name.clone());
+                for (_, target) in
+                    self.links(planned, &user).filter(|(_, target)| planned.get(target) == Some(&None))
+                {
+                    warnings
+                        .entry(target)
+                        .or_default()
+                        .push(format!("workflow `{}/{}` still refers to it", user.0, user.1));
+                }
+            }
+        }
+        plan.iter_mut().for_each(|saved| saved.warnings = warnings.remove(&home(saved)).unwrap_or_default());
+        Ok(())
+    }
+
+    /// `None` if there will be no such workflow.
+    fn references<'a>(&'a self, planned: &'a Planned, key: &Key) -> Option<&'a BTreeSet<Reference>> {
+        match planned.get(key) {
+            Some(references) => references.as_ref(),
+            None => {
+                self.find(&key.0, &key.1).filter(|entry| !entry.head.deleted).map(|entry| &entry.references)
+            }
+        }
+    }
+
+    fn links<'a>(
+        &'a self,
+        planned: &'a Planned,
+        key: &Key,
+    ) -> impl Iterator<Item = (ReferenceKind, Key)> + use<'a> {
+        let home = key.0.clone();
+        let references = self
+            .references(planned, key)
+            .into_iter()
+            .flatten()
+            .filter(|reference| reference.kind.is_to_workflow());
+        references.map(move |reference| {
+            let (workspace, name) = locate(&reference.name, &home);
+            (reference.kind, (workspace.into(), name.into()))
+        })
+    }
+
+    /// A circle of these kinds of link among the workflows that `roots` lead to.
+    fn circle(&self, planned: &Planned, roots: &[Key], kinds: &[ReferenceKind]) -> Option<Vec<Key>> {
+        let mut keys = roots.to_vec();
+        let mut indexes: BTreeMap<_, _> = keys.iter().cloned().zip(0..).collect();
+        let mut edges = Vec::new();
+        let mut from = 0;
+        while let Some(key) = keys.get(from as usize).cloned() {
+            for (_, target) in self.links(planned, &key).filter(|(kind, _)| kinds.contains(kind)) {
+                let to = *indexes.entry(target).or_insert_with_key(|target| {
+                    keys.push(target.clone());
+                    keys.len() as u32 - 1
+                });
+                edges.push((from, to));
+            }
+            from += 1;
+        }
+        let circle = validate::find_cycles(keys.len(), &edges).into_iter().next()?;
+        Some(circle.into_iter().map(|index| keys[index as usize].clone()).collect())
+    }
+}
+
+fn path(circle: &[Key]) -> String {
+    let name = |(workspace, name): &Key| {
+        if *workspace == circle[0].0 { name.to_string() } else { format!("{workspace}/{name}") }
+    };
+    circle.iter().chain(circle.first()).map(name).collect::<Vec<_>>().join(" -> ")
+}

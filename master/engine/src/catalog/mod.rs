@@ -1,0 +1,128 @@
+//! Workspaces, and the current version of each workflow.
+
+mod links;
+mod saving;
+mod schedules;
+mod workspaces;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::sync::Arc;
+
+use iruka_model::changes::{Changes, Snapshot};
+use iruka_model::command::Refusal;
+use iruka_model::reference::Reference;
+use iruka_model::schedule::{Calendar, Timetable};
+use iruka_model::workspace::{Version, WorkflowHead, Workspace};
+use iruka_model::{Name, Time, ValidWorkflow, WorkflowId, WorkspaceId, validate};
+
+use crate::Load;
+use crate::commands::Obstacle;
+
+struct Entry {
+    head: WorkflowHead,
+    /// Unless it has a schedule, read from the store when first needed, so that a failover reads less.
+    definition: Option<Arc<ValidWorkflow>>,
+    references: BTreeSet<Reference>,
+    timetable: Option<Timetable>,
+}
+
+#[derive(Default)]
+pub struct Catalog {
+    workspaces: BTreeMap<WorkspaceId, Workspace>,
+    workspace_ids: BTreeMap<Name, WorkspaceId>,
+    calendars: BTreeMap<(WorkspaceId, Name), Arc<Calendar>>,
+    workflows: BTreeMap<WorkflowId, Entry>,
+    workflow_ids: BTreeMap<WorkspaceId, BTreeMap<Name, WorkflowId>>,
+    changed_workspaces: BTreeSet<WorkspaceId>,
+    changed: BTreeSet<WorkflowId>,
+    /// Workflows whose ticks have changed, each with the tick that its timer is set for.
+    rescheduled: BTreeMap<WorkflowId, Option<Time>>,
+}
+
+impl Catalog {
+    /// Takes its own parts out of the snapshot.
+    pub fn new(snapshot: &mut Snapshot) -> Self {
+        let mut catalog = Self { calendars: mem::take(&mut snapshot.calendars), ..Self::default() };
+        snapshot.workspaces.drain(..).for_each(|workspace| catalog.put_workspace(workspace));
+        for head in snapshot.workflows.drain(..) {
+            let references = snapshot.references.remove(&head.id).unwrap_or_default();
+            catalog.put_workflow(Entry { head, definition: None, references, timetable: None });
+        }
+        for version in snapshot.scheduled.drain(..) {
+            catalog.remember(&version);
+            catalog.compile_schedule(version.workflow);
+        }
+        catalog
+    }
+
+    fn put_workspace(&mut self, workspace: Workspace) {
+        self.workspace_ids.insert(workspace.name.clone(), workspace.code);
+        self.workspaces.insert(workspace.code, workspace);
+    }
+
+    fn put_workflow(&mut self, entry: Entry) {
+        let head = &entry.head;
+        self.workflow_ids.entry(head.workspace).or_default().insert(head.name.clone(), head.id);
+        self.workflows.insert(head.id, entry);
+    }
+
+    fn edit(&mut self, id: WorkflowId) -> &mut Entry {
+        self.changed.insert(id);
+        self.workflows.get_mut(&id).expect("a workflow is never forgotten")
+    }
+
+    pub fn flush(&mut self, changes: &mut Changes) {
+        changes
+            .workspaces
+            .extend(mem::take(&mut self.changed_workspaces).iter().map(|id| self.workspaces[id].clone()));
+        changes
+            .workflows
+            .extend(mem::take(&mut self.changed).iter().map(|id| self.workflows[id].head.clone()));
+    }
+
+    pub fn head(&self, id: WorkflowId) -> &WorkflowHead {
+        &self.workflows[&id].head
+    }
+
+    /// Keeps a version that was read from the store, unless a newer one has been saved meanwhile.
+    pub fn remember(&mut self, version: &Version) {
+        if let Some(entry) = self.workflows.get_mut(&version.workflow)
+            && entry.head.version == version.number
+        {
+            entry.definition.get_or_insert_with(|| Arc::clone(&version.definition));
+        }
+    }
+
+    pub fn current(&self, workspace: &str, name: &str) -> Result<Version, Obstacle> {
+        self.current_of(self.live(workspace, name)?.id)
+    }
+
+    pub fn current_of(&self, id: WorkflowId) -> Result<Version, Obstacle> {
+        let Entry { head, definition, .. } = &self.workflows[&id];
+        let definition = definition.clone().ok_or(Obstacle::Needs(Load::Version(id, head.version)))?;
+        Ok(Version { workflow: id, number: head.version, definition })
+    }
+
+    fn find(&self, workspace: &str, name: &str) -> Option<&Entry> {
+        let id = self.workflow_ids.get(self.workspace_ids.get(workspace)?)?.get(name)?;
+        self.workflows.get(id)
+    }
+
+    pub fn live(&self, workspace: &str, name: &str) -> Result<&WorkflowHead, Refusal> {
+        if let Some(entry) = self.find(workspace, name).filter(|entry| !entry.head.deleted) {
+            return Ok(&entry.head);
+        }
+        self.workspace(workspace)?;
+        let nearest = validate::nearest(name, self.live_in(workspace).map(|entry| &*entry.head.name));
+        Err(Refusal::no_workflow(workspace, name, nearest))
+    }
+
+    fn live_in(&self, workspace: &str) -> impl Iterator<Item = &Entry> + use<'_> {
+        let ids = self.workspace_ids.get(workspace).and_then(|id| self.workflow_ids.get(id));
+        ids.into_iter()
+            .flat_map(BTreeMap::values)
+            .map(|id| &self.workflows[id])
+            .filter(|entry| !entry.head.deleted)
+    }
+}

@@ -1,0 +1,190 @@
+//! Saving and deleting workflows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use iruka_model::changes::{Changes, SavedVersion};
+use iruka_model::command::{Apply, Definition, Refusal};
+use iruka_model::reference::{self, Reference, ReferenceKind};
+use iruka_model::workspace::{Change, Saved, ScheduleState, Version, WorkflowHead};
+use iruka_model::{RunId, Time, WorkflowId, validate};
+
+use super::links::Planned;
+use super::{Catalog, Entry};
+use crate::groups::Pools;
+
+/// One active run of each workflow that has any.
+type ActiveRuns = BTreeMap<WorkflowId, RunId>;
+
+impl Catalog {
+    /// Plans everything before it changes anything, so that a refusal leaves no trace.
+    pub fn apply(
+        &mut self,
+        apply: &Apply,
+        pools: &Pools,
+        active_runs: impl FnOnce() -> ActiveRuns,
+        now: Time,
+        changes: &mut Changes,
+    ) -> Result<Vec<Saved>, Refusal> {
+        let mut plan = Vec::new();
+        let mut planned = Planned::new();
+        for definition in &apply.definitions {
+            let (saved, references) = (
+                self.plan_save(definition)?,
+                reference::references(&definition.workflow, &definition.workspace),
+            );
+            references.iter().try_for_each(|reference| self.check_exists(&saved, reference, pools))?;
+            if planned.insert((saved.workspace.clone(), saved.name.clone()), Some(references)).is_some() {
+                return Err(Refusal::Invalid(format!("workflow `{}` is defined twice", saved.name)));
+            }
+            plan.push(saved);
+        }
+        if let Some(workspace) = &apply.prune {
+            let active_runs = active_runs();
+            for Entry { head, .. } in self.live_in(workspace) {
+                if planned.entry((workspace.clone(), head.name.clone())).or_insert(None).is_none() {
+                    plan.push(self.plan_deletion(head, &active_runs)?);
+                }
+            }
+        }
+        self.check_links(&planned, &mut plan)?;
+        if !apply.dry_run {
+            for (definition, saved) in
+                apply.definitions.iter().zip(&plan).filter(|(_, saved)| saved.change != Change::Unchanged)
+            {
+                let references = planned.remove(&(saved.workspace.clone(), saved.name.clone())).flatten();
+                self.save(definition, saved.version, references.unwrap_or_default(), now, changes);
+            }
+            plan[apply.definitions.len()..].iter().for_each(|deleted| self.mark_deleted(deleted));
+        }
+        Ok(plan)
+    }
+
+    pub fn delete(
+        &mut self,
+        workspace: &str,
+        name: &str,
+        active_runs: &ActiveRuns,
+    ) -> Result<Saved, Refusal> {
+        let mut plan = [self.plan_deletion(self.live(workspace, name)?, active_runs)?];
+        self.check_links(&Planned::from([((workspace.into(), name.into()), None)]), &mut plan)?;
+        let [deleted] = plan;
+        self.mark_deleted(&deleted);
+        Ok(deleted)
+    }
+
+    fn plan_save(&self, definition: &Definition) -> Result<Saved, Refusal> {
+        let (workspace, name) = (definition.workspace.clone(), definition.workflow.name.clone());
+        validate::check_name("workspace", &workspace).map_err(Refusal::Invalid)?;
+        let head = self.find(&workspace, &name).map(|entry| &entry.head);
+        let live = head.filter(|head| !head.deleted);
+        if let Some(expected) = definition.if_version
+            && live.is_none_or(|head| head.version != expected)
+        {
+            let now =
+                live.map_or("does not exist".to_owned(), |head| format!("is at version {}", head.version));
+            let why =
+                format!("workflow `{name}` {now}, not at version {expected}; read it again before saving");
+            return Err(Refusal::Outdated(why));
+        }
+        let version = head.map_or(0, |head| head.version);
+        let (version, change) = match live {
+            Some(head) if head.digest == definition.digest => (version, Change::Unchanged),
+            Some(_) => (version + 1, Change::Updated),
+            None => (version + 1, Change::Created),
+        };
+        Ok(Saved { workspace, name, version, change, warnings: Vec::new() })
+    }
+
+    /// Without its pool or its calendar a workflow would wait, or never start, and say nothing.
+    fn check_exists(
+        &self,
+        saved: &Saved,
+        Reference { kind, name }: &Reference,
+        pools: &Pools,
+    ) -> Result<(), Refusal> {
+        let key = self.workspace(&saved.workspace).ok().map(|workspace| (workspace.code, name.clone()));
+        let what = match kind {
+            ReferenceKind::Pool if key.as_ref().and_then(|key| pools.get(key)).is_none() => "pool",
+            ReferenceKind::Calendar if key.is_none_or(|key| !self.calendars.contains_key(&key)) => "calendar",
+            _ => return Ok(()),
+        };
+        Err(Refusal::Invalid(format!(
+            "workflow `{}` names the {what} `{name}`, which workspace `{}` does not have; `iruka {what} create` makes it",
+            saved.name, saved.workspace,
+        )))
+    }
+
+    fn plan_deletion(&self, head: &WorkflowHead, active_runs: &ActiveRuns) -> Result<Saved, Refusal> {
+        let name = head.name.clone();
+        if let Some(run) = active_runs.get(&head.id) {
+            return Err(Refusal::Conflict(format!(
+                "cannot delete workflow `{name}` until its run {run} has ended"
+            )));
+        }
+        let workspace = self.settings(head.workspace).name.clone();
+        Ok(Saved { workspace, name, version: head.version, change: Change::Deleted, warnings: Vec::new() })
+    }
+
+    fn save(
+        &mut self,
+        definition: &Definition,
+        version: u32,
+        references: BTreeSet<Reference>,
+        now: Time,
+        changes: &mut Changes,
+    ) {
+        let (name, spec) = (definition.workflow.name.clone(), Arc::clone(&definition.workflow));
+        let earlier = self.find(&definition.workspace, &name);
+        let id = earlier.map_or_else(
+            || WorkflowId(self.workflows.last_key_value().map_or(0, |(id, _)| id.0) + 1),
+            |entry| entry.head.id,
+        );
+        let (state, before) =
+            earlier.map(|entry| (entry.head.schedule, entry.definition.as_ref())).unwrap_or_default();
+        let keeps_ticks = before.is_some_and(|old| {
+            (&old.schedule, &old.timezone, old.enabled) == (&spec.schedule, &spec.timezone, spec.enabled)
+        });
+        let schedule = spec.schedule.as_ref().map(|_| {
+            state.unwrap_or(ScheduleState { enabled: true, since: now, done_until: now, next: None })
+        });
+        if earlier.is_some() {
+            self.note_rescheduling(id);
+        }
+        let workspace = self.ensure_workspace(&definition.workspace, now);
+        let head = WorkflowHead {
+            id,
+            workspace,
+            name,
+            version,
+            digest: definition.digest.clone(),
+            deleted: false,
+            schedule,
+        };
+        self.put_workflow(Entry {
+            head,
+            definition: Some(Arc::clone(&spec)),
+            references: references.clone(),
+            timetable: None,
+        });
+        self.changed.insert(id);
+        if keeps_ticks {
+            self.compile_schedule(id)
+        } else {
+            self.restart_schedule(id, now)
+        }
+        changes.versions.push(SavedVersion {
+            version: Version { workflow: id, number: version, definition: spec },
+            references,
+            created_at: now,
+        });
+    }
+
+    fn mark_deleted(&mut self, deleted: &Saved) {
+        let id = self.find(&deleted.workspace, &deleted.name).expect("planned just now").head.id;
+        self.note_rescheduling(id);
+        let entry = self.edit(id);
+        (entry.head.deleted, entry.head.schedule, entry.definition, entry.timetable) =
+            (true, None, None, None);
+    }
+}

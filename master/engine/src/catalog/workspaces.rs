@@ -1,0 +1,151 @@
+//! A workspace's settings, calendars and pools.
+
+use std::sync::Arc;
+
+use iruka_model::changes::Changes;
+use iruka_model::command::Refusal;
+use iruka_model::reference::{Reference, ReferenceKind};
+use iruka_model::schedule::Calendar;
+use iruka_model::workspace::{Pool, Workspace, WorkspaceUpdate};
+use iruka_model::{Name, Time, ValidWorkflow, WorkspaceId, validate};
+
+use super::Catalog;
+use crate::Engine;
+
+impl Catalog {
+    pub fn settings(&self, id: WorkspaceId) -> &Workspace {
+        &self.workspaces[&id]
+    }
+
+    pub fn workspace(&self, name: &str) -> Result<&Workspace, Refusal> {
+        self.workspace_ids.get(name).map(|id| &self.workspaces[id]).ok_or_else(|| Refusal::no_workspace(name))
+    }
+
+    pub fn zone_of(&self, workspace: WorkspaceId, workflow: &ValidWorkflow) -> Name {
+        workflow.timezone.as_deref().map_or_else(|| self.settings(workspace).timezone.clone(), Name::from)
+    }
+
+    pub fn calendar(&self, workspace: WorkspaceId, name: &str) -> Result<&Arc<Calendar>, String> {
+        let missing = || format!("workspace `{}` has no calendar `{name}`", self.settings(workspace).name);
+        self.calendars.get(&(workspace, name.into())).ok_or_else(missing)
+    }
+
+    pub fn create_workspace(&mut self, name: &Name, now: Time) -> Result<Workspace, Refusal> {
+        validate::check_name("workspace", name).map_err(Refusal::Invalid)?;
+        let id = self.ensure_workspace(name, now);
+        Ok(self.workspaces[&id].clone())
+    }
+
+    pub fn ensure_workspace(&mut self, name: &Name, now: Time) -> WorkspaceId {
+        if let Some(&id) = self.workspace_ids.get(name) {
+            return id;
+        }
+        let code = WorkspaceId(self.workspaces.last_key_value().map_or(0, |(id, _)| id.0) + 1);
+        let (join, variables) = Default::default();
+        self.put_workspace(Workspace {
+            name: name.clone(),
+            code,
+            created_at: now,
+            timezone: "UTC".into(),
+            join,
+            variables,
+        });
+        self.changed_workspaces.insert(code);
+        code
+    }
+
+    pub fn update_workspace(
+        &mut self,
+        name: &str,
+        update: &WorkspaceUpdate,
+        now: Time,
+    ) -> Result<Workspace, Refusal> {
+        let mut workspace = self.workspace(name)?.clone();
+        if let Some(zone) = &update.timezone {
+            workspace.timezone =
+                validate::find_zone(zone).map_err(Refusal::Invalid)?.iana_name().unwrap_or(zone).into();
+        }
+        workspace.join = update.join.unwrap_or(workspace.join);
+        for (variable, value) in &update.variables {
+            match value {
+                Some(value) => workspace.variables.insert(variable.clone(), value.clone()),
+                None => workspace.variables.remove(variable),
+            };
+        }
+        validate::check_values("variable", &workspace.variables).map_err(Refusal::Invalid)?;
+        let has_moved = workspace.timezone != self.settings(workspace.code).timezone;
+        self.changed_workspaces.insert(workspace.code);
+        self.put_workspace(workspace.clone());
+        if has_moved {
+            self.restart_schedules(name, now, |entry| {
+                entry.definition.as_ref().is_some_and(|spec| spec.timezone.is_none())
+            });
+        }
+        Ok(workspace)
+    }
+
+    pub fn set_calendar(
+        &mut self,
+        workspace: &str,
+        name: &Name,
+        days: Option<Calendar>,
+        now: Time,
+        changes: &mut Changes,
+    ) -> Result<(), Refusal> {
+        validate::check_name("calendar", name).map_err(Refusal::Invalid)?;
+        let (key, reference) = (
+            (self.workspace(workspace)?.code, name.clone()),
+            Reference { kind: ReferenceKind::Calendar, name: name.clone() },
+        );
+        let days = days.map(Arc::new);
+        match &days {
+            Some(days) if self.calendars.get(&key) == Some(days) => return Ok(()),
+            Some(days) => self.calendars.insert(key.clone(), Arc::clone(days)),
+            None => {
+                self.calendar(key.0, name).map_err(Refusal::NotFound)?;
+                self.check_unused(workspace, &reference)?;
+                self.calendars.remove(&key)
+            }
+        };
+        changes.calendars.insert(key, days);
+        self.restart_schedules(workspace, now, |entry| entry.references.contains(&reference));
+        Ok(())
+    }
+
+    fn check_unused(&self, workspace: &str, reference: &Reference) -> Result<(), Refusal> {
+        let Some(user) = self.live_in(workspace).find(|entry| entry.references.contains(reference)) else {
+            return Ok(());
+        };
+        Err(Refusal::Conflict(format!(
+            "cannot delete `{}`, since workflow `{}` uses it",
+            reference.name, user.head.name
+        )))
+    }
+}
+
+impl Engine {
+    /// A pool that is made smaller ends no task, and starts none until it has room again.
+    pub(crate) fn set_pool(
+        &mut self,
+        workspace: &str,
+        name: &Name,
+        slots: Option<u32>,
+    ) -> Result<Vec<Pool>, Refusal> {
+        validate::check_name("pool", name).map_err(Refusal::Invalid)?;
+        let key = (self.catalog.workspace(workspace)?.code, name.clone());
+        if slots.is_none() {
+            let missing = || Refusal::NotFound(format!("workspace `{workspace}` has no pool `{name}`"));
+            let pool = self.fleet.pools.get(&key).ok_or_else(missing)?;
+            self.catalog
+                .check_unused(workspace, &Reference { kind: ReferenceKind::Pool, name: name.clone() })?;
+            if pool.running + pool.waiting() > 0 {
+                return Err(Refusal::Conflict(format!(
+                    "cannot delete `{name}` while tasks are in it or wait for it"
+                )));
+            }
+        }
+        self.changes.pools.insert(key.clone(), slots);
+        self.fleet.change_pool(key.clone(), |pool| pool.slots = slots);
+        Ok(self.fleet.pools.view(key.0).into_iter().filter(|pool| pool.name == *name).collect())
+    }
+}

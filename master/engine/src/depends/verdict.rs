@@ -1,0 +1,193 @@
+//! Whether an upstream's runs meet a dependency. Only planned times and the order of creation play a part.
+
+use std::collections::BTreeMap;
+
+use iruka_model::run::{Mode, PastRun, Preset, RunReason, RunState, TaskState};
+use iruka_model::schedule::{Span, Timetable, Windows};
+use iruka_model::spec::Which;
+use iruka_model::workspace::ScheduleState;
+use iruka_model::{Name, RunId, Time, WorkflowId};
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Need {
+    pub workflow: WorkflowId,
+    pub task: Option<Name>,
+    pub windows: Windows,
+    pub which: Which,
+    /// Set where a workflow depends on itself. Its first run has nothing to wait for.
+    pub own_time: Option<Time>,
+}
+
+/// What one run is worth to one need.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fact {
+    Passed,
+    /// Passed, and stands in for whatever had gone wrong in its period before.
+    Marked,
+    Failed,
+    Underway,
+    /// It counts for nothing, but its tick is owed no other run.
+    Discarded,
+    Void,
+}
+
+pub type Facts = BTreeMap<(Time, RunId), Fact>;
+
+#[derive(Clone, PartialEq)]
+pub enum Verdict {
+    Met,
+    Pending {
+        time: Time,
+        run: Option<RunId>,
+    },
+    /// `rest` is what is still pending besides.
+    Failed {
+        time: Time,
+        run: RunId,
+        rest: Option<(Time, Option<RunId>)>,
+    },
+    Unknowable(String),
+}
+
+impl Fact {
+    pub fn of(run: &PastRun, is_about_task: bool) -> Self {
+        match (run.mode, run.task) {
+            (Mode::Dry | Mode::Test, _) => Self::Void,
+            _ if matches!(run.reason, Some(RunReason::Discarded(_))) => Self::Discarded,
+            (Mode::Marked, _) => Self::Marked,
+            (Mode::Partial, _) if !is_about_task => Self::Void,
+            _ if !is_about_task => match run.state {
+                RunState::Succeeded => Self::Passed,
+                state if state.is_final() => Self::Failed,
+                _ => Self::Underway,
+            },
+            (_, Some((_, Some(Preset::NotSelected)))) => Self::Void,
+            (_, Some((TaskState::Succeeded | TaskState::Skipped, _))) => Self::Passed,
+            (_, Some((state, _))) if state.is_final() => Self::Failed,
+            // Every task of a run that has ended has a record, so its version lacks this one.
+            (_, None) if run.state.is_final() => Self::Void,
+            _ => Self::Underway,
+        }
+    }
+
+    pub fn counts(self) -> bool {
+        !matches!(self, Self::Discarded | Self::Void)
+    }
+
+    fn verdict(self, time: Time, run: RunId) -> Verdict {
+        match self {
+            Self::Failed => Verdict::Failed { time, run, rest: None },
+            Self::Underway => Verdict::Pending { time, run: Some(run) },
+            _ => Verdict::Met,
+        }
+    }
+}
+
+impl Need {
+    /// Covers all its windows.
+    pub fn span(&self) -> Span {
+        let (from, to) = match &self.windows {
+            Windows::LatestBefore(time) => (*time, *time),
+            Windows::Spans { spans, .. } => {
+                spans.first().zip(spans.last()).map(|(first, last)| (first.from, last.to)).unwrap_or_default()
+            }
+        };
+        Span { from, to: self.own_time.map_or(to, |own| own.max(to)) }
+    }
+
+    pub fn looks_back(&self) -> bool {
+        self.own_time.is_some() || matches!(self.windows, Windows::LatestBefore(_))
+    }
+
+    pub fn judge(&self, facts: &Facts, schedule: Option<(&Timetable, ScheduleState)>, now: Time) -> Verdict {
+        let latest_before =
+            |time: Time| facts.range(..(time, RunId(0))).rev().find(|(_, fact)| fact.counts());
+        if self.own_time.is_some_and(|own| latest_before(own).is_none()) {
+            return Verdict::Met;
+        }
+        match &self.windows {
+            Windows::LatestBefore(time) => match latest_before(*time) {
+                Some((&(planned, run), fact)) => fact.verdict(planned, run),
+                None => Verdict::Pending { time: *time, run: None },
+            },
+            Windows::Spans { spans, idle_passes } => {
+                let is_idle = |span: &Span| {
+                    schedule.is_some_and(|(timetable, _)| timetable.within(*span).next().is_none())
+                };
+                let idle_passes = *idle_passes || !spans.iter().all(is_idle);
+                let judged = spans.iter().map(|span| {
+                    let nothing = if idle_passes && is_idle(span) {
+                        Verdict::Met
+                    } else {
+                        Verdict::Pending { time: span.from, run: None }
+                    };
+                    self.pick(planned_times(*span, facts, schedule, now)).unwrap_or(nothing)
+                });
+                all(judged)
+            }
+        }
+    }
+
+    fn pick(&self, mut times: BTreeMap<Time, Verdict>) -> Option<Verdict> {
+        let last = times.last_entry()?.get().clone();
+        Some(match self.which {
+            Which::All => all(times.into_values()),
+            Which::Last => last,
+            Which::Any if times.values().any(|verdict| *verdict == Verdict::Met) => Verdict::Met,
+            Which::Any => {
+                times.into_values().find(|verdict| matches!(verdict, Verdict::Pending { .. })).unwrap_or(last)
+            }
+        })
+    }
+}
+
+/// A failure comes before what is pending, since it is the one that needs someone.
+fn all(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
+    let (mut failed, mut pending) = (None, None);
+    for verdict in verdicts {
+        match verdict {
+            Verdict::Failed { time, run, rest } => {
+                (failed, pending) = (failed.or(Some((time, run))), pending.or(rest))
+            }
+            Verdict::Pending { time, run } => pending = pending.or(Some((time, run))),
+            Verdict::Met | Verdict::Unknowable(_) => {}
+        }
+    }
+    match (failed, pending) {
+        (Some((time, run)), rest) => Verdict::Failed { time, run, rest },
+        (None, Some((time, run))) => Verdict::Pending { time, run },
+        (None, None) => Verdict::Met,
+    }
+}
+
+/// Each planned time of the span that has a run or is owed one, with the standing of its newest run.
+fn planned_times(
+    span: Span,
+    facts: &Facts,
+    schedule: Option<(&Timetable, ScheduleState)>,
+    now: Time,
+) -> BTreeMap<Time, Verdict> {
+    let in_span = || facts.range((span.from, RunId(0))..(span.to, RunId(0)));
+    let last_mark = in_span().filter(|(_, fact)| **fact == Fact::Marked).map(|((_, run), _)| *run).max();
+    let counting = in_span()
+        .filter(|((_, run), fact)| fact.counts() && (**fact != Fact::Failed || Some(*run) > last_mark));
+    let mut times: BTreeMap<_, _> =
+        counting.map(|(&(time, run), fact)| (time, fact.verdict(time, run))).collect();
+    let Some((timetable, state)) = schedule else { return times };
+
+    let ticks: Vec<_> = timetable.within(span).collect();
+    // Runs that someone started for times of their own choosing stand in for the ticks that have gone by.
+    let keeps_to_ticks = times.is_empty() || ticks.iter().any(|tick| times.contains_key(tick));
+    let was_discarded = |tick: Time| {
+        facts.range((tick, RunId(0))..(tick, RunId(i64::MAX))).any(|(_, fact)| *fact == Fact::Discarded)
+    };
+    let is_owed = |&tick: &Time| {
+        let is_coming = state.next.is_some_and(|next| next <= tick);
+        let preceded_the_schedule = span.contains(state.since) && tick <= state.since;
+        is_coming || tick <= now && keeps_to_ticks && !preceded_the_schedule && !was_discarded(tick)
+    };
+    for tick in ticks.into_iter().filter(is_owed) {
+        times.entry(tick).or_insert(Verdict::Pending { time: tick, run: None });
+    }
+    times
+}

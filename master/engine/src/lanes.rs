@@ -1,0 +1,105 @@
+//! How many runs of one workflow are active at once, and what becomes of the rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use iruka_model::run::{Mode, RunReason, RunRecord, RunState};
+use iruka_model::spec::{Overlap, Workflow};
+use iruka_model::{RunId, WorkflowId};
+
+use crate::Engine;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arrival {
+    ByPolicy,
+    /// A retry, a test or a sub-workflow is neither thrown away nor ends another run. It waits its turn.
+    Queues,
+}
+
+#[derive(Default)]
+struct Lane {
+    /// A paused or stopping run keeps its place, so there are never two at once where one is allowed.
+    active: BTreeSet<RunId>,
+    queued: BTreeSet<RunId>,
+}
+
+#[derive(Default)]
+pub struct Lanes(BTreeMap<WorkflowId, Lane>);
+
+fn limit(workflow: &Workflow) -> usize {
+    let usual = if workflow.overlap.unwrap_or_default() == Overlap::Parallel { usize::MAX } else { 1 };
+    workflow.max_active_runs.map_or(usual, |limit| limit as usize)
+}
+
+impl Lanes {
+    pub fn restore(&mut self, run: &RunRecord) {
+        if run.mode != Mode::Dry {
+            let lane = self.0.entry(run.workflow).or_default();
+            _ = if run.state == RunState::Queued {
+                lane.queued.insert(run.id)
+            } else {
+                lane.active.insert(run.id)
+            };
+        }
+    }
+}
+
+impl Engine {
+    pub(crate) fn enter_lane(&mut self, id: RunId, arrival: Arrival) {
+        let run = &self.runs[&id];
+        if run.record.mode == Mode::Dry {
+            return self.turn(id).begin();
+        }
+        let (workflow, limit, overlap) =
+            (run.record.workflow, limit(&run.workflow), run.workflow.overlap.unwrap_or_default());
+        let lane = self.lanes.0.entry(workflow).or_default();
+        let earlier = || lane.active.iter().chain(&lane.queued).copied();
+        let excess = (lane.active.len() + lane.queued.len() + 1).saturating_sub(limit);
+        match (overlap, earlier().next()) {
+            (Overlap::Discard, Some(oldest)) if excess > 0 && arrival == Arrival::ByPolicy => {
+                return self.turn(id).stop_because(RunReason::Discarded(oldest));
+            }
+            (Overlap::Replace, _) if arrival == Arrival::ByPolicy => {
+                let replaced: Vec<_> = earlier().take(excess).collect();
+                for old in replaced {
+                    // One that has just ended is yet to leave the lane.
+                    if !self.runs[&old].record.state.is_final() {
+                        self.turn(old).stop_because(RunReason::Replaced(id));
+                    }
+                }
+            }
+            _ => {}
+        }
+        self.lanes.0.entry(workflow).or_default().queued.insert(id);
+        self.release_lane(workflow);
+    }
+
+    pub(crate) fn leave_lane(&mut self, id: RunId) {
+        let workflow = self.runs[&id].record.workflow;
+        if let Some(lane) = self.lanes.0.get_mut(&workflow) {
+            lane.active.remove(&id);
+            lane.queued.remove(&id);
+            self.release_lane(workflow);
+        }
+    }
+
+    pub(crate) fn release_all_lanes(&mut self) {
+        for workflow in self.lanes.0.keys().copied().collect::<Vec<_>>() {
+            self.release_lane(workflow);
+        }
+    }
+
+    /// Lets the oldest waiting runs go, each by the limit of its own version.
+    fn release_lane(&mut self, workflow: WorkflowId) {
+        while let Some(lane) = self.lanes.0.get_mut(&workflow)
+            && let Some(&next) = lane.queued.first()
+            && lane.active.len() < limit(&self.runs[&next].workflow)
+        {
+            lane.queued.remove(&next);
+            // It may have been stopped a moment ago.
+            if self.runs[&next].record.state == RunState::Queued {
+                lane.active.insert(next);
+                self.turn(next).begin();
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Making runs.
+
+use std::collections::BTreeSet;
+
+use iruka_model::command::{MarkedRun, Refusal, Start, suggestion};
+use iruka_model::run::{Mode, Preset, Reason, RunReason, RunRecord, RunState, StoredRun, TaskState, Trigger};
+use iruka_model::workspace::Version;
+use iruka_model::{Graph, Name, RunId, TaskIndex, Time, ValidWorkflow, Values, limits, schedule, validate};
+
+use crate::Engine;
+use crate::commands::Obstacle;
+use crate::lanes::Arrival;
+use crate::scope::Scope;
+
+impl Engine {
+    /// The record of the next run, for the caller to adjust.
+    pub(crate) fn draft(&self, version: &Version, planned_at: Time) -> RunRecord {
+        let workspace = self.catalog.head(version.workflow).workspace;
+        RunRecord {
+            id: RunId(self.last_run.0 + 1),
+            workspace,
+            workflow: version.workflow,
+            version: version.number,
+            state: RunState::Queued,
+            mode: Mode::Normal,
+            trigger: Trigger::Manual,
+            reason: None,
+            planned_at,
+            zone: self.catalog.zone_of(workspace, &version.definition),
+            started_at: self.now,
+            deadline: None,
+            ended_at: None,
+            start_params: Values::new(),
+            params: Values::new(),
+            inherited_params: Values::new(),
+        }
+    }
+
+    /// Fills in the workflow's parameters.
+    pub(crate) fn render_params(
+        &self,
+        record: &mut RunRecord,
+        workflow: &ValidWorkflow,
+    ) -> Result<(), String> {
+        validate::check_values("parameter", &record.start_params)?;
+        record.params.clear();
+        record.params = Scope::of_run(&self.catalog, self.now, record, workflow).run_params()?;
+        validate::check_values("parameter", &record.params)
+    }
+
+    /// The run is queued until it is admitted to its lane, or ended.
+    pub(crate) fn create(&mut self, record: RunRecord, version: Version) -> RunId {
+        self.last_run = record.id;
+        let run = self.hold(StoredRun::new(record, version)).run;
+        run.announced = None;
+        run.edit_record().id
+    }
+
+    pub(crate) fn start(&mut self, start: &Start) -> Result<RunId, Obstacle> {
+        let version = self.catalog.current(&start.workspace, &start.workflow)?;
+        let workflow = &version.definition;
+        if !workflow.is_enabled() && !start.test && !start.dry_run {
+            let why = format!("workflow `{}` is disabled, and takes only test runs", workflow.name);
+            return Err(Refusal::Conflict(why).into());
+        }
+        let left_out = left_out(workflow, start)?;
+        let mut record = self.draft(&version, self.now);
+        if let Some(at) = &start.at {
+            record.planned_at = Time::parse_in(at, &record.time_zone()).map_err(Refusal::Invalid)?;
+        }
+        record.mode = match () {
+            () if start.dry_run => Mode::Dry,
+            () if start.test => Mode::Test,
+            () if !left_out.is_empty() => Mode::Partial,
+            () => Mode::Normal,
+        };
+        record.start_params = start.params.clone();
+        self.render_params(&mut record, workflow).map_err(Refusal::Invalid)?;
+        let id = self.create(record, version);
+        let run = self.turn(id).run;
+        left_out
+            .into_iter()
+            .for_each(|task| run.edit(task).progress.steering.preset = Some(Preset::NotSelected));
+        self.enter_lane(id, if start.test { Arrival::Queues } else { Arrival::ByPolicy });
+        Ok(id)
+    }
+
+    /// A tick always has its run, so one whose parameters cannot be rendered fails and says why.
+    pub(crate) fn start_for_tick(&mut self, version: Version, tick: Time) {
+        let mut record = RunRecord { trigger: Trigger::Schedule, ..self.draft(&version, tick) };
+        let rendered = self.render_params(&mut record, &version.definition);
+        let id = self.create(record, version);
+        match rendered {
+            Ok(()) => self.enter_lane(id, Arrival::ByPolicy),
+            Err(why) => {
+                let mut turn = self.turn(id);
+                turn.stop_because(RunReason::Unfit(why.into()));
+                turn.end_run(RunState::Failed);
+            }
+        }
+    }
+
+    /// Records a run for each tick of these days, or for midnight where there is none.
+    pub(crate) fn mark(
+        &mut self,
+        workspace: &str,
+        workflow: &str,
+        days: &str,
+    ) -> Result<Vec<MarkedRun>, Obstacle> {
+        let version = self.catalog.current(workspace, workflow)?;
+        let days =
+            schedule::days(days, &self.draft(&version, self.now).time_zone()).map_err(Refusal::Invalid)?;
+        let timetable = self.catalog.timetable(version.workflow);
+        let times = days.into_iter().flat_map(|day| {
+            let mut ticks = timetable.into_iter().flat_map(move |timetable| timetable.within(day)).peekable();
+            ticks.peek().is_none().then_some(day.from).into_iter().chain(ticks)
+        });
+        let most = (limits::MARKED_TASKS / version.definition.tasks.len()).min(limits::ITEMS as usize);
+        let times: Vec<_> = times.take(most + 1).collect();
+        if times.len() > most {
+            return Err(
+                Refusal::Invalid(format!("that is more than {most} runs; mark fewer days at once")).into()
+            );
+        }
+        let mut record_one = |time| {
+            let id =
+                self.create(RunRecord { mode: Mode::Marked, ..self.draft(&version, time) }, version.clone());
+            let mut turn = self.turn(id);
+            version
+                .definition
+                .indexes()
+                .for_each(|task| turn.end_task(task, TaskState::Succeeded, Some(Reason::Marked)));
+            turn.end_run(RunState::Succeeded);
+            MarkedRun { id, planned_at: time }
+        };
+        Ok(times.into_iter().map(&mut record_one).collect())
+    }
+}
+
+pub fn find_tasks(workflow: &ValidWorkflow, names: &[Name]) -> Result<Vec<TaskIndex>, Refusal> {
+    let find = |name: &Name| {
+        workflow.index_of(name).ok_or_else(|| {
+            let hint = suggestion(validate::nearest(name, workflow.tasks.keys().map(|name| &**name)));
+            Refusal::NotFound(format!("workflow `{}` has no task `{name}`{hint}", workflow.name))
+        })
+    };
+    names.iter().map(find).collect()
+}
+
+/// These tasks, and all that are reached from them through tasks that are `wanted`.
+pub fn reach<'a>(
+    mut open: Vec<TaskIndex>,
+    neighbours: impl Fn(TaskIndex) -> &'a [TaskIndex],
+    wanted: impl Fn(TaskIndex) -> bool,
+) -> BTreeSet<TaskIndex> {
+    let mut found: BTreeSet<_> = open.iter().copied().collect();
+    while let Some(task) = open.pop() {
+        open.extend(neighbours(task).iter().copied().filter(|&next| wanted(next) && found.insert(next)));
+    }
+    found
+}
+
+fn left_out(workflow: &ValidWorkflow, start: &Start) -> Result<Vec<TaskIndex>, Refusal> {
+    let along = |names: &[Name], neighbours: fn(&Graph, TaskIndex) -> &[TaskIndex]| {
+        let found = reach(find_tasks(workflow, names)?, |task| neighbours(workflow.graph(), task), |_| true);
+        Ok::<_, Refusal>(Some(found).filter(|found| !found.is_empty()))
+    };
+    let mut selected = match (along(&start.from, Graph::successors)?, along(&start.to, Graph::predecessors)?)
+    {
+        (None, None) if start.only.is_empty() => return Ok(Vec::new()),
+        (Some(after), Some(before)) => &after & &before,
+        (after, before) => after.or(before).unwrap_or_default(),
+    };
+    selected.extend(find_tasks(workflow, &start.only)?);
+    if selected.is_empty() {
+        return Err(Refusal::Invalid("no task lies between `from` and `to`".to_owned()));
+    }
+    Ok(workflow.indexes().filter(|task| !selected.contains(task)).collect())
+}
