@@ -74,7 +74,7 @@ pub fn addressed(document: Document) -> Workflow {
 
 pub fn changes(saved: &[Saved]) -> Table<3> {
     let mut table = Table::without_headings();
-    for Saved { workspace, name, version, change } in saved {
+    for Saved { workspace, name, version, change, .. } in saved {
         table.row([
             state_cell(*change),
             cell(format!("{workspace}/{name}")),

@@ -230,7 +230,7 @@ fn reason(task: &TaskView) -> &str {
 #[cfg(test)]
 pub(super) mod tests {
     use iruka_model::RunId;
-    use iruka_model::run::{AttemptState, AttemptView};
+    use iruka_model::run::{AttemptState, AttemptView, TriggerKind};
 
     use super::*;
 
@@ -258,6 +258,8 @@ pub(super) mod tests {
                 reason: None,
                 outputs: Default::default(),
                 attempts: (1..).zip(words).map(attempt).collect(),
+                runs: Vec::new(),
+                cause: None,
             }
         };
         RunView {
@@ -266,6 +268,11 @@ pub(super) mod tests {
             workflow: "orders".into(),
             version: 1,
             state: state.parse().unwrap(),
+            reason: None,
+            mode: Default::default(),
+            trigger: TriggerKind::Manual,
+            parent: None,
+            timezone: "UTC".into(),
             planned_at: Time::default(),
             started_at: Time::default(),
             ended_at: None,
