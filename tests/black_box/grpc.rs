@@ -148,7 +148,7 @@ fn a_run_is_controlled_and_refusals_have_their_codes() {
         assert_eq!(client.pause_run(run).await?.get_ref().state(), RunState::Paused);
         assert_eq!(client.resume_run(run).await?.get_ref().state(), RunState::Running);
         assert_eq!(client.stop_run(run).await?.get_ref().state(), RunState::Stopped);
-        assert_eq!(client.retry_run(run).await?.get_ref().state(), RunState::Running);
+        assert_eq!(client.retry_run(v1::RetryRunRequest { id, ..Default::default() }).await?.get_ref().state(), RunState::Running);
 
         let (workspace, name) = (|| "default".to_owned(), || "stuck".to_owned());
         let put = |text, if_version| v1::PutWorkflowRequest {
@@ -157,7 +157,7 @@ fn a_run_is_controlled_and_refusals_have_their_codes() {
             text,
             if_version,
         };
-        let delete = v1::DeleteWorkflowRequest { workspace: workspace(), name: name() };
+        let delete = v1::NamedRequest { workspace: workspace(), name: name() };
         assert_eq!(client.delete_workflow(delete).await.unwrap_err().code(), Code::FailedPrecondition);
         assert_eq!(
             client.put_workflow(put("[".into(), None)).await.unwrap_err().code(),

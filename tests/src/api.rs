@@ -32,6 +32,10 @@ impl Api {
         self.call("PUT", path)
     }
 
+    pub fn patch(&self, path: impl AsRef<str>) -> Call {
+        self.call("PATCH", path)
+    }
+
     pub fn delete(&self, path: impl AsRef<str>) -> Call {
         self.call("DELETE", path)
     }

@@ -12,7 +12,14 @@ pub struct Run {
     pub workflow: String,
     pub version: u32,
     pub state: String,
+    pub reason: Option<String>,
+    pub mode: String,
+    pub trigger: String,
+    pub parent: Option<i64>,
+    pub timezone: String,
     pub planned_at: Timestamp,
+    pub started_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
     pub params: BTreeMap<String, String>,
     #[serde(default)]
     pub tasks: Vec<Task>,
@@ -23,6 +30,10 @@ pub struct Task {
     pub name: String,
     pub state: String,
     pub reason: Option<String>,
+    /// The runs that it has started as sub-workflows.
+    #[serde(default)]
+    pub runs: Vec<i64>,
+    pub cause: Option<i64>,
     pub outputs: BTreeMap<String, String>,
     pub attempts: Vec<Attempt>,
 }

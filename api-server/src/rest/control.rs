@@ -8,7 +8,7 @@ use axum::http::HeaderMap;
 use iruka_model::command::{Control, Decision, Retry, Start};
 use iruka_model::run::RunView;
 use iruka_model::{Name, RunId, Values};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
@@ -16,9 +16,7 @@ use super::Api;
 use super::body::{JsonBody, malformed};
 use crate::error::{ApiError, Result};
 
-/// A value that is not a string stands for its JSON text, exactly as written.
-#[derive(Default, Deserialize, ToSchema)]
-#[schema(value_type = Option<BTreeMap<String, serde_json::Value>>)]
+#[derive(Default, Deserialize, Serialize)]
 struct Params(Option<BTreeMap<String, Box<RawValue>>>);
 
 impl Params {
@@ -35,7 +33,8 @@ impl Params {
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StartRequest {
-    #[serde(default)]
+    /// A value that is not a string stands for its JSON text, exactly as written.
+    #[schema(value_type = Option<BTreeMap<String, serde_json::Value>>)]
     params: Params,
     /// The planned time. Without an offset it is in the workflow's zone. Default: now.
     #[schema(example = "2026-01-15 02:00")]
@@ -81,7 +80,8 @@ pub struct RetryRequest {
     from: Vec<Name>,
     /// Move the run to the workflow's current version first.
     latest: bool,
-    #[serde(default)]
+    /// A value that is not a string stands for its JSON text, exactly as written.
+    #[schema(value_type = Option<BTreeMap<String, serde_json::Value>>)]
     params: Params,
 }
 
