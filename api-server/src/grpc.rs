@@ -61,6 +61,11 @@ fn duration(wait: Option<prost_types::Duration>) -> Result<std::time::Duration, 
     wait.unwrap_or_default().try_into().map_err(|_| ApiError::invalid("`wait` is negative"))
 }
 
+/// Left out, such a field would read as zero or false, which is a choice of its own.
+fn required<T>(name: &str, value: Option<T>) -> Result<T, ApiError> {
+    value.ok_or_else(|| ApiError::invalid(format!("`{name}` is missing")))
+}
+
 fn names(names: Vec<String>) -> Vec<Name> {
     names.into_iter().map(Name::from).collect()
 }
@@ -125,9 +130,30 @@ impl Iruka for Front {
     }
 
     async fn start_run(&self, request: Request<v1::StartRunRequest>) -> Answer<v1::Run> {
-        let v1::StartRunRequest { workspace, workflow, params, at, idempotency_key, dry_run, test, only, from, to } = request.into_inner();
+        let v1::StartRunRequest {
+            workspace,
+            workflow,
+            params,
+            at,
+            idempotency_key,
+            dry_run,
+            test,
+            only,
+            from,
+            to,
+        } = request.into_inner();
         let params = params.into_iter().collect();
-        let start = Start { workspace: workspace.into(), workflow: workflow.into(), params, at, dry_run, test, only: names(only), from: names(from), to: names(to) };
+        let start = Start {
+            workspace: workspace.into(),
+            workflow: workflow.into(),
+            params,
+            at,
+            dry_run,
+            test,
+            only: names(only),
+            from: names(from),
+            to: names(to),
+        };
         answer(self.0.start_run(start, idempotency_key.as_deref().map(str::as_bytes)).await)
     }
 
@@ -164,12 +190,19 @@ impl Iruka for Front {
 
     async fn retry_run(&self, request: Request<v1::RetryRunRequest>) -> Answer<v1::Run> {
         let v1::RetryRunRequest { id, all, from, latest, params } = request.into_inner();
-        answer(self.0.retry_run(RunId(id), Retry { all, from: names(from), latest, params: params.into_iter().collect() }).await)
+        answer(
+            self.0
+                .retry_run(
+                    RunId(id),
+                    Retry { all, from: names(from), latest, params: params.into_iter().collect() },
+                )
+                .await,
+        )
     }
 
     async fn decide_task(&self, request: Request<v1::DecideTaskRequest>) -> Answer<v1::Run> {
         let request = request.into_inner();
-        let decision = Option::from(request.decision()).ok_or_else(|| ApiError::invalid("`decision` is missing"))?;
+        let decision = required("decision", request.decision().into())?;
         answer(self.0.decide_task(RunId(request.run), &request.task, decision, request.comment).await)
     }
 
@@ -179,10 +212,19 @@ impl Iruka for Front {
 
     async fn update_workspace(&self, request: Request<v1::UpdateWorkspaceRequest>) -> Answer<v1::Workspace> {
         let request = request.into_inner();
-        let join = request.join().into();
+        let join = v1::Join::try_from(request.join)
+            .map_err(|_| ApiError::invalid("`join` is neither any nor all"))?
+            .into();
         let set = request.set_variables.into_iter().map(|(name, value)| (name, Some(value)));
         let variables = request.unset_variables.into_iter().map(|name| (name, None)).chain(set).collect();
-        answer(self.0.update_workspace(&request.name, WorkspaceUpdate { timezone: request.timezone, join, variables }).await)
+        answer(
+            self.0
+                .update_workspace(
+                    &request.name,
+                    WorkspaceUpdate { timezone: request.timezone, join, variables },
+                )
+                .await,
+        )
     }
 
     async fn list_pools(&self, request: Request<v1::WorkspaceRequest>) -> Answer<v1::Pools> {
@@ -191,7 +233,7 @@ impl Iruka for Front {
 
     async fn put_pool(&self, request: Request<v1::PutPoolRequest>) -> Answer<v1::Pool> {
         let v1::PutPoolRequest { workspace, name, slots } = request.into_inner();
-        answer(self.0.put_pool(&workspace, &name, slots).await)
+        answer(self.0.put_pool(&workspace, &name, required("slots", slots)?).await)
     }
 
     async fn delete_pool(&self, request: Request<v1::NamedRequest>) -> Answer<()> {
@@ -219,7 +261,10 @@ impl Iruka for Front {
         answer(self.0.delete_calendar(&workspace, &name).await)
     }
 
-    async fn list_versions(&self, request: Request<v1::ListVersionsRequest>) -> Answer<v1::ListVersionsResponse> {
+    async fn list_versions(
+        &self,
+        request: Request<v1::ListVersionsRequest>,
+    ) -> Answer<v1::ListVersionsResponse> {
         let v1::ListVersionsRequest { workspace, name, limit, cursor } = request.into_inner();
         let (items, next) = items(self.0.versions(&workspace, &name, &PageQuery { limit, cursor }).await?);
         Ok(Response::new(v1::ListVersionsResponse { items, next }))
@@ -237,7 +282,7 @@ impl Iruka for Front {
 
     async fn switch_schedules(&self, request: Request<v1::SwitchSchedulesRequest>) -> Answer<v1::Schedules> {
         let v1::SwitchSchedulesRequest { workspace, workflow, enabled } = request.into_inner();
-        answer(self.0.switch_schedules(&workspace, workflow.as_deref(), enabled).await)
+        answer(self.0.switch_schedules(&workspace, workflow.as_deref(), required("enabled", enabled)?).await)
     }
 
     async fn mark_days(&self, request: Request<v1::MarkDaysRequest>) -> Answer<v1::MarkedRuns> {

@@ -2,10 +2,14 @@
 
 use iruka_model::cluster::{Cluster, Worker, WorkerState};
 use iruka_model::command::{Decision, MarkedRun};
-use iruka_model::run::{AttemptState, AttemptView, Mode, RunState, RunView, TaskState, TaskView, TriggerKind, Why, WhyStep};
+use iruka_model::run::{
+    AttemptState, AttemptView, Mode, RunState, RunView, TaskState, TaskView, TriggerKind, Why, WhyStep,
+};
 use iruka_model::schedule::NamedCalendar;
 use iruka_model::spec::Join;
-use iruka_model::workspace::{Change, Pool, Saved, ScheduleView, VersionDiff, VersionSummary, WorkflowSummary, Workspace};
+use iruka_model::workspace::{
+    Change, Pool, Saved, ScheduleView, VersionDiff, VersionSummary, WorkflowSummary, Workspace,
+};
 use iruka_model::{Name, Time};
 use prost_types::Timestamp;
 
@@ -175,7 +179,12 @@ impl From<Pool> for v1::Pool {
 
 impl From<NamedCalendar> for v1::Calendar {
     fn from(NamedCalendar { name, days }: NamedCalendar) -> Self {
-        Self { name: name.to_string(), weekdays: days.weekdays, holidays: days.holidays, workdays: days.workdays }
+        Self {
+            name: name.to_string(),
+            weekdays: days.weekdays,
+            holidays: days.holidays,
+            workdays: days.workdays,
+        }
     }
 }
 

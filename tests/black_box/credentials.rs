@@ -39,7 +39,7 @@ fn every_rest_operation_refuses_a_missing_or_wrong_token() {
             methods.as_object().unwrap().keys().map(|method| (method.to_uppercase(), path.join("/"))),
         );
     }
-    assert!(operations.len() >= 18, "{operations:?}");
+    assert!(operations.len() >= 35, "{operations:?}");
 
     for (method, path) in &operations {
         for credential in bad_credentials(&api.token) {

@@ -1,11 +1,14 @@
 //! The public gRPC service, through its generated client.
 
+use std::collections::BTreeSet;
+
 use futures::{TryStreamExt, stream};
 use iruka_proto::v1::iruka_client::IrukaClient;
 use iruka_proto::v1::{self, Change, RunRequest, RunState, TaskState};
 use iruka_tests::{Api, DEADLINE, Server, assert_contains};
 use prost::Message;
 use prost_types::{FileDescriptorProto, FileDescriptorSet};
+use serde_json::Value;
 use tokio::runtime::Runtime;
 use tonic::client::Grpc;
 use tonic::service::Interceptor;
@@ -22,9 +25,9 @@ use tonic_reflection::pb::v1::server_reflection_request::MessageRequest;
 use tonic_reflection::pb::v1::server_reflection_response::MessageResponse;
 
 use crate::credentials::bad_credentials;
-use crate::saying;
+use crate::{saying, text};
 
-struct Authorization(Option<String>);
+pub struct Authorization(Option<String>);
 
 impl Interceptor for Authorization {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
@@ -42,11 +45,11 @@ async fn connect(api: &Api, authorization: Option<String>) -> Connection {
     InterceptedService::new(channel, Authorization(authorization))
 }
 
-async fn connect_as_admin(api: &Api) -> Connection {
+pub async fn connect_as_admin(api: &Api) -> Connection {
     connect(api, Some(format!("Bearer {}", api.token))).await
 }
 
-fn drive(calls: impl Future<Output = Result<(), Status>>) {
+pub fn drive(calls: impl Future<Output = Result<(), Status>>) {
     let in_time = async { tokio::time::timeout(DEADLINE, calls).await };
     Runtime::new().unwrap().block_on(in_time).expect("an end before the deadline").unwrap();
 }
@@ -76,7 +79,7 @@ async fn call_with_nothing(connection: Connection, path: &str) -> Code {
 fn every_method_refuses_a_missing_or_wrong_token() {
     let Server { api, .. } = &Server::start();
     let paths = all_method_paths();
-    assert!(paths.len() >= 18, "{paths:?}");
+    assert!(paths.len() >= 35, "{paths:?}");
     drive(async {
         for path in &paths {
             for credential in bad_credentials(&api.token) {
@@ -88,6 +91,36 @@ fn every_method_refuses_a_missing_or_wrong_token() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn grpc_has_the_operations_and_the_fields_of_rest() {
+    let Server { api, .. } = &Server::start();
+    let document: Value = api.get("/openapi.json").ok();
+    let operations =
+        document["paths"].as_object().unwrap().values().flat_map(|path| path.as_object().unwrap().values());
+    assert_eq!(
+        operations.map(|operation| text(&operation["operationId"]).replace('_', "")).collect::<BTreeSet<_>>(),
+        all_method_paths().iter().map(|path| path.rsplit('/').next().unwrap().to_lowercase()).collect()
+    );
+
+    let files = FileDescriptorSet::decode(v1::DESCRIPTORS).unwrap().file;
+    let mut compared = 0;
+    // REST has a workflow's definition where gRPC has its text.
+    for message in files
+        .iter()
+        .flat_map(|file| &file.message_type)
+        .filter(|message| !matches!(message.name(), "Workflow" | "Schedule"))
+    {
+        let Some(properties) = document["components"]["schemas"][message.name()]["properties"].as_object()
+        else {
+            continue;
+        };
+        let fields: BTreeSet<_> = message.field.iter().map(|field| field.name()).collect();
+        assert_eq!(fields, properties.keys().map(String::as_str).collect(), "of {}", message.name());
+        compared += 1;
+    }
+    assert!(compared >= 12, "only {compared} messages have a schema of their name");
 }
 
 #[test]
@@ -148,7 +181,10 @@ fn a_run_is_controlled_and_refusals_have_their_codes() {
         assert_eq!(client.pause_run(run).await?.get_ref().state(), RunState::Paused);
         assert_eq!(client.resume_run(run).await?.get_ref().state(), RunState::Running);
         assert_eq!(client.stop_run(run).await?.get_ref().state(), RunState::Stopped);
-        assert_eq!(client.retry_run(v1::RetryRunRequest { id, ..Default::default() }).await?.get_ref().state(), RunState::Running);
+        assert_eq!(
+            client.retry_run(v1::RetryRunRequest { id, ..Default::default() }).await?.get_ref().state(),
+            RunState::Running
+        );
 
         let (workspace, name) = (|| "default".to_owned(), || "stuck".to_owned());
         let put = |text, if_version| v1::PutWorkflowRequest {

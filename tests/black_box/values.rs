@@ -4,7 +4,7 @@ use iruka_tests::{Run, Server, assert_contains};
 use serde_json::{Map, json};
 
 /// Each would make the file `~/escaped`, or lose some of itself, if it were ever read as code or as a template.
-const HOSTILE: [&str; 6] = [
+pub const HOSTILE: [&str; 6] = [
     "$(touch ~/escaped) `touch ~/escaped`; touch ~/escaped",
     r#"'; touch ~/escaped; ' "; touch ~/escaped; ""#,
     r#"" + str(open(__import__("os").path.expanduser("~/escaped"), "w")) + " {1 / 0} ''' """"#,

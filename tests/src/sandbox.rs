@@ -65,6 +65,13 @@ impl Sandbox {
         Gate::create(self.path(name))
     }
 
+    /// Holds up any number of tasks, at `flock --shared ~/NAME true`, until it is dropped.
+    pub fn latch(&self, name: &str) -> fs::File {
+        let file = fs::File::create(self.path(name)).expect(name);
+        file.lock().expect("nobody else holds it");
+        file
+    }
+
     /// `iruka` with these arguments, which are split at spaces.
     pub fn iruka(&self, arguments: impl AsRef<str>) -> Command {
         self.command(binary("iruka")).args(arguments)

@@ -22,7 +22,9 @@ struct Params(Option<BTreeMap<String, Box<RawValue>>>);
 impl Params {
     fn values(self) -> Result<Values> {
         let text = |(name, value): (String, Box<RawValue>)| match value.get() {
-            "null" => Err(ApiError::invalid(format!("parameter `{name}` is null; leave it out or give it a value"))),
+            "null" => {
+                Err(ApiError::invalid(format!("parameter `{name}` is null; leave it out or give it a value")))
+            }
             quoted if quoted.starts_with('"') => Ok((name, serde_json::from_str(quoted).map_err(malformed)?)),
             other => Ok((name, other.to_owned())),
         };
@@ -67,7 +69,17 @@ pub async fn start_run(
     headers: HeaderMap,
     JsonBody(StartRequest { params, at, dry_run, test, only, from, to }): JsonBody<StartRequest>,
 ) -> Result<Json<RunView>> {
-    let start = Start { workspace: ws.into(), workflow: name.into(), params: params.values()?, at, dry_run, test, only, from, to };
+    let start = Start {
+        workspace: ws.into(),
+        workflow: name.into(),
+        params: params.values()?,
+        at,
+        dry_run,
+        test,
+        only,
+        from,
+        to,
+    };
     service.start_run(start, headers.get("idempotency-key").map(|key| key.as_bytes())).await.map(Json)
 }
 
@@ -113,7 +125,11 @@ pub struct DecisionRequest {
     post, path = "/api/v1/runs/{id}/decisions", request_body = DecisionRequest,
     responses((status = OK, description = "The run.", body = RunView))
 )]
-pub async fn decide_task(State(service): Api, Path(id): Path<i64>, JsonBody(request): JsonBody<DecisionRequest>) -> Result<Json<RunView>> {
+pub async fn decide_task(
+    State(service): Api,
+    Path(id): Path<i64>,
+    JsonBody(request): JsonBody<DecisionRequest>,
+) -> Result<Json<RunView>> {
     service.decide_task(RunId(id), &request.task, request.decision, request.comment).await.map(Json)
 }
 

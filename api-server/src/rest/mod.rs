@@ -29,7 +29,11 @@ type Api = State<Arc<Service>>;
 fn operations() -> OpenApiRouter<Arc<Service>> {
     OpenApiRouter::new()
         .routes(routes!(workspaces::list_workspaces))
-        .routes(routes!(workspaces::get_workspace, workspaces::create_workspace, workspaces::update_workspace))
+        .routes(routes!(
+            workspaces::get_workspace,
+            workspaces::create_workspace,
+            workspaces::update_workspace
+        ))
         .routes(routes!(workspaces::list_pools))
         .routes(routes!(workspaces::put_pool, workspaces::delete_pool))
         .routes(routes!(schedules::switch_schedules))

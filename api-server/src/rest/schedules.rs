@@ -26,7 +26,11 @@ pub struct SwitchRequest {
     patch, path = "/api/v1/workspaces/{ws}/schedules", request_body = SwitchRequest,
     responses((status = OK, description = "The schedules.", body = Page<ScheduleView>))
 )]
-pub async fn switch_schedules(State(service): Api, Path(ws): Path<String>, JsonBody(request): JsonBody<SwitchRequest>) -> Result<Json<Page<ScheduleView>>> {
+pub async fn switch_schedules(
+    State(service): Api,
+    Path(ws): Path<String>,
+    JsonBody(request): JsonBody<SwitchRequest>,
+) -> Result<Json<Page<ScheduleView>>> {
     Ok(Json(service.switch_schedules(&ws, request.workflow.as_deref(), request.enabled).await?.into()))
 }
 
@@ -43,7 +47,11 @@ pub struct MarkRequest {
     post, path = "/api/v1/workspaces/{ws}/workflows/{name}/marks", request_body = MarkRequest,
     responses((status = OK, description = "A run for each planned time.", body = Page<MarkedRun>))
 )]
-pub async fn mark_days(State(service): Api, Path((ws, name)): Path<(String, String)>, JsonBody(request): JsonBody<MarkRequest>) -> Result<Json<Page<MarkedRun>>> {
+pub async fn mark_days(
+    State(service): Api,
+    Path((ws, name)): Path<(String, String)>,
+    JsonBody(request): JsonBody<MarkRequest>,
+) -> Result<Json<Page<MarkedRun>>> {
     Ok(Json(service.mark_days(&ws, &name, request.date).await?.into()))
 }
 
@@ -52,7 +60,10 @@ pub async fn mark_days(State(service): Api, Path((ws, name)): Path<(String, Stri
     get, path = "/api/v1/workspaces/{ws}/calendars",
     responses((status = OK, description = "By name.", body = Page<NamedCalendar>))
 )]
-pub async fn list_calendars(State(service): Api, Path(ws): Path<String>) -> Result<Json<Page<NamedCalendar>>> {
+pub async fn list_calendars(
+    State(service): Api,
+    Path(ws): Path<String>,
+) -> Result<Json<Page<NamedCalendar>>> {
     Ok(Json(service.calendars(&ws).await?.into()))
 }
 
@@ -61,7 +72,10 @@ pub async fn list_calendars(State(service): Api, Path(ws): Path<String>) -> Resu
     get, path = "/api/v1/workspaces/{ws}/calendars/{name}",
     responses((status = OK, description = "The calendar.", body = NamedCalendar))
 )]
-pub async fn get_calendar(State(service): Api, Path((ws, name)): Path<(String, String)>) -> Result<Json<NamedCalendar>> {
+pub async fn get_calendar(
+    State(service): Api,
+    Path((ws, name)): Path<(String, String)>,
+) -> Result<Json<NamedCalendar>> {
     service.calendar(&ws, &name).await.map(Json)
 }
 
@@ -70,7 +84,11 @@ pub async fn get_calendar(State(service): Api, Path((ws, name)): Path<(String, S
     put, path = "/api/v1/workspaces/{ws}/calendars/{name}", request_body = CalendarDays,
     responses((status = OK, description = "The calendar.", body = NamedCalendar))
 )]
-pub async fn put_calendar(State(service): Api, Path((ws, name)): Path<(String, String)>, JsonBody(days): JsonBody<CalendarDays>) -> Result<Json<NamedCalendar>> {
+pub async fn put_calendar(
+    State(service): Api,
+    Path((ws, name)): Path<(String, String)>,
+    JsonBody(days): JsonBody<CalendarDays>,
+) -> Result<Json<NamedCalendar>> {
     service.put_calendar(&ws, &name, days).await.map(Json)
 }
 
@@ -79,6 +97,9 @@ pub async fn put_calendar(State(service): Api, Path((ws, name)): Path<(String, S
     delete, path = "/api/v1/workspaces/{ws}/calendars/{name}",
     responses((status = NO_CONTENT, description = "It is gone."))
 )]
-pub async fn delete_calendar(State(service): Api, Path((ws, name)): Path<(String, String)>) -> Result<StatusCode> {
+pub async fn delete_calendar(
+    State(service): Api,
+    Path((ws, name)): Path<(String, String)>,
+) -> Result<StatusCode> {
     service.delete_calendar(&ws, &name).await.map(|()| StatusCode::NO_CONTENT)
 }

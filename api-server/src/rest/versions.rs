@@ -14,7 +14,11 @@ use crate::service::PageQuery;
     get, path = "/api/v1/workspaces/{ws}/workflows/{name}/versions", params(PageQuery),
     responses((status = OK, description = "Newest first.", body = Page<VersionSummary>))
 )]
-pub async fn list_versions(State(service): Api, Path((ws, name)): Path<(String, String)>, Query(page): Query<PageQuery>) -> Result<Json<Page<VersionSummary>>> {
+pub async fn list_versions(
+    State(service): Api,
+    Path((ws, name)): Path<(String, String)>,
+    Query(page): Query<PageQuery>,
+) -> Result<Json<Page<VersionSummary>>> {
     service.versions(&ws, &name, &page).await.map(Json)
 }
 
@@ -32,7 +36,11 @@ pub struct DiffQuery {
     get, path = "/api/v1/workspaces/{ws}/workflows/{name}/diff", params(DiffQuery),
     responses((status = OK, description = "The difference.", body = VersionDiff))
 )]
-pub async fn diff_versions(State(service): Api, Path((ws, name)): Path<(String, String)>, Query(query): Query<DiffQuery>) -> Result<Json<VersionDiff>> {
+pub async fn diff_versions(
+    State(service): Api,
+    Path((ws, name)): Path<(String, String)>,
+    Query(query): Query<DiffQuery>,
+) -> Result<Json<VersionDiff>> {
     service.diff(&ws, &name, query.from, query.to).await.map(Json)
 }
 
@@ -47,6 +55,10 @@ pub struct RollbackRequest {
     post, path = "/api/v1/workspaces/{ws}/workflows/{name}/rollback", request_body = RollbackRequest,
     responses((status = OK, description = "What became of the workflow.", body = Saved))
 )]
-pub async fn roll_back(State(service): Api, Path((ws, name)): Path<(String, String)>, JsonBody(request): JsonBody<RollbackRequest>) -> Result<Json<Saved>> {
+pub async fn roll_back(
+    State(service): Api,
+    Path((ws, name)): Path<(String, String)>,
+    JsonBody(request): JsonBody<RollbackRequest>,
+) -> Result<Json<Saved>> {
     service.roll_back(&ws, &name, request.version).await.map(Json)
 }

@@ -45,7 +45,11 @@ pub async fn create_workspace(State(service): Api, Path(ws): Path<String>) -> Re
     patch, path = "/api/v1/workspaces/{ws}", request_body = WorkspaceUpdate,
     responses((status = OK, description = "The workspace.", body = Workspace))
 )]
-pub async fn update_workspace(State(service): Api, Path(ws): Path<String>, JsonBody(update): JsonBody<WorkspaceUpdate>) -> Result<Json<Workspace>> {
+pub async fn update_workspace(
+    State(service): Api,
+    Path(ws): Path<String>,
+    JsonBody(update): JsonBody<WorkspaceUpdate>,
+) -> Result<Json<Workspace>> {
     service.update_workspace(&ws, update).await.map(Json)
 }
 
@@ -70,7 +74,11 @@ pub struct PoolRequest {
     put, path = "/api/v1/workspaces/{ws}/pools/{name}", request_body = PoolRequest,
     responses((status = OK, description = "The pool.", body = Pool))
 )]
-pub async fn put_pool(State(service): Api, Path((ws, name)): Path<(String, String)>, JsonBody(request): JsonBody<PoolRequest>) -> Result<Json<Pool>> {
+pub async fn put_pool(
+    State(service): Api,
+    Path((ws, name)): Path<(String, String)>,
+    JsonBody(request): JsonBody<PoolRequest>,
+) -> Result<Json<Pool>> {
     service.put_pool(&ws, &name, request.slots).await.map(Json)
 }
 
@@ -79,6 +87,9 @@ pub async fn put_pool(State(service): Api, Path((ws, name)): Path<(String, Strin
     delete, path = "/api/v1/workspaces/{ws}/pools/{name}",
     responses((status = NO_CONTENT, description = "It is gone."))
 )]
-pub async fn delete_pool(State(service): Api, Path((ws, name)): Path<(String, String)>) -> Result<StatusCode> {
+pub async fn delete_pool(
+    State(service): Api,
+    Path((ws, name)): Path<(String, String)>,
+) -> Result<StatusCode> {
     service.delete_pool(&ws, &name).await.map(|()| StatusCode::NO_CONTENT)
 }

@@ -24,7 +24,7 @@ pub use logs::LogQuery;
 pub use runs::RunQuery;
 pub use workflows::ApplyOptions;
 
-/// Reading a large definition takes many times its size in memory.
+/// Reading or comparing large definitions takes many times their size in memory.
 const DEFINITIONS_READ_AT_ONCE: usize = 2;
 
 pub struct Service {

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use futures::{Stream, StreamExt};
 use iruka_model::RunId;
-use iruka_model::command::{self, Answer, Command, CommandId, Control, Decision, Refusal, Request, Retry, Start};
+use iruka_model::command::{
+    self, Answer, Command, CommandId, Control, Decision, Refusal, Request, Retry, Start,
+};
 use iruka_model::run::{RunState, RunView, TaskView};
 use iruka_model::workspace::Page;
 use iruka_store::RunFilter;
@@ -41,7 +43,13 @@ impl Service {
         self.run_in(self.command(Command::Retry(id, retry)).await?).await
     }
 
-    pub async fn decide_task(&self, run: RunId, task: &str, decision: Decision, comment: String) -> Result<RunView> {
+    pub async fn decide_task(
+        &self,
+        run: RunId,
+        task: &str,
+        decision: Decision,
+        comment: String,
+    ) -> Result<RunView> {
         self.run_in(self.command(Command::Decide { run, task: task.into(), decision, comment }).await?).await
     }
 
@@ -100,7 +108,11 @@ impl Service {
     pub(super) async fn stored_run(&self, id: RunId) -> Result<RunView> {
         let run = self.store.run(id).await?.ok_or_else(|| Refusal::no_run(id))?;
         let workers = if run.record.state.is_final() { Box::new(()) } else { self.presence().await };
-        let tasks = run.tasks.into_iter().map(|(name, task)| TaskView::new(name, &task, &run.record.zone, &*workers)).collect();
+        let tasks = run
+            .tasks
+            .into_iter()
+            .map(|(name, task)| TaskView::new(name, &task, &run.record.zone, &*workers))
+            .collect();
         Ok(RunView::new(&run.record, run.workspace, run.workflow, tasks))
     }
 }

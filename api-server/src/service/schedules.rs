@@ -7,15 +7,30 @@ use crate::error::{ApiError, Result};
 
 impl Service {
     /// Without `workflow`, all of the workspace's.
-    pub async fn switch_schedules(&self, workspace: &str, workflow: Option<&str>, enabled: bool) -> Result<Vec<ScheduleView>> {
-        match self.command(Command::SwitchSchedule { workspace: workspace.into(), workflow: workflow.map(Into::into), enabled }).await? {
+    pub async fn switch_schedules(
+        &self,
+        workspace: &str,
+        workflow: Option<&str>,
+        enabled: bool,
+    ) -> Result<Vec<ScheduleView>> {
+        match self
+            .command(Command::SwitchSchedule {
+                workspace: workspace.into(),
+                workflow: workflow.map(Into::into),
+                enabled,
+            })
+            .await?
+        {
             Answer::Schedules(schedules) => Ok(schedules),
             other => unexpected(other),
         }
     }
 
     pub async fn mark_days(&self, workspace: &str, workflow: &str, days: String) -> Result<Vec<MarkedRun>> {
-        match self.command(Command::Mark { workspace: workspace.into(), workflow: workflow.into(), days }).await? {
+        match self
+            .command(Command::Mark { workspace: workspace.into(), workflow: workflow.into(), days })
+            .await?
+        {
             Answer::Marked(runs) => Ok(runs),
             other => unexpected(other),
         }
@@ -28,16 +43,29 @@ impl Service {
 
     pub async fn calendar(&self, workspace: &str, name: &str) -> Result<NamedCalendar> {
         let found = self.calendars(workspace).await?.into_iter().find(|calendar| *calendar.name == *name);
-        Ok(found.ok_or_else(|| Refusal::NotFound(format!("workspace `{workspace}` has no calendar `{name}`")))?)
+        Ok(found
+            .ok_or_else(|| Refusal::NotFound(format!("workspace `{workspace}` has no calendar `{name}`")))?)
     }
 
-    pub async fn put_calendar(&self, workspace: &str, name: &str, days: CalendarDays) -> Result<NamedCalendar> {
+    pub async fn put_calendar(
+        &self,
+        workspace: &str,
+        name: &str,
+        days: CalendarDays,
+    ) -> Result<NamedCalendar> {
         let days = Calendar::try_from(days).map_err(ApiError::invalid)?;
-        self.command(Command::SetCalendar { workspace: workspace.into(), calendar: name.into(), days: Some(days.clone()) }).await?;
+        self.command(Command::SetCalendar {
+            workspace: workspace.into(),
+            calendar: name.into(),
+            days: Some(days.clone()),
+        })
+        .await?;
         Ok(NamedCalendar { name: name.into(), days: days.into() })
     }
 
     pub async fn delete_calendar(&self, workspace: &str, name: &str) -> Result<()> {
-        self.command(Command::SetCalendar { workspace: workspace.into(), calendar: name.into(), days: None }).await.map(drop)
+        self.command(Command::SetCalendar { workspace: workspace.into(), calendar: name.into(), days: None })
+            .await
+            .map(drop)
     }
 }

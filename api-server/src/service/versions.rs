@@ -11,20 +11,36 @@ use crate::error::{ApiError, Result};
 const DIFF_FOR: Duration = Duration::from_secs(2);
 
 impl Service {
-    pub async fn versions(&self, workspace: &str, name: &str, page: &PageQuery) -> Result<Page<VersionSummary>> {
+    pub async fn versions(
+        &self,
+        workspace: &str,
+        name: &str,
+        page: &PageQuery,
+    ) -> Result<Page<VersionSummary>> {
         let head = self.head(&self.workspace(workspace).await?, name).await?;
         Ok(self.store.versions(head.id, page.numbered_cursor()?, page.limit()?).await?)
     }
 
     /// By default `to` is the current version, and `from` the one before it.
-    pub async fn diff(&self, workspace: &str, name: &str, from: Option<u32>, to: Option<u32>) -> Result<VersionDiff> {
+    pub async fn diff(
+        &self,
+        workspace: &str,
+        name: &str,
+        from: Option<u32>,
+        to: Option<u32>,
+    ) -> Result<VersionDiff> {
+        let _turn = self.definition_readers.acquire().await;
         let new = self.workflow(workspace, name, to).await?;
         let old = self.workflow(workspace, name, from.or(Some((new.number - 1).max(1)))).await?;
         let compare = move || {
             let [before, after] = [&old, &new].map(|version| file::to_yaml(&version.definition));
             let [left, right] = [&old, &new].map(|version| format!("version {}", version.number));
             let diff = similar::TextDiff::configure().timeout(DIFF_FOR).diff_lines(&before, &after);
-            VersionDiff { from: old.number, to: new.number, text: diff.unified_diff().header(&left, &right).to_string() }
+            VersionDiff {
+                from: old.number,
+                to: new.number,
+                text: diff.unified_diff().header(&left, &right).to_string(),
+            }
         };
         tokio::task::spawn_blocking(compare).await.map_err(|error| ApiError::Internal(error.to_string()))
     }
@@ -32,7 +48,13 @@ impl Service {
     /// Saves what an earlier version said as a new one, so the history only grows.
     pub async fn roll_back(&self, workspace: &str, name: &str, version: u32) -> Result<Saved> {
         let workflow = self.workflow(workspace, name, Some(version)).await?.definition;
-        let definition = Definition { workspace: workspace.into(), digest: command::digest(&**workflow), workflow, if_version: None };
-        self.save_one(Command::Apply(Apply { definitions: vec![definition], prune: None, dry_run: false })).await
+        let definition = Definition {
+            workspace: workspace.into(),
+            digest: command::digest(&**workflow),
+            workflow,
+            if_version: None,
+        };
+        self.save_one(Command::Apply(Apply { definitions: vec![definition], prune: None, dry_run: false }))
+            .await
     }
 }

@@ -13,7 +13,9 @@ impl Service {
         let workers = self.presence().await;
         let (mut steps, mut next) = (Vec::<WhyStep>::new(), Some(id));
         // Runs can wait for each other in a circle, through single tasks.
-        while let Some(id) = next.filter(|&id| steps.len() < MOST_STEPS && steps.iter().all(|step| step.run != id)) {
+        while let Some(id) =
+            next.filter(|&id| steps.len() < MOST_STEPS && steps.iter().all(|step| step.run != id))
+        {
             let run = self.store.stored_run(id).await?.ok_or_else(|| Refusal::no_run(id))?;
             let mut step = WhyStep::of(&run, &*workers);
             if step.state == RunState::Queued {

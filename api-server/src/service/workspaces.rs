@@ -32,7 +32,9 @@ impl Service {
     }
 
     pub async fn delete_pool(&self, workspace: &str, name: &str) -> Result<()> {
-        self.command(Command::SetPool { workspace: workspace.into(), pool: name.into(), slots: None }).await.map(drop)
+        self.command(Command::SetPool { workspace: workspace.into(), pool: name.into(), slots: None })
+            .await
+            .map(drop)
     }
 }
 

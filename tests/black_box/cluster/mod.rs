@@ -18,6 +18,7 @@ mod etcd;
 mod groups;
 mod lost_workers;
 mod outages;
+mod scheduling;
 mod security;
 mod services;
 mod starting;
