@@ -1,5 +1,6 @@
 //! Workflows, runs and the messages about them. Nothing here does I/O or reads a clock.
 
+mod ancestry;
 pub mod attempt;
 pub mod changes;
 pub mod cluster;
@@ -18,6 +19,7 @@ mod time;
 pub mod validate;
 pub mod workspace;
 
+pub use ancestry::Ancestry;
 pub use graph::{Graph, TaskIndex};
 pub use ids::{AttemptId, Epoch, RunId, WorkerId, WorkflowId, WorkspaceId};
 pub use name::Name;

@@ -30,6 +30,12 @@ pub const VALUES_BYTES: usize = 4 * MIB;
 pub const RUN_OUTPUT_BYTES: usize = 64 * MIB;
 /// The items of one `foreach`.
 pub const ITEMS: u32 = 100_000;
+/// The workflows of one `depends`, the tasks that one `condition` reads, and the cases or targets of one task.
+pub const OPERANDS: usize = 1000;
+/// `all` and `any` inside each other.
+pub const GROUP_DEPTH: usize = 16;
+pub const ACTIVE_RUNS: u32 = 1_000_000;
+pub const EXIT_CODE: i32 = 255;
 /// Sub-workflows within sub-workflows.
 pub const DEPTH: u32 = 64;
 /// The tasks of all the runs that one `mark` records.

@@ -17,11 +17,19 @@ pub struct Conformed {
     /// Lacks the faulty values, or has stand-ins for them, so that the later stages can still run.
     pub json: Vec<u8>,
     pub faulty: HashSet<NodeId>,
-    pub is_clean: bool,
+    /// The maps and lists that have a mistake somewhere inside, and so may lack what their author wrote.
+    pub mended: HashSet<NodeId>,
+    reports: usize,
+}
+
+impl Conformed {
+    pub fn is_clean(&self) -> bool {
+        self.reports == 0
+    }
 }
 
 pub fn conform(node: Node, shapes: &Shapes, findings: &mut Findings) -> Conformed {
-    let out = Conformed { json: Vec::new(), faulty: HashSet::new(), is_clean: true };
+    let out = Conformed { json: Vec::new(), faulty: HashSet::new(), mended: HashSet::new(), reports: 0 };
     let mut walk = Walk { shapes, findings, out };
     walk.value_or_stand_in(None, node, Shapes::ROOT);
     walk.out
@@ -36,7 +44,12 @@ struct Walk<'a, 'f> {
 impl Walk<'_, '_> {
     /// Says whether the value was written. `key` is the one it stands under.
     fn value(&mut self, key: Option<&str>, node: Node, shape: ShapeId) -> bool {
-        let shapes = self.shapes;
+        let (shapes, earlier_reports) = (self.shapes, self.out.reports);
+        if node.style() == Some(Style::Dropped) {
+            self.out.faulty.insert(node.id);
+            self.out.reports += 1;
+            return false;
+        }
         // No map may be larger than the tasks, nor a list than the edges, so larger ones are never built.
         let (width, most) =
             (node.width(), if node.form() == Form::Map { limits::TASKS } else { limits::EDGES });
@@ -56,6 +69,9 @@ impl Walk<'_, '_> {
             (&Shape::List(items), _) => self.list(key, node, items),
             (expected, _) if let Some(scalar) = scalar(node, expected) => self.write(&scalar),
             _ => return self.refuse(node, |_| hints::wrong_value(key, node, shape, shapes)),
+        }
+        if self.out.reports > earlier_reports {
+            self.out.mended.insert(node.id);
         }
         true
     }
@@ -245,7 +261,7 @@ impl Walk<'_, '_> {
     }
 
     fn report(&mut self, at: Offset, message: impl FnOnce(&Lines) -> String) {
-        self.out.is_clean = false;
+        self.out.reports += 1;
         self.findings.add(at, message);
     }
 

@@ -40,10 +40,7 @@ impl<'a> Findings<'a> {
 
     /// Also gives the number of mistakes left out.
     pub fn finish(self, path: &str) -> (Vec<Diagnostic>, usize) {
-        let diagnostics = self.kept.into_iter().map(|(at, message)| {
-            let Position { line, column } = self.lines.position(at);
-            Diagnostic { path: path.into(), line, column, message }
-        });
+        let diagnostics = self.kept.into_iter().map(|(at, message)| self.lines.diagnostic(path, at, message));
         (diagnostics.collect(), self.more)
     }
 }
@@ -56,7 +53,7 @@ struct Position {
 
 /// Finds any position in constant time, however long the lines are.
 pub struct Lines<'a> {
-    bytes: &'a [u8],
+    pub bytes: &'a [u8],
     /// The position at each multiple of `STRIDE`.
     milestones: Vec<Position>,
 }
@@ -74,6 +71,11 @@ impl<'a> Lines<'a> {
 
     pub fn line(&self, at: Offset) -> u32 {
         self.position(at).line
+    }
+
+    pub fn diagnostic(&self, path: &str, at: Offset, message: String) -> Diagnostic {
+        let Position { line, column } = self.position(at);
+        Diagnostic { path: path.into(), line, column, message }
     }
 
     fn position(&self, at: Offset) -> Position {

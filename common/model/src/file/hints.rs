@@ -7,18 +7,31 @@ use crate::validate::{did_you_mean, listed, nearest, quoted};
 
 /// Our keys, and what other schedulers call them.
 const OTHER_NAMES: &[(&str, &[&str])] = &[
-    ("after", &["depends_on", "depends", "dependencies", "deps", "needs", "requires", "upstream"]),
+    ("after", &["depends_on", "dependencies", "deps", "needs", "requires", "upstream"]),
+    ("choices", &["enum", "options"]),
+    ("cron", &["crontab"]),
+    ("default", &["else", "otherwise", "value"]),
     ("defaults", &["default_args"]),
+    ("depends", &["dependent", "wait_for"]),
+    ("else", &["default", "otherwise"]),
     ("env", &["environment", "env_vars"]),
-    ("name", &["id", "dag_id"]),
+    ("every", &["interval"]),
+    ("if", &["when", "condition"]),
+    ("max_active_runs", &["concurrency"]),
+    ("missed", &["catchup", "misfire"]),
+    ("name", &["id", "dag_id", "workflow"]),
+    ("overlap", &["execution_type"]),
+    ("parallel", &["concurrency", "parallelism"]),
     ("params", &["parameters", "inputs", "variables", "vars"]),
     ("retries", &["retry", "max_retries", "retry_times", "fail_retry_times"]),
     ("retry_delay", &["retry_interval", "fail_retry_interval"]),
+    ("schedule", &["schedule_interval"]),
     ("shell", &["script", "command", "commands", "cmd", "run", "bash", "bash_command", "sh"]),
     ("tasks", &["steps", "jobs", "nodes"]),
     ("timeout", &["execution_timeout"]),
     ("timezone", &["tz", "zone"]),
     ("worker_group", &["queue", "group"]),
+    ("workflow", &["sub_workflow", "sub_process"]),
     ("workspace", &["project", "namespace"]),
 ];
 
@@ -27,15 +40,24 @@ pub fn intended_key<'a>(key: &str, record: &'a Record) -> Option<&'a str> {
     // `depends_on`, `depends-on` and `dependsOn` are one name.
     let letters = |name: &str| name.replace(['_', '-'], "").to_lowercase();
     let written = letters(key);
-    let ours = OTHER_NAMES.iter().find(|(_, others)| others.iter().any(|other| letters(other) == written));
-    let renamed = ours.and_then(|(ours, _)| record.field(ours)).map(|field| field.name.as_str());
+    let mut ours =
+        OTHER_NAMES.iter().filter(|(_, others)| others.iter().any(|other| letters(other) == written));
+    let renamed = ours.find_map(|(ours, _)| record.field(ours)).map(|field| field.name.as_str());
     renamed.or_else(|| nearest(key, record.names()))
 }
 
 pub fn unknown_key(key: &str, record: &Record, shapes: &Shapes) -> String {
     let holds_key = |shape| shapes.record(shape).is_some_and(|inner| inner.field(key).is_some());
+    let lists_key = |shape| match shapes[shape] {
+        Shape::List(item) => {
+            matches!(&shapes[item], Shape::Either(forms) if forms.iter().copied().any(holds_key))
+        }
+        _ => false,
+    };
     let fix = if let Some(intended) = intended_key(key, record) {
         did_you_mean(intended)
+    } else if let Some(list) = record.fields.iter().find(|field| lists_key(field.shape)) {
+        format!("; it belongs in an entry of {}", quoted(&list.name))
     } else if let Some(parent) = record.fields.iter().find(|field| holds_key(field.shape)) {
         format!("; it belongs under {}", quoted(&parent.name))
     } else {
@@ -71,9 +93,17 @@ pub fn wrong_value(key: Option<&str>, node: Node, shape: ShapeId, shapes: &Shape
         (Shape::Dictionary(_), None) => {
             Some("; write each entry as `NAME: ...`, with no `-` before it".into())
         }
-        (Shape::Record(record), Some(_)) => {
+        (Shape::Either(_), None) if !matches!(key, Some("after" | "workflow")) => {
+            Some("; put it in quotes".into())
+        }
+        (Shape::Record(_), None) if key == Some("depends") => {
+            Some("; list workflows under `all` or `any`, and tasks of this workflow in `after`".into())
+        }
+        (Shape::Record(record), Some(_)) if key.is_some() => {
             let first_kind = record.fields.iter().find(|field| field.choice.is_some());
-            first_kind.map(|field| format!("; put it under a key such as {}", quoted(&field.name)))
+            first_kind
+                .or(record.fields.first())
+                .map(|field| format!("; put it under a key such as {}", quoted(&field.name)))
         }
         _ => None,
     };

@@ -1,23 +1,31 @@
-//! Puts the validator's mistakes at their places in the tree.
+//! Puts the validator's mistakes at their places in the source.
 
 use std::collections::HashMap;
 
 use super::conform::Conformed;
-use super::findings::{Findings, Offset};
+use super::findings::Offset;
 use super::tree::Node;
 use crate::validate::{Mistake, Step};
 
-/// Drops mistakes about stand-ins, whose cause has been reported.
-pub fn report(mistakes: Vec<Mistake>, document: Node, conformed: &Conformed, findings: &mut Findings) {
-    Locator { conformed, findings }.descend(mistakes, 0, document, document.at);
+/// Drops mistakes about stand-ins and left-out values, whose cause has been reported.
+pub fn place(
+    mistakes: Vec<Mistake>,
+    document: Node,
+    conformed: &Conformed,
+    source: &[u8],
+) -> Vec<(Offset, String)> {
+    let mut locator = Locator { conformed, source, placed: Vec::new() };
+    locator.descend(mistakes, 0, document, document.at);
+    locator.placed
 }
 
-struct Locator<'a, 'f> {
+struct Locator<'a> {
     conformed: &'a Conformed,
-    findings: &'a mut Findings<'f>,
+    source: &'a [u8],
+    placed: Vec<(Offset, String)>,
 }
 
-impl Locator<'_, '_> {
+impl Locator<'_> {
     /// The first `depth` steps of every mistake lead to `node`. Taking them together reads each map once.
     fn descend(&mut self, mistakes: Vec<Mistake>, depth: usize, node: Node, at: Offset) {
         let faulty = &self.conformed.faulty;
@@ -25,11 +33,16 @@ impl Locator<'_, '_> {
             return;
         }
         let mut below: HashMap<Step, Vec<Mistake>> = HashMap::new();
+        let mut within = Vec::new();
         for mistake in mistakes {
             match mistake.path.get(depth) {
+                Some(&Step::Byte(byte)) => within.push((byte, mistake.message)),
                 Some(step) => below.entry(step.clone()).or_default().push(mistake),
-                None => self.findings.add(at, |_| mistake.message),
+                None => self.placed.push((at, mistake.message)),
             }
+        }
+        if !within.is_empty() {
+            self.enter_text(within, node);
         }
         if below.is_empty() {
             return;
@@ -50,10 +63,41 @@ impl Locator<'_, '_> {
                 self.descend(mistakes, depth + 1, item, item.at);
             }
         }
-        if self.conformed.is_clean {
-            for mistake in below.into_values().flatten() {
-                self.findings.add(at, |_| mistake.message);
-            }
+        if !self.conformed.mended.contains(&node.id) {
+            self.placed.extend(below.into_values().flatten().map(|mistake| (at, mistake.message)));
         }
     }
+
+    fn enter_text(&mut self, mut mistakes: Vec<(usize, String)>, node: Node) {
+        mistakes.sort_unstable();
+        let (start, written) = node.written_in(self.source);
+        let mut letters = align(node.text().unwrap_or_default(), written).peekable();
+        let mut place = 0;
+        for (byte, message) in mistakes {
+            while let Some((_, passed)) = letters.next_if(|&(letter, _)| letter <= byte) {
+                place = passed;
+            }
+            self.placed.push((start + place as Offset, message));
+        }
+    }
+}
+
+/// Pairs the offset of each letter of a scalar's `text` with its offset in the scalar as it is `written`.
+///
+/// The two differ by indentation, folding, quotes and escapes. After an escape that spells a letter otherwise,
+/// the next opening of a template brings them together again.
+fn align<'a>(text: &'a str, written: &'a str) -> impl Iterator<Item = (usize, usize)> {
+    let mut cursor = 0;
+    text.char_indices().filter(|(_, letter)| !letter.is_whitespace()).map(move |(offset, letter)| {
+        let is_padding = |other: char| other.is_whitespace() || matches!(other, '"' | '\'' | '\\');
+        let is_landmark = matches!(letter, '$' | '#' | '{' | '[');
+        let rest = &written[cursor..];
+        cursor +=
+            rest.find(|other| other == letter || !is_landmark && !is_padding(other)).unwrap_or(rest.len());
+        let place = cursor;
+        if written[cursor..].starts_with(letter) {
+            cursor += letter.len_utf8();
+        }
+        (offset, place)
+    })
 }

@@ -53,4 +53,6 @@ pub struct Document {
     pub line: u32,
     pub workspace: Name,
     pub workflow: ValidWorkflow,
+    /// What is allowed, but probably not what the author meant.
+    pub warnings: Vec<Diagnostic>,
 }

@@ -1,5 +1,6 @@
 //! Takes each document through the stages, and checks the rules that span documents.
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::{Entry, HashMap};
 
 use super::conform::conform;
@@ -59,7 +60,9 @@ impl<'a> Reader<'a> {
         let json = std::mem::take(&mut conformed.json);
         let spec: Workflow = match serde_json::from_slice(&json) {
             Ok(spec) => spec,
-            Err(error) if conformed.is_clean => return findings.add(node.at, |_| super::json::cause(&error)),
+            Err(error) if conformed.is_clean() => {
+                return findings.add(node.at, |_| super::json::cause(&error));
+            }
             Err(_) => return,
         };
         drop(json);
@@ -78,11 +81,22 @@ impl<'a> Reader<'a> {
                 mistakes.push(Mistake { path: vec![Step::Key("name".into())], message });
             }
         }
-        match ValidWorkflow::new(spec) {
-            Ok(workflow) => self.documents.push(Document { path: path.into(), line, workspace, workflow }),
+        let source = findings.lines.bytes;
+        match ValidWorkflow::with_warnings(spec, Some(&workspace)) {
+            Ok((workflow, warnings)) => {
+                // A set, because a warning under an anchor is met again at every alias.
+                let warnings = BTreeSet::from_iter(locate::place(warnings, node, &conformed, source))
+                    .into_iter()
+                    .take(limits::DIAGNOSTICS)
+                    .map(|(at, message)| findings.lines.diagnostic(path, at, message))
+                    .collect();
+                self.documents.push(Document { path: path.into(), line, workspace, workflow, warnings });
+            }
             Err(found) => mistakes.extend(found),
         }
-        locate::report(mistakes, node, &conformed, findings);
+        for (at, message) in locate::place(mistakes, node, &conformed, source) {
+            findings.add(at, |_| message);
+        }
     }
 
     fn check_workspace(&self, spec: &Workflow) -> Option<Mistake> {

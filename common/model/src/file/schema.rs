@@ -95,6 +95,9 @@ impl Transform for Lenient {
             allow(&mut value, &["null"]);
             if has_type(&value["additionalProperties"], "string") {
                 allow(&mut value["additionalProperties"], &["null"]);
+            } else if value["additionalProperties"].get("$ref").is_some() {
+                value["additionalProperties"] =
+                    json!({"anyOf": [value["additionalProperties"], {"type": "null"}]});
             }
         } else if let (Some(item), Some(list)) = (value.get("items").cloned(), value.as_object_mut()) {
             list.shift_remove("type");

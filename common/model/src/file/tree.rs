@@ -35,6 +35,8 @@ pub enum Style {
     Quoted,
     /// The value of a key that has no colon, as `b` has none in `{a: 1, b}`.
     Omitted,
+    /// An unquoted `#{...}`, which YAML took for a comment. That has been reported.
+    Dropped,
 }
 
 impl Tree {
@@ -86,12 +88,22 @@ impl<'t> Node<'t> {
         Some(&self.tree.texts[start as usize..end as usize])
     }
 
+    /// Where a scalar begins in its source, and all from there to the next node. For an alias, the anchor's.
+    pub fn written_in(self, source: &[u8]) -> (Offset, &str) {
+        let start = self.tree.slots[self.id as usize].0;
+        let end = self.tree.slots.get(self.id as usize + 1).map_or(source.len(), |&(next, _)| next as usize);
+        (
+            start,
+            source.get(start as usize..end).and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default(),
+        )
+    }
+
     pub fn style(self) -> Option<Style> {
         if let Slot::Scalar { style, .. } = self.slot() { Some(style) } else { None }
     }
 
     pub fn is_null(self) -> bool {
-        self.style() != Some(Style::Quoted)
+        !matches!(self.style(), Some(Style::Quoted | Style::Dropped))
             && matches!(self.text(), Some("" | "~" | "null" | "Null" | "NULL"))
     }
 

@@ -20,9 +20,10 @@ pub fn parse(text: &str, builder: &mut Builder, findings: &mut Findings) -> Resu
         open: Vec::new(),
         covered: 0,
         is_colon_taken: false,
+        dropped_in_flow: None,
     };
     for event in Parser::new_from_str(text) {
-        let (event, span) = event.map_err(|error| explain(&error, text))?;
+        let (event, span) = event.map_err(|error| loader.explain(&error))?;
         loader.take(event, span)?;
     }
     loader.check_comments(text.len());
@@ -40,6 +41,8 @@ struct Loader<'a, 'f> {
     covered: usize,
     /// Whether a missing value has followed it. Only the first can belong to its colon.
     is_colon_taken: bool,
+    /// The last dropped expression whose line also loses a closing bracket.
+    dropped_in_flow: Option<Offset>,
 }
 
 impl Loader<'_, '_> {
@@ -69,6 +72,17 @@ impl Loader<'_, '_> {
         Ok(())
     }
 
+    /// Inside `{...}` or `[...]`, a dropped expression takes the closing bracket with it, and the parser
+    /// complains only of a later line.
+    fn explain(&self, error: &ScanError) -> Halt {
+        let halt = explain(error, self.text);
+        let unread = self.text.get(self.covered..halt.at as usize).unwrap_or_default();
+        match self.dropped_in_flow.or_else(|| Some((self.covered + unread.find(": #{")? + 2) as Offset)) {
+            Some(at) => Halt { at, message: QUOTE_EXPRESSION.into() },
+            None => halt,
+        }
+    }
+
     fn open(&mut self, at: Offset, form: Form, anchor: usize) -> Result<(), Halt> {
         self.open.push(anchor);
         self.builder.open(at, form)
@@ -90,7 +104,7 @@ impl Loader<'_, '_> {
             };
             let style = match rest.trim_start_matches([' ', '\t']).strip_prefix(':') {
                 // The dropped expression is the mistake; that the key then has no value is not another.
-                Some(rest) if rest.trim_start_matches([' ', '\t']).starts_with("#{") => Style::Quoted,
+                Some(rest) if rest.trim_start_matches([' ', '\t']).starts_with("#{") => Style::Dropped,
                 _ if is_text => Style::Quoted,
                 Some(_) => Style::Plain,
                 None => Style::Omitted,
@@ -116,6 +130,10 @@ impl Loader<'_, '_> {
         for line in self.text.get(start..until).unwrap_or_default().split_inclusive('\n') {
             if let Some(hash) = line.find('#').filter(|&hash| line[hash..].starts_with("#{")) {
                 self.findings.add((start + hash) as Offset, |_| QUOTE_EXPRESSION.into());
+                let count = |brackets| line[hash..].matches::<[char; 2]>(brackets).count();
+                if count(['}', ']']) > count(['{', '[']) {
+                    self.dropped_in_flow = Some((start + hash) as Offset);
+                }
             }
             start += line.len();
         }

@@ -44,6 +44,24 @@ impl Edge {
         }
     }
 
+    /// Whether the two say the same once their defaults are filled in.
+    pub(crate) fn means(&self, other: &Self) -> bool {
+        let [one, other] = [self, other].map(|edge| {
+            let guard = edge.guard();
+            let otherwise = guard.and_then(|guard| guard.otherwise).unwrap_or_default();
+            (edge.task(), edge.on(), edge.condition(), otherwise)
+        });
+        one == other
+    }
+
+    pub fn on(&self) -> On {
+        self.guard().and_then(|guard| guard.on).unwrap_or_default()
+    }
+
+    pub fn condition(&self) -> Option<&str> {
+        self.guard()?.condition.as_deref()
+    }
+
     pub fn guard(&self) -> Option<&GuardedEdge> {
         match self {
             Self::Plain(_) => None,

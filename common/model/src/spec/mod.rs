@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::schedule::Schedule;
-use crate::{Duration, Name};
+use crate::{Duration, Name, limits};
 pub use branch::{Case, Check, Condition, Outcome, Switch};
 pub use call::{Call, CallWithParams, Callee, Foreach, Item, Items, locate};
 pub use depends::{Depends, OnUpstreamFailure, Which};
@@ -55,7 +55,7 @@ pub struct Workflow {
     /// How many runs may be active before `overlap` applies; under `parallel`, more wait. Default: 1, or no limit
     /// under `parallel`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
+    #[schemars(range(min = 1, max = limits::ACTIVE_RUNS))]
     pub max_active_runs: Option<u32>,
     /// How long a run may take before it is stopped and fails. Default, or `0s`: no limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -2,6 +2,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
+use crate::validate::quoted;
+
 /// A parameter's default value, or its declaration.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -80,14 +82,20 @@ impl Param {
                 Ok(())
             };
         }
-        let given = crate::validate::quoted(value);
         if !declaration.choices.is_empty() && !declaration.choices.iter().any(|choice| choice == value) {
             return Err(format!(
-                "the parameter `{name}` is one of {}, not {given}",
-                declaration.choices.join(", ")
+                "the parameter `{name}` is one of {}, not {}",
+                declaration.choices.join(", "),
+                quoted(value)
             ));
         }
-        let (fits, wanted) = match declaration.kind.unwrap_or_default() {
+        declaration.kind.unwrap_or_default().check(name, value)
+    }
+}
+
+impl ParamType {
+    pub(crate) fn check(self, name: &str, value: &str) -> Result<(), String> {
+        let (fits, wanted) = match self {
             ParamType::String => (true, ""),
             ParamType::Integer => (value.parse::<i64>().is_ok(), "a whole number"),
             ParamType::Number => (value.parse::<f64>().is_ok_and(f64::is_finite), "a number"),
@@ -99,6 +107,10 @@ impl Param {
                 (serde_json::from_str::<Vec<serde::de::IgnoredAny>>(value).is_ok(), "a JSON array")
             }
         };
-        if fits { Ok(()) } else { Err(format!("the parameter `{name}` must be {wanted}, not {given}")) }
+        if fits {
+            Ok(())
+        } else {
+            Err(format!("the parameter `{name}` must be {wanted}, not {}", quoted(value)))
+        }
     }
 }

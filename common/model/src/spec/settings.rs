@@ -20,6 +20,7 @@ pub struct TaskSettings {
     pub retry_backoff: Option<f64>,
     /// Retry only after these exit codes. Default: after any failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(inner(range(min = 1, max = limits::EXIT_CODE)))]
     pub retry_on: Option<Vec<i32>>,
     /// How long the task waits, once it could start, before it does. Default: none.
     #[serde(default, skip_serializing_if = "Option::is_none")]

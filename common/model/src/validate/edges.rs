@@ -1,79 +1,137 @@
+//! The edges that `after` states, and those that `switch` and `condition` imply.
+
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::{Mistake, Place, cycles, did_you_mean, nearest, quoted};
-use crate::spec::Task;
-use crate::{Name, TaskIndex};
+use super::{Place, Review, cycles, quoted};
+use crate::spec::{Edge, On, Task, TaskKind};
+use crate::{Name, TaskIndex, limits};
 
-type Tasks = IndexMap<Name, Task>;
-type Edge = (TaskIndex, TaskIndex);
+/// From the earlier task to the later.
+type Pair = (TaskIndex, TaskIndex);
 
-/// The pairs of letters that one workflow's suggestions may compare, a fraction of a second's work.
-const SUGGESTION_BUDGET: usize = 50_000_000;
+pub(super) struct Edges {
+    /// Each once: first the stated ones, ordered by the later task, and then the implied ones.
+    pub all: Vec<Pair>,
+    stated: usize,
+}
 
-/// Gives each edge once, from the earlier task to the later, ordered by the later.
-pub(super) fn resolve(tasks: &Tasks, place: &Place, mistakes: &mut Vec<Mistake>) -> Vec<Edge> {
-    let mut edges = Vec::new();
-    let mut last_successor = vec![None; tasks.len()];
-    let mut suggestions = Suggestions::new(tasks);
-    for ((name, task), to) in tasks.iter().zip(0..) {
-        for (index, earlier) in task.after.iter().map(|edge| edge.task()).enumerate() {
-            let Some(from) = tasks.get_index_of(earlier) else {
-                let fix = suggestions.fix(name, earlier).unwrap_or_default();
-                let message =
-                    format!("task {} is after {}, which does not exist{fix}", quoted(name), quoted(earlier));
-                mistakes.push(place.key(name).key("after").index(index).mistake(message));
-                continue;
-            };
-            if last_successor[from].replace(to) != Some(to) {
-                edges.push((from as TaskIndex, to));
+pub(super) fn check_count(edges: usize) -> Result<(), String> {
+    if edges > limits::EDGES {
+        return Err(format!("the workflow has {edges} `after` entries; the limit is {}", limits::EDGES));
+    }
+    Ok(())
+}
+
+impl Review<'_> {
+    pub(super) fn edges(&mut self, place: &Place) -> Edges {
+        let mut all = self.stated_edges(place);
+        let stated = all.len();
+        let mut implied = self.implied_edges(place);
+        if !implied.is_empty() {
+            let mut known: HashSet<_> = all.iter().copied().collect();
+            implied.retain(|&pair| known.insert(pair));
+            all.extend(implied);
+            let with_implied = |why| format!("with those that branches imply, {why}");
+            self.check(place, check_count(all.len()).map_err(with_implied));
+        }
+        for cycle in cycles::find(self.spec.tasks.len(), &all) {
+            self.refuse_cycle(&cycle, place);
+        }
+        Edges { all, stated }
+    }
+
+    fn stated_edges(&mut self, place: &Place) -> Vec<Pair> {
+        let tasks = &self.spec.tasks;
+        let mut pairs = Vec::new();
+        let mut last_use: Vec<Option<(TaskIndex, &Edge)>> = vec![None; tasks.len()];
+        for ((name, task), to) in tasks.iter().zip(0..) {
+            let task_place = place.key(name);
+            let after = task_place.key("after");
+            for (index, edge) in task.after.iter().enumerate() {
+                let place = after.index(index);
+                let has_else = edge.guard().is_some_and(|guard| guard.otherwise.is_some());
+                if has_else && edge.condition().is_none() && edge.on() != On::Failure {
+                    self.refuse(&place.key("if"), "`else` needs an `if`, or `on: failure`, beside it".into());
+                }
+                let Some(from) = self.find_task(name, "is after", edge.task(), &place) else { continue };
+                match last_use[from as usize].filter(|&(user, _)| user == to) {
+                    Some((_, first)) if first.means(edge) => {}
+                    Some(_) => self.refuse(
+                        &place,
+                        format!(
+                            "task {} is after {} twice, on different terms; keep one, with `on: done` or `||` \
+                             in its `if` to cover both",
+                            quoted(name),
+                            quoted(edge.task())
+                        ),
+                    ),
+                    None => {
+                        last_use[from as usize] = Some((to, edge));
+                        pairs.push((from, to));
+                    }
+                }
             }
         }
+        pairs
     }
 
-    let name = |task: TaskIndex| &**tasks.get_index(task as usize).expect("an index of this workflow").0;
-    for cycle in cycles::find(tasks.len(), &edges) {
+    pub(super) fn find_task(
+        &mut self,
+        task: &str,
+        relation: &str,
+        name: &str,
+        place: &Place,
+    ) -> Option<TaskIndex> {
+        let found = self.spec.tasks.get_index_of(name);
+        if found.is_none() {
+            let message = self.suggestions.no_such_task(task, relation, name);
+            self.refuse(place, message);
+        }
+        found.map(|index| index as TaskIndex)
+    }
+
+    /// Blames the edge that closes the cycle, where it is stated or implied.
+    fn refuse_cycle(&mut self, cycle: &[TaskIndex], place: &Place) {
+        let tasks = &self.spec.tasks;
+        let name = |task: TaskIndex| tasks.get_index(task as usize).expect("an index of this workflow").0;
         let (first, last) = (name(cycle[0]), name(cycle[cycle.len() - 1]));
-        let index = tasks[first]
-            .after
-            .iter()
-            .position(|earlier| &**earlier.task() == last)
-            .expect("the closing edge");
-        let message = format!("tasks wait for each other in a cycle: {}", cycles::describe(&cycle, name));
-        mistakes.push(place.key(first).key("after").index(index).mistake(message));
-    }
-    edges
-}
-
-pub(super) fn drop_repeats(tasks: &mut Tasks, edges: &[Edge]) {
-    for incoming in edges.chunk_by(|one, other| one.1 == other.1) {
-        let after = &mut tasks[incoming[0].1 as usize].after;
-        if after.len() > incoming.len() {
-            let mut seen = HashSet::new();
-            after.retain(|edge| seen.insert(edge.task().clone()));
+        let path = cycles::describe(cycle, |task| name(task));
+        let message = format!("tasks wait for each other in a cycle: {path}");
+        if let Some(index) = tasks[first].after.iter().position(|edge| edge.task() == last) {
+            return self.refuse(&place.key(first).key("after").index(index), message);
         }
+        let leads_to_first = |kind: &&TaskKind| kind.branches().iter().any(|branch| branch.contains(first));
+        let (owner, key, relation) = match tasks[last].kind.as_ref().filter(leads_to_first) {
+            Some(TaskKind::Switch(_)) => (last, "switch", "is a branch of"),
+            Some(_) => (last, "condition", "is a branch of"),
+            None => (first, "condition", "reads"),
+        };
+        let why = format!("{} {relation} {}, and so comes after it", quoted(first), quoted(last));
+        self.refuse(&place.key(owner).key(key), format!("{message}; {why}"));
     }
 }
 
-/// Each suggestion reads every name, so a huge workflow gets them only for its first mistakes.
-struct Suggestions<'a> {
-    tasks: &'a Tasks,
-    name_bytes: usize,
-    budget: usize,
-}
-
-impl<'a> Suggestions<'a> {
-    fn new(tasks: &'a Tasks) -> Self {
-        Self { tasks, name_bytes: tasks.keys().map(|name| name.len()).sum(), budget: SUGGESTION_BUDGET }
-    }
-
-    fn fix(&mut self, task: &str, unknown: &str) -> Option<String> {
-        if unknown.split([',', ' ']).filter(|part| self.tasks.contains_key(*part)).nth(1).is_some() {
-            return Some("; write several names as a list, such as `[a, b]`".into());
+impl Edges {
+    /// Leaves one entry of `after` for each edge, in its shortest form.
+    pub fn write_into(&self, tasks: &mut IndexMap<Name, Task>) {
+        let (stated, implied) = self.all.split_at(self.stated);
+        for incoming in stated.chunk_by(|one, other| one.1 == other.1) {
+            let after = &mut tasks[incoming[0].1 as usize].after;
+            if after.len() > incoming.len() {
+                let mut seen = HashSet::new();
+                after.retain(|edge| seen.insert(edge.task().clone()));
+            }
+            for edge in after {
+                if let Some(guard) = edge.guard() {
+                    *edge = Edge::new(guard.clone());
+                }
+            }
         }
-        // Even the shortest name costs an allocation for each comparison.
-        self.budget = self.budget.checked_sub(self.name_bytes.saturating_mul(unknown.len().max(10)))?;
-        nearest(unknown, self.tasks.keys().map(|name| &**name).filter(|name| *name != task)).map(did_you_mean)
+        for &(from, to) in implied {
+            let earlier = tasks.get_index(from as usize).expect("an index of this workflow").0.clone();
+            tasks[to as usize].after.push(Edge::Plain(earlier));
+        }
     }
 }

@@ -12,9 +12,14 @@ pub struct Mistake {
 pub enum Step {
     Key(Name),
     Index(usize),
+    /// A byte of the text that the steps before lead to.
+    Byte(usize),
 }
 
 /// A path that lives on the stack, and so costs nothing until there is a mistake.
+///
+/// What is missing is blamed on the key or item that should be there. The reader then stays silent if it has
+/// itself found fault with that map or list, as it has with a misspelt key.
 pub(super) enum Place<'a> {
     Top,
     Key(&'a Place<'a>, &'a str),
@@ -32,6 +37,12 @@ impl Place<'_> {
 
     pub fn mistake(&self, message: String) -> Mistake {
         Mistake { path: self.path(), message }
+    }
+
+    pub fn mistake_at(&self, byte: usize, message: String) -> Mistake {
+        let mut path = self.path();
+        path.push(Step::Byte(byte));
+        Mistake { path, message }
     }
 
     pub fn check(&self, verdict: Result<(), String>) -> Option<Mistake> {

@@ -1,27 +1,36 @@
 //! The rules that make a workflow fit to run. They run on every save and load, so each is linear.
 
+mod branches;
 mod cycles;
 mod edges;
+mod links;
 mod mistake;
 mod names;
 mod params;
+mod settings;
+mod suggestions;
+mod templates;
 mod texts;
 mod wording;
 
-use std::fmt::Display;
 use std::ops::Deref;
 
 use jiff::tz::TimeZone;
 
-use crate::spec::{Policy, Task, TaskSettings, Workflow};
-use crate::{Graph, Name, TaskIndex, limits};
+use crate::schedule::Timetable;
+use crate::spec::{Policy, Task, TaskKind, Workflow};
+use crate::{Ancestry, Graph, Name, TaskIndex, limits};
 pub use cycles::find as find_cycles;
 use mistake::Place;
 pub use mistake::{Mistake, Step};
 pub use names::check_name;
 pub use params::check_values;
+use suggestions::Suggestions;
 pub use wording::nearest;
 pub(crate) use wording::{did_you_mean, listed, quoted, size};
+
+/// The steps that one workflow's questions about what is upstream may take, about a second's work.
+const ANCESTRY_BUDGET: usize = 20_000_000;
 
 /// A workflow that has passed every rule, with its graph.
 #[derive(Debug)]
@@ -32,42 +41,49 @@ pub struct ValidWorkflow {
 }
 
 impl ValidWorkflow {
-    /// Finds every mistake at once. Repeats in `after` are dropped, and the zone gets its proper spelling.
-    pub fn new(mut spec: Workflow) -> Result<Self, Vec<Mistake>> {
-        let mut mistakes = Vec::new();
-        let top = Place::Top;
-        mistakes.extend(top.key("name").check(check_name("workflow", &spec.name)));
-        if let Some(workspace) = &spec.workspace {
-            mistakes.extend(top.key("workspace").check(check_name("workspace", workspace)));
-        }
-        let zone = spec.timezone.as_deref().map_or(Ok(TimeZone::UTC), find_zone).unwrap_or_else(|message| {
-            mistakes.push(top.key("timezone").mistake(message));
-            TimeZone::UTC
-        });
-        let templates =
-            spec.params.iter().map(|(name, param)| (name.clone(), param.template().to_owned())).collect();
-        params::check_workflow(&templates, &top.key("params"), &mut mistakes);
-        check_settings(&spec.defaults, &top.key("defaults"), &mut mistakes);
+    /// Finds every mistake at once. `after` loses its repeats and gains the edges that `switch` and `condition`
+    /// imply, and the zone gets its proper spelling. None of that changes a workflow a second time.
+    pub fn new(spec: Workflow) -> Result<Self, Vec<Mistake>> {
+        Self::with_warnings(spec, None).map(|(workflow, _)| workflow)
+    }
 
-        let tasks = top.key("tasks");
-        if let Some(mistake) = tasks.check(check_size(&spec)) {
-            mistakes.push(mistake);
-            return Err(mistakes);
+    /// `workspace` is where it is going, if it names none itself.
+    pub(crate) fn with_warnings(
+        mut spec: Workflow,
+        workspace: Option<&str>,
+    ) -> Result<(Self, Vec<Mistake>), Vec<Mistake>> {
+        let mut review = Review {
+            spec: &spec,
+            workspace: spec.workspace.as_deref().or(workspace).unwrap_or_default(),
+            mistakes: Vec::new(),
+            warnings: Vec::new(),
+            suggestions: Suggestions::new(&spec.tasks),
+            ancestry: Ancestry::default(),
+        };
+        let zone = review.head();
+        let tasks = Place::Top.key("tasks");
+        if let Err(message) = check_size(&spec) {
+            review.refuse(&tasks, message);
+            return Err(review.mistakes);
         }
         for (name, task) in &spec.tasks {
-            check_task(name, task, &tasks.key(name), &mut mistakes);
+            review.task(name, task, &tasks.key(name));
         }
-        let edges = edges::resolve(&spec.tasks, &tasks, &mut mistakes);
+        let edges = review.edges(&tasks);
+        let graph = Graph::new(spec.tasks.len(), &edges.all);
+        review.branch_targets(&graph, &tasks);
+        review.templates(&graph);
+        let Review { mut mistakes, warnings, .. } = review;
         texts::check(&spec, &mut mistakes);
         if !mistakes.is_empty() {
             return Err(mistakes);
         }
 
-        edges::drop_repeats(&mut spec.tasks, &edges);
+        edges.write_into(&mut spec.tasks);
         if let (Some(written), Some(proper)) = (&mut spec.timezone, zone.iana_name()) {
             proper.clone_into(written);
         }
-        Ok(Self { graph: Graph::new(spec.tasks.len(), &edges), spec, zone })
+        Ok((Self { spec, graph, zone }, warnings))
     }
 
     pub fn into_spec(self) -> Workflow {
@@ -117,46 +133,86 @@ impl Deref for ValidWorkflow {
     }
 }
 
+/// One pass over a workflow, and what it has found so far.
+struct Review<'a> {
+    spec: &'a Workflow,
+    /// Empty if it is not known.
+    workspace: &'a str,
+    mistakes: Vec<Mistake>,
+    warnings: Vec<Mistake>,
+    suggestions: Suggestions<'a>,
+    ancestry: Ancestry,
+}
+
+impl Review<'_> {
+    /// Everything but the tasks. UTC stands in for the workspace's zone.
+    fn head(&mut self) -> TimeZone {
+        let (spec, top) = (self.spec, Place::Top);
+        self.check(&top.key("name"), check_name("workflow", &spec.name));
+        if let Some(workspace) = &spec.workspace {
+            self.check(&top.key("workspace"), check_name("workspace", workspace));
+        }
+        let zone = spec.timezone.as_deref().map_or(Ok(TimeZone::UTC), find_zone).unwrap_or_else(|message| {
+            self.refuse(&top.key("timezone"), message);
+            TimeZone::UTC
+        });
+        if let Some(schedule) = &spec.schedule {
+            let place = top.key("schedule");
+            if let Err((key, message)) = Timetable::new(schedule, &zone, None) {
+                self.refuse(&place.key(key), message);
+            }
+            if let Some(calendar) = &schedule.calendar {
+                self.check(&place.key("calendar"), check_name("calendar", calendar));
+            }
+        }
+        self.range(&top, "max_active_runs", spec.max_active_runs, 1..=limits::ACTIVE_RUNS);
+        self.duration(&top, "timeout", spec.timeout);
+        self.workflow_params(&top.key("params"));
+        self.settings(&spec.defaults, &top.key("defaults"));
+        zone
+    }
+
+    fn task(&mut self, name: &str, task: &Task, place: &Place) {
+        self.check(place, check_name("task", name));
+        self.task_params(&task.params, &place.key("params"));
+        for variable in task.env.keys() {
+            self.check(&place.key("env").key(variable), names::check_variable(variable));
+        }
+        self.task_settings(name, task, place);
+        match &task.kind {
+            Some(TaskKind::Workflow(call)) => self.call(call, &place.key("workflow")),
+            Some(TaskKind::Foreach(foreach)) => self.foreach(foreach, &place.key("foreach")),
+            Some(TaskKind::Depends(depends)) => self.depends(depends, &place.key("depends")),
+            Some(TaskKind::Switch(switch)) => self.switch(switch, &place.key("switch")),
+            Some(TaskKind::Condition(condition)) => self.condition(condition, &place.key("condition")),
+            Some(TaskKind::Sleep(length)) => self.sleep(*length, task, place),
+            Some(TaskKind::Shell(_) | TaskKind::Python(_) | TaskKind::Echo(_) | TaskKind::Approval(_))
+            | None => {}
+        }
+    }
+
+    fn refuse(&mut self, place: &Place, message: String) {
+        self.mistakes.push(place.mistake(message));
+    }
+
+    fn check(&mut self, place: &Place, verdict: Result<(), String>) {
+        self.mistakes.extend(place.check(verdict));
+    }
+
+    /// `None` once the budget is spent, which keeps validation linear.
+    fn is_upstream(&mut self, graph: &Graph, task: TaskIndex, of: TaskIndex) -> Option<bool> {
+        (self.ancestry.work() < ANCESTRY_BUDGET).then(|| self.ancestry.is_upstream(graph, task, of))
+    }
+}
+
 fn check_size(spec: &Workflow) -> Result<(), String> {
     let tasks = spec.tasks.len();
-    let edges: usize = spec.tasks.values().map(|task| task.after.len()).sum();
     if tasks == 0 {
         Err("a workflow needs at least one task".into())
     } else if tasks > limits::TASKS {
         Err(format!("the workflow has {tasks} tasks; the limit is {}", limits::TASKS))
-    } else if edges > limits::EDGES {
-        Err(format!("the workflow has {edges} `after` entries; the limit is {}", limits::EDGES))
     } else {
-        Ok(())
-    }
-}
-
-fn check_task(name: &str, task: &Task, place: &Place, mistakes: &mut Vec<Mistake>) {
-    mistakes.extend(place.check(check_name("task", name)));
-    params::check_task(&task.params, &place.key("params"), mistakes);
-    for variable in task.env.keys() {
-        mistakes.extend(place.key("env").key(variable).check(names::check_variable(variable)));
-    }
-    check_settings(&task.settings, place, mistakes);
-}
-
-fn check_settings(settings: &TaskSettings, place: &Place, mistakes: &mut Vec<Mistake>) {
-    let mut out_of_range = |key, least: &dyn Display, most: &dyn Display| {
-        mistakes.push(place.key(key).mistake(format!("`{key}` must be from {least} to {most}")));
-    };
-    if settings.retries > Some(limits::RETRIES) {
-        out_of_range("retries", &0, &limits::RETRIES);
-    }
-    if settings.retry_backoff.is_some_and(|factor| !(1.0..=limits::BACKOFF.into()).contains(&factor)) {
-        out_of_range("retry_backoff", &1, &limits::BACKOFF);
-    }
-    for (key, duration) in [("retry_delay", settings.retry_delay), ("timeout", settings.timeout)] {
-        if duration > Some(limits::DURATION) {
-            out_of_range(key, &"0s", &limits::DURATION);
-        }
-    }
-    if let Some(group) = &settings.worker_group {
-        mistakes.extend(place.key("worker_group").check(check_name("worker group", group)));
+        edges::check_count(spec.tasks.values().map(|task| task.after.len()).sum())
     }
 }
 

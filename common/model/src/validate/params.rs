@@ -1,6 +1,7 @@
 use super::names::check_parameter;
-use super::{Mistake, Place, cycles, quoted, size};
-use crate::spec::Templates;
+use super::templates::is_literal;
+use super::{Place, Review, cycles, quoted, size};
+use crate::spec::{Param, Templates};
 use crate::{Values, limits};
 
 /// Checks the parameters that start a run, or an attempt's outputs. `what` is "parameter" or "output".
@@ -36,13 +37,60 @@ fn check_total<'a>(
     Ok(())
 }
 
-pub(super) fn check_workflow(params: &Templates, place: &Place, mistakes: &mut Vec<Mistake>) {
-    check_definitions(params, uses(params).collect(), place, mistakes);
-}
+impl Review<'_> {
+    pub(super) fn workflow_params(&mut self, place: &Place) {
+        let params = &self.spec.params;
+        let templates =
+            params.iter().map(|(name, param)| (name.clone(), param.template().to_owned())).collect();
+        self.definitions(&templates, &Vec::from_iter(uses(&templates)), place);
+        params.iter().for_each(|(name, param)| self.declaration(name, param, &place.key(name)));
+    }
 
-/// In a task's parameter its own name means the value from the next lower source, which is no circle.
-pub(super) fn check_task(params: &Templates, place: &Place, mistakes: &mut Vec<Mistake>) {
-    check_definitions(params, uses(params).filter(|(user, used)| user != used).collect(), place, mistakes);
+    /// In a task's parameter its own name means the value from the next lower source, which is no circle.
+    pub(super) fn task_params(&mut self, params: &Templates, place: &Place) {
+        self.definitions(params, &Vec::from_iter(uses(params).filter(|(user, used)| user != used)), place);
+    }
+
+    pub(super) fn values(&mut self, params: &Templates, place: &Place) {
+        for (name, template) in params {
+            self.check(&place.key(name), check_value("parameter", name, template));
+        }
+        self.check(place, check_total("parameter", params));
+    }
+
+    fn definitions(&mut self, params: &Templates, uses: &[(u32, u32)], place: &Place) {
+        self.values(params, place);
+        let name = |index: u32| params.get_index(index as usize).expect("an index of this map").0.as_str();
+        for cycle in cycles::find(params.len(), uses) {
+            let (first, path) = (name(cycle[0]), cycles::describe(&cycle, name));
+            self.refuse(
+                &place.key(first),
+                format!("the parameter {} is defined in terms of itself: {path}", quoted(first)),
+            );
+        }
+    }
+
+    /// A default that is a template is held against the declaration when a run starts.
+    fn declaration(&mut self, name: &str, param: &Param, place: &Place) {
+        let Param::Declared(declaration) = param else { return };
+        let kind = declaration.kind.unwrap_or_default();
+        for (index, choice) in declaration.choices.iter().enumerate() {
+            self.check(&place.key("choices").index(index), kind.check(name, choice));
+        }
+        match param.template() {
+            "" if declaration.required == Some(true) && self.spec.schedule.is_some() => self.refuse(
+                &place.key("default"),
+                format!(
+                    "the parameter {} is required, but a scheduled run gives no value; add a `default`",
+                    quoted(name)
+                ),
+            ),
+            default if !default.is_empty() && is_literal(default) => {
+                self.check(&place.key("default"), param.check(name, default))
+            }
+            _ => {}
+        }
+    }
 }
 
 /// Pairs each parameter with every parameter beside it that its definition names.
@@ -51,20 +99,4 @@ fn uses(params: &Templates) -> impl Iterator<Item = (u32, u32)> {
         iruka_expr::references(template)
             .filter_map(move |name| Some((user, params.get_index_of(name)? as u32)))
     })
-}
-
-fn check_definitions(params: &Templates, uses: Vec<(u32, u32)>, place: &Place, mistakes: &mut Vec<Mistake>) {
-    for (name, template) in params {
-        mistakes.extend(place.key(name).check(check_value("parameter", name, template)));
-    }
-    mistakes.extend(place.check(check_total("parameter", params)));
-    let name = |index: u32| params.get_index(index as usize).expect("an index of this map").0.as_str();
-    for cycle in cycles::find(params.len(), &uses) {
-        let first = name(cycle[0]);
-        mistakes.push(place.key(first).mistake(format!(
-            "the parameter {} is defined in terms of itself: {}",
-            quoted(first),
-            cycles::describe(&cycle, name)
-        )));
-    }
 }

@@ -1,0 +1,96 @@
+//! The ranges of settings, and the kinds of task that they apply to.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use super::{Place, Review, check_name, quoted};
+use crate::spec::{Task, TaskSettings};
+use crate::{Duration, limits};
+
+impl Review<'_> {
+    pub(super) fn settings(&mut self, settings: &TaskSettings, place: &Place) {
+        self.range(place, "retries", settings.retries, 0..=limits::RETRIES);
+        self.range(place, "retry_backoff", settings.retry_backoff, 1.0..=limits::BACKOFF.into());
+        self.duration(place, "retry_delay", settings.retry_delay);
+        self.duration(place, "timeout", settings.timeout);
+        self.duration(place, "delay", settings.delay);
+        if let Some(codes) = &settings.retry_on {
+            if codes.is_empty() {
+                let message = "`retry_on` needs an exit code; for no retries, write `retries: 0`";
+                self.refuse(&place.key("retry_on").index(0), message.into());
+            }
+            let allowed = 1..=limits::EXIT_CODE;
+            self.range(
+                place,
+                "retry_on",
+                codes.iter().copied().find(|code| !allowed.contains(code)),
+                allowed,
+            );
+        }
+        for (key, what, name) in
+            [("worker_group", "worker group", &settings.worker_group), ("pool", "pool", &settings.pool)]
+        {
+            if let Some(name) = name {
+                self.check(&place.key(key), check_name(what, name));
+            }
+        }
+    }
+
+    pub(super) fn task_settings(&mut self, name: &str, task: &Task, place: &Place) {
+        let settings = &task.settings;
+        self.settings(settings, place);
+        if task.needs_worker() {
+            if settings.retry_on.is_some() && task.policy(&self.spec.defaults).retries == 0 {
+                let message = "`retry_on` does nothing without `retries`";
+                self.warnings.push(place.key("retry_on").mistake(message.into()));
+            }
+            return;
+        }
+        let for_workers = [
+            ("env", !task.env.is_empty()),
+            ("retry_on", settings.retry_on.is_some()),
+            ("worker_group", settings.worker_group.is_some()),
+            ("pool", settings.pool.is_some()),
+            ("on_lost", settings.on_lost.is_some()),
+            ("fail_fast", settings.fail_fast.is_some()),
+        ];
+        for (key, _) in for_workers.into_iter().filter(|&(_, is_set)| is_set) {
+            let fix = match task.kind.as_ref().and_then(|kind| kind.callee()) {
+                Some(_) => "set it in the workflow that is called",
+                None => "drop it",
+            };
+            let message =
+                format!("`{key}` is for tasks that a worker runs, which {} is not; {fix}", quoted(name));
+            // A task with no kind is often one whose script is yet to be written.
+            let found = if task.kind.is_some() { &mut self.mistakes } else { &mut self.warnings };
+            found.push(place.key(key).mistake(message));
+        }
+    }
+
+    pub(super) fn sleep(&mut self, length: Duration, task: &Task, place: &Place) {
+        self.duration(place, "sleep", Some(length));
+        if let Some(timeout) = task.policy(&self.spec.defaults).timeout.filter(|&timeout| timeout <= length) {
+            let message = format!("a sleep of {length} does not end within a `timeout` of {timeout}");
+            self.warnings.push(place.key("timeout").mistake(message));
+        }
+    }
+
+    pub(super) fn duration(&mut self, place: &Place, key: &str, duration: Option<Duration>) {
+        self.range(place, key, duration, Duration::default()..=limits::DURATION);
+    }
+
+    pub(super) fn range<T: PartialOrd + Display>(
+        &mut self,
+        place: &Place,
+        key: &str,
+        value: Option<T>,
+        range: RangeInclusive<T>,
+    ) {
+        if value.is_some_and(|value| !range.contains(&value)) {
+            self.refuse(
+                &place.key(key),
+                format!("`{key}` must be from {} to {}", range.start(), range.end()),
+            );
+        }
+    }
+}
