@@ -29,7 +29,7 @@ impl Loaded {
     }
 }
 
-/// Every workflow in these files and folders: at least one, and all of them valid.
+/// Every workflow in these files and folders: at least one, and all of them valid. Their warnings are printed.
 pub fn read(paths: &[PathBuf], workspace: Option<&str>) -> anyhow::Result<Vec<Document>> {
     let mut files = Vec::new();
     let mut seen = HashSet::new();
@@ -39,7 +39,7 @@ pub fn read(paths: &[PathBuf], workspace: Option<&str>) -> anyhow::Result<Vec<Do
             if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
                 continue;
             }
-            let loaded = load(&path)?;
+            let loaded = Loaded { path: path.display().to_string(), bytes: bytes(&path)? };
             if is_folder && file::is_plainly_no_workflow(&loaded.source()) {
                 output::note(format!("{}: passed over, as it is no workflow", text::one_line(&loaded.path)));
             } else {
@@ -53,8 +53,13 @@ pub fn read(paths: &[PathBuf], workspace: Option<&str>) -> anyhow::Result<Vec<Do
             let paths = text::some_of(paths.iter().filter_map(|path| path.to_str()));
             Err(usage!("found no workflow in {paths}; `iruka init` writes one to start from"))
         }
-        Ok(documents) => Ok(documents),
-        Err(diagnostics) => Err(Mistakes::new(diagnostics, &files).into()),
+        Ok(documents) => {
+            documents.iter().flat_map(|document| &document.warnings).for_each(output::warning);
+            Ok(documents)
+        }
+        Err(diagnostics) => {
+            Err(Mistakes::new(diagnostics, if io::stderr().is_terminal() { &sources } else { &[] }).into())
+        }
     }
 }
 
@@ -89,7 +94,7 @@ fn is_stray_link(path: &Path) -> bool {
     path.is_symlink() && is_hidden(path)
 }
 
-fn load(path: &Path) -> anyhow::Result<Loaded> {
+pub fn bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
     let limit = limits::DEFINITION_BYTES as u64;
     let too_large = || io::Error::other(format!("it is above the limit of {}", ByteSize(limit)));
     let read = || {
@@ -105,8 +110,7 @@ fn load(path: &Path) -> anyhow::Result<Loaded> {
             Ok(bytes)
         }
     };
-    let bytes = read().map_err(|error| usage!("cannot read {}: {error}", path.display()))?;
-    Ok(Loaded { path: path.display().to_string(), bytes })
+    read().map_err(|error| usage!("cannot read {}: {error}", path.display()))
 }
 
 /// All that is wrong in some files.
@@ -118,11 +122,11 @@ pub struct Mistakes {
 }
 
 impl Mistakes {
-    fn new(diagnostics: Vec<Diagnostic>, files: &[Loaded]) -> Self {
-        let quoted = if io::stderr().is_terminal() { files } else { &[] };
+    /// The lines of `quoted` are shown with their mistakes.
+    pub fn new(diagnostics: Vec<Diagnostic>, quoted: &[Source<'_>]) -> Self {
         let lines: HashMap<&str, Vec<&[u8]>> = quoted
             .iter()
-            .map(|file| (&*file.path, file.bytes.split(|&byte| byte == b'\n').collect()))
+            .map(|file| (file.path, file.bytes.split(|&byte| byte == b'\n').collect()))
             .collect();
         let mut listing = Vec::new();
         for Diagnostic { path, line, column, message } in &diagnostics {
@@ -144,7 +148,7 @@ impl Mistakes {
         Self { listing: listing.join("\n"), diagnostics }
     }
 
-    /// A line for each mistake. On a terminal, its source follows, with a caret.
+    /// A line for each mistake. Where its source is quoted, that follows, with a caret.
     pub fn listing(&self) -> &str {
         &self.listing
     }
@@ -208,6 +212,6 @@ mod tests {
     fn an_oversized_file_is_refused() {
         let file = tempfile::NamedTempFile::new().unwrap();
         file.as_file().set_len(limits::DEFINITION_BYTES as u64 + 1).unwrap();
-        assert!(load(file.path()).is_err_and(|error| error.to_string().contains("above the limit of 64")));
+        assert!(bytes(file.path()).is_err_and(|error| error.to_string().contains("above the limit of 64")));
     }
 }

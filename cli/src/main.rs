@@ -5,6 +5,7 @@ mod commands;
 mod failure;
 mod files;
 mod follow;
+mod local;
 mod output;
 mod servers;
 mod standalone;

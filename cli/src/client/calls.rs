@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use iruka_model::cluster::{Cluster, Worker};
-use iruka_model::run::{RunState, RunView};
+use iruka_model::command::{Control, Decision, Retry};
+use iruka_model::run::{RunState, RunView, Why};
 use iruka_model::spec::Workflow;
 use iruka_model::workspace::{Page, Saved, WorkflowSummary, Workspace};
 use iruka_model::{Name, RunId, Values, limits};
@@ -12,6 +13,7 @@ use iruka_runtime::secret::Secret;
 use reqwest::Method;
 use reqwest::header::CONTENT_TYPE;
 use serde::Serialize;
+use serde_json::json;
 
 use super::{ApiError, Client, Outage};
 use crate::failure::usage;
@@ -32,20 +34,17 @@ pub struct StartRequest {
     /// As it was typed. The server reads it in the workflow's zone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<String>,
+    pub dry_run: bool,
+    pub test: bool,
+    pub only: Vec<Name>,
+    pub from: Vec<Name>,
+    pub to: Vec<Name>,
 }
 
 #[derive(Default, Serialize)]
 pub struct RunFilter {
     pub workflow: Option<Name>,
     pub state: Option<RunState>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Control {
-    Pause,
-    Resume,
-    Stop,
-    Retry,
 }
 
 impl Client {
@@ -139,13 +138,26 @@ impl Client {
     }
 
     pub async fn control(&self, run: RunId, control: Control) -> Result<RunView, ApiError> {
-        let verb = match control {
-            Control::Pause => "pause",
-            Control::Resume => "resume",
-            Control::Stop => "stop",
-            Control::Retry => "retry",
-        };
-        self.call(self.request(Method::POST, &["runs", &run.to_string(), verb])).await
+        self.call(self.request(Method::POST, &["runs", &run.to_string(), &control.to_string()])).await
+    }
+
+    pub async fn retry(&self, run: RunId, retry: &Retry) -> Result<RunView, ApiError> {
+        self.call(self.request(Method::POST, &["runs", &run.to_string(), "retry"]).json(retry)).await
+    }
+
+    pub async fn decide(
+        &self,
+        run: RunId,
+        task: &str,
+        decision: Decision,
+        comment: &str,
+    ) -> Result<RunView, ApiError> {
+        let request = self.request(Method::POST, &["runs", &run.to_string(), "decisions"]);
+        self.call(request.json(&json!({ "task": task, "decision": decision, "comment": comment }))).await
+    }
+
+    pub async fn why(&self, run: RunId) -> Result<Why, ApiError> {
+        self.call(self.get(&["runs", &run.to_string(), "why"])).await
     }
 
     /// Unlike a plain stop, this takes it well if the run has just ended by itself.

@@ -1,9 +1,10 @@
-//! The REST API as typed calls. This file is the transport; `calls` and `streams` hold the operations.
+//! The REST API as typed calls. This file is the transport; the others hold the operations.
 
 mod calls;
 mod error;
 mod streams;
 mod url;
+mod workspaces;
 
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, redirect};
 use serde::de::DeserializeOwned;
 
-pub use calls::{ApplyOptions, Control, RunFilter, StartRequest};
+pub use calls::{ApplyOptions, RunFilter, StartRequest};
 pub use error::{ApiError, Problem};
 pub use streams::{LogQuery, Outage, Watched};
 pub use url::ServerUrl;

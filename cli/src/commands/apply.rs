@@ -3,10 +3,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use console::Style;
 use iruka_model::Name;
 use iruka_model::file::{self, Document};
-use iruka_model::spec::Workflow;
+use iruka_model::spec::{Call, Depends, TaskKind, TaskSettings, Workflow};
 use iruka_model::workspace::{Change, Page, Saved};
 use similar::TextDiff;
 
@@ -36,7 +35,7 @@ pub struct Apply {
     /// Delete the workspace's workflows that are not in these files
     #[arg(long)]
     prune: bool,
-    /// Rename a workspace or worker group on the way; repeat it for more
+    /// Rename a workspace, worker group, pool or calendar on the way; repeat it for more
     #[arg(long, value_name = "OLD=NEW", value_parser = rename)]
     map: Vec<(Name, Name)>,
 }
@@ -50,7 +49,9 @@ impl Apply {
         let mut workspace = context.workspace.clone();
         renames.rename(&mut workspace);
         for old in &renames.unused {
-            output::note(format!("--map: these files name no workspace or worker group `{old}`"));
+            output::note(format!(
+                "--map: these files name no workspace, worker group, pool or calendar `{old}`"
+            ));
         }
 
         let client = context.client()?;
@@ -59,6 +60,7 @@ impl Apply {
         if self.dry_run && !context.json {
             show_diffs(&client, &saved, workflows).await?;
         }
+        saved.items.iter().for_each(warn);
         context.print(&saved, |saved| changes(&saved.items))?;
         if self.dry_run {
             output::note("This was a dry run: nothing has changed.");
@@ -68,11 +70,20 @@ impl Apply {
 }
 
 /// The workflow as the API takes it, naming its own workspace.
-pub fn addressed(document: Document) -> Workflow {
+fn addressed(document: Document) -> Workflow {
     Workflow { workspace: Some(document.workspace), ..document.workflow.into_spec() }
 }
 
-pub fn changes(saved: &[Saved]) -> Table<3> {
+pub fn print_one(context: &Context, saved: &Saved) -> anyhow::Result<()> {
+    warn(saved);
+    context.print(saved, |saved| changes(std::slice::from_ref(saved)))
+}
+
+fn warn(Saved { workspace, name, warnings, .. }: &Saved) {
+    warnings.iter().for_each(|warning| output::warning(format!("{workspace}/{name}: {warning}")));
+}
+
+fn changes(saved: &[Saved]) -> Table<3> {
     let mut table = Table::without_headings();
     for Saved { workspace, name, version, change, .. } in saved {
         table.row([
@@ -107,8 +118,35 @@ impl Renames {
 
     fn apply_to(&mut self, workflow: &mut Workflow) {
         self.rename(&mut workflow.workspace);
-        self.rename(&mut workflow.defaults.worker_group);
-        workflow.tasks.values_mut().for_each(|task| self.rename(&mut task.settings.worker_group));
+        workflow.schedule.iter_mut().for_each(|schedule| self.rename(&mut schedule.calendar));
+        self.rename_in_settings(&mut workflow.defaults);
+        for task in workflow.tasks.values_mut() {
+            self.rename_in_settings(&mut task.settings);
+            match &mut task.kind {
+                Some(TaskKind::Workflow(Call::Plain(callee))) => self.rename_workspace_of(callee),
+                Some(TaskKind::Workflow(Call::WithParams(call))) => self.rename_workspace_of(&mut call.name),
+                Some(TaskKind::Foreach(foreach)) => self.rename_workspace_of(&mut foreach.workflow),
+                Some(TaskKind::Depends(depends)) => self.rename_in_depends(depends),
+                _ => {}
+            }
+        }
+    }
+
+    fn rename_in_settings(&mut self, settings: &mut TaskSettings) {
+        self.rename(&mut settings.worker_group);
+        self.rename(&mut settings.pool);
+    }
+
+    fn rename_in_depends(&mut self, depends: &mut Depends) {
+        depends.workflow.iter_mut().for_each(|upstream| self.rename_workspace_of(upstream));
+        depends.all.iter_mut().chain(&mut depends.any).for_each(|inner| self.rename_in_depends(inner));
+    }
+
+    fn rename_workspace_of(&mut self, workflow: &mut Name) {
+        let Some((workspace, name)) = workflow.split_once('/') else { return };
+        let mut workspace = Some(workspace.into());
+        self.rename(&mut workspace);
+        *workflow = format!("{}/{name}", workspace.unwrap_or_default()).as_str().into();
     }
 
     fn rename(&mut self, name: &mut Option<Name>) {
@@ -143,17 +181,7 @@ async fn show_diffs(client: &Client, saved: &Page<Saved>, workflows: Vec<Workflo
 fn diff(name: &str, old: &str, new: &str) -> String {
     let lines = TextDiff::configure().timeout(DIFF_EFFORT).diff_lines(old, new);
     let unified = lines.unified_diff().header(&format!("saved/{name}"), &format!("local/{name}")).to_string();
-    let colour = |(number, line): (usize, &str)| {
-        let style = match line.chars().next() {
-            _ if number < 2 => Style::new().bold(),
-            Some('+') => Style::new().green(),
-            Some('-') => Style::new().red(),
-            Some('@') => Style::new().cyan(),
-            _ => Style::new(),
-        };
-        format!("{}\n", style.apply_to(line))
-    };
-    text::block(&unified).lines().enumerate().map(colour).collect()
+    text::diff(&unified)
 }
 
 #[cfg(test)]
@@ -165,7 +193,8 @@ mod tests {
     #[test]
     fn each_reference_is_renamed_once_and_nothing_else_is() {
         let workflow = |workspace, first, second| {
-            let tasks = json!({ "a": { "worker_group": second, "echo": "a" }, "b": {} });
+            let other = format!("{workspace}/a");
+            let tasks = json!({ "a": { "worker_group": second, "pool": first, "echo": "a" }, "b": { "workflow": other }, "c": { "depends": { "any": [{ "workflow": other }, { "workflow": "a" }] } } });
             let json = json!({ "name": "a", "workspace": workspace, "defaults": { "worker_group": first }, "tasks": tasks });
             serde_json::from_value::<Workflow>(json).unwrap()
         };

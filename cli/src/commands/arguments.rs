@@ -1,7 +1,7 @@
 //! Arguments that several commands share.
 
 use clap::Args;
-use iruka_model::{Name, validate};
+use iruka_model::{Name, Values, validate};
 
 use crate::client::StartRequest;
 
@@ -17,18 +17,45 @@ pub fn pair(text: &str) -> Result<(String, String), String> {
 }
 
 #[derive(Args)]
-pub struct StartArguments {
+pub struct Params {
     /// Set a parameter; repeat it for more
     #[arg(short, long = "param", value_name = "NAME=VALUE", value_parser = pair)]
     params: Vec<(String, String)>,
+}
+
+impl From<Params> for Values {
+    fn from(given: Params) -> Self {
+        given.params.into_iter().collect()
+    }
+}
+
+#[derive(Args)]
+pub struct StartArguments {
+    #[command(flatten)]
+    params: Params,
     /// The run's planned time, in the workflow's zone unless it has an offset [default: now]
     #[arg(long, value_name = "TIME")]
     at: Option<String>,
+    /// Go through the graph, but give no task to a worker
+    #[arg(long)]
+    dry_run: bool,
+    /// Run even a disabled workflow, and count for no dependency
+    #[arg(long)]
+    test: bool,
+    /// Run only this task; repeat it for more
+    #[arg(long, value_name = "TASK")]
+    only: Vec<Name>,
+    /// Run only this task and all after it; repeat it for more
+    #[arg(long, value_name = "TASK")]
+    from: Vec<Name>,
+    /// Run only this task and all before it; repeat it for more
+    #[arg(long, value_name = "TASK")]
+    to: Vec<Name>,
 }
 
 impl From<StartArguments> for StartRequest {
-    fn from(arguments: StartArguments) -> Self {
-        Self { params: arguments.params.into_iter().collect(), at: arguments.at }
+    fn from(StartArguments { params, at, dry_run, test, only, from, to }: StartArguments) -> Self {
+        Self { params: params.into(), at, dry_run, test, only, from, to }
     }
 }
 

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use iruka_model::Name;
+use iruka_model::file::Diagnostic;
 use iruka_model::workspace::Page;
 use serde::Serialize;
 
@@ -24,6 +25,8 @@ struct Checked {
     workspace: Name,
     name: Name,
     tasks: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<Diagnostic>,
 }
 
 impl Check {
@@ -34,6 +37,7 @@ impl Check {
             workspace: document.workspace,
             name: document.workflow.name.clone(),
             tasks: document.workflow.tasks.len(),
+            warnings: document.warnings,
         });
         context.print(&Page { items: items.collect(), next: None }, |checked| {
             let workflows = text::count(checked.items.len(), "workflow");

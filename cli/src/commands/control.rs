@@ -1,8 +1,11 @@
 use clap::Args;
-use iruka_model::RunId;
+use iruka_model::command::{self, Control};
+use iruka_model::run::RunView;
+use iruka_model::{Name, RunId};
 
+use super::arguments::Params;
 use super::{Context, wait};
-use crate::client::Control;
+use crate::client::Client;
 use crate::follow::verdict;
 use crate::output::text::{self, Toned};
 
@@ -54,12 +57,27 @@ impl Stop {
     }
 }
 
-/// Redo the tasks of an ended run that did not succeed
+/// Redo what failed or was stopped in an ended run, and what came after it
 #[derive(Args)]
-#[command(after_help = examples!["iruka retry 42 --wait"])]
+#[command(after_help = examples![
+    "iruka retry 42 --wait",
+    "iruka apply orders.yaml && iruka retry 42 --latest",
+    "iruka retry 42 --from extract -p region=north",
+])]
 pub struct Retry {
     /// The run's id
     run: RunId,
+    /// Redo every task
+    #[arg(long, conflicts_with = "from")]
+    all: bool,
+    /// Also redo this task and all after it; repeat it for more
+    #[arg(long, value_name = "TASK")]
+    from: Vec<Name>,
+    /// Move the run, and its failed sub-workflows, to the current version first
+    #[arg(long)]
+    latest: bool,
+    #[command(flatten)]
+    params: Params,
     /// Show the run's progress until it ends, and fail unless it succeeds
     #[arg(long)]
     wait: bool,
@@ -67,18 +85,28 @@ pub struct Retry {
 
 impl Retry {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
-        control(context, self.run, Control::Retry, self.wait).await
+        let Self { run, all, from, latest, params, wait } = self;
+        let client = context.client()?;
+        let run = client.retry(run, &command::Retry { all, from, latest, params: params.into() }).await?;
+        report(context, client, &run, wait).await
     }
 }
 
 async fn control(context: &Context, run: RunId, control: Control, wait: bool) -> anyhow::Result<()> {
     let client = context.client()?;
     let run = client.control(run, control).await?;
-    if wait {
-        let state = wait::until_ended(context, client, run.id).await?;
-        return if control == Control::Stop { Ok(()) } else { verdict(state) };
+    if wait && control == Control::Stop {
+        return wait::until_ended(context, client, run.id).await.map(drop);
     }
-    context.print(&run, |run| {
+    report(context, client, &run, wait).await
+}
+
+/// How a run stands after a command, or with `wait` how it ends.
+pub async fn report(context: &Context, client: Client, run: &RunView, wait: bool) -> anyhow::Result<()> {
+    if wait {
+        return verdict(wait::until_ended(context, client, run.id).await?);
+    }
+    context.print(run, |run| {
         let state = run.state.tone().style().apply_to(run.state);
         format!("Run {} of {}: {state}", run.id, text::one_line(&run.workflow))
     })

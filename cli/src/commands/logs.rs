@@ -8,7 +8,7 @@ use super::Context;
 use crate::follow::{Attempts, Board, Event, Feed, LineSplitter, Prefixes, Selection};
 use crate::output::{self, Screen, text};
 
-/// Print the logs of a run's tasks
+/// Print the logs of a run's tasks, and of their sub-workflows
 #[derive(Args)]
 #[command(after_help = examples![
     "iruka logs 42 -f",
@@ -31,19 +31,25 @@ pub struct Logs {
     tail: Option<u32>,
 }
 
-/// How a log is printed.
-enum Form {
-    Bytes,
-    Lines,
-    PrefixedLines(Prefixes),
-    JsonLines,
+/// How logs are printed.
+struct Form {
+    json: bool,
+    /// The task whose lines need no name before them, unlike those of its sub-workflows.
+    bare: Option<Name>,
+    prefixes: Prefixes,
 }
 
 impl Logs {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
         let client = context.client()?;
         let attempts = self.attempt.map_or(Attempts::FromLatest, Attempts::Only);
-        let selection = Selection { task: self.task.clone(), attempts, logs: true, tail: self.tail };
+        let selection = Selection {
+            task: self.task.clone(),
+            attempts,
+            logs: true,
+            tail: self.tail,
+            runs_of_a_task: None,
+        };
         let mut feed = match self.follow {
             true => Feed::live(&client, self.run, selection).await?,
             false => Feed::so_far(&client, client.run(self.run).await?, selection),
@@ -51,12 +57,8 @@ impl Logs {
         if let Some(task) = self.task.as_ref().filter(|_| feed.board().tasks().len() == 0) {
             return Err(no_such_task(&client.run(self.run).await?, task));
         }
-        let form = match &self.task {
-            _ if context.json => Form::JsonLines,
-            None => Form::PrefixedLines(Prefixes::new(feed.board())),
-            Some(_) if output::is_terminal() => Form::Lines,
-            Some(_) => Form::Bytes,
-        };
+        let form =
+            Form { json: context.json, bare: self.task.clone(), prefixes: Prefixes::new(feed.board()) };
         let mut screen = Screen::stdout();
         let printed = print(&mut feed, &form, &mut screen).await;
         screen.draw(&[])?;
@@ -66,7 +68,10 @@ impl Logs {
 
     /// An empty log and one that does not exist must not look the same.
     fn check_that_it_ran(&self, board: &Board) -> anyhow::Result<()> {
-        let Some(task) = board.tasks().next().filter(|_| self.task.is_some()) else { return Ok(()) };
+        let Some(task) = board.tasks().next().filter(|task| self.task.is_some() && task.runs.is_empty())
+        else {
+            return Ok(());
+        };
         let hint = if task.state.is_final() || self.follow { "" } else { "; -f waits for it" };
         match (task.attempts.len(), self.attempt) {
             (0, _) => {
@@ -94,9 +99,12 @@ fn no_such_task(run: &RunView, task: &str) -> anyhow::Error {
 
 async fn print(feed: &mut Feed, form: &Form, screen: &mut Screen) -> anyhow::Result<()> {
     let mut splitter = LineSplitter::default();
+    let keeps_bytes = !form.json && !output::is_terminal();
     while let Some(event) = feed.next().await? {
         match event {
-            Event::Log { bytes, .. } if matches!(form, Form::Bytes) => output::bytes(&bytes)?,
+            Event::Log { task, bytes, .. } if keeps_bytes && form.bare.as_ref() == Some(&task) => {
+                output::bytes(&bytes)?
+            }
             Event::Log { task, attempt, bytes } => {
                 splitter.push(&task, &bytes, form.printer(screen, &task, attempt))?;
             }
@@ -107,7 +115,7 @@ async fn print(feed: &mut Feed, form: &Form, screen: &mut Screen) -> anyhow::Res
             }
             Event::Disconnected => output::note("Lost the server; waiting for it to come back."),
             Event::Tick => screen.draw(&[])?,
-            Event::TaskEnded(_) | Event::RunChanged(_) => {}
+            Event::TaskEnded(_) | Event::Waiting { .. } | Event::RunChanged(_) => {}
         }
     }
     Ok(())
@@ -121,14 +129,12 @@ impl Form {
         task: &Name,
         attempt: u32,
     ) -> impl FnMut(&[u8]) -> anyhow::Result<()> {
-        let prefix = match self {
-            Self::PrefixedLines(prefixes) => prefixes.log(task) + " ",
-            _ => String::new(),
-        };
-        move |line| match self {
-            Self::JsonLines => screen
+        let prefix =
+            if self.bare.as_ref() == Some(task) { String::new() } else { self.prefixes.log(task) + " " };
+        move |line| match self.json {
+            true => screen
                 .line(json!({ "task": task, "attempt": attempt, "line": String::from_utf8_lossy(line) })),
-            _ => screen.line(format_args!("{prefix}{}", text::log_line(line))),
+            false => screen.line(format_args!("{prefix}{}", text::log_line(line))),
         }
     }
 }

@@ -39,20 +39,29 @@ macro_rules! commands {
 }
 
 mod apply;
+mod calendar;
 mod check;
 mod completion;
 mod control;
+mod cron;
+mod decide;
+mod eval;
 mod export;
 mod init;
 mod login;
 mod logs;
+mod mark;
+mod pool;
 mod run;
 mod runs;
+mod schedule;
 mod schema;
 mod serve;
 mod show;
 mod start;
+mod versions;
 mod wait;
+mod why;
 mod workers;
 mod workflows;
 mod workspace;
@@ -69,18 +78,31 @@ commands! {
         Export(export::Export),
         Workflows(workflows::Workflows),
         Workflow(workflows::Workflow),
+        Versions(versions::Versions),
+        Diff(versions::Diff),
+        Rollback(versions::Rollback),
+        Schedule(schedule::Schedule),
+        Mark(mark::Mark),
         Start(start::Start),
         Wait(wait::Wait),
         Runs(runs::Runs),
         Show(show::Show),
         Logs(logs::Logs),
+        Why(why::Why),
         Pause(control::Pause),
         Resume(control::Resume),
         Stop(control::Stop),
         Retry(control::Retry),
+        Approve(decide::Approve),
+        Reject(decide::Reject),
+        Task(decide::Task),
         Workers(workers::Workers),
         Worker(workers::Worker),
         Workspace(workspace::Workspace),
+        Pool(pool::Pool),
+        Calendar(calendar::Calendar),
+        Cron(cron::Cron),
+        Eval(eval::Eval),
         Schema(schema::Schema),
         Completion(completion::Completion),
     }

@@ -4,22 +4,22 @@ use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, anyhow, bail};
 use clap::{Args, value_parser};
 use iruka_model::file::Document;
-use iruka_model::spec::Workflow;
-use iruka_model::{Name, RunId, validate};
+use iruka_model::{RunId, validate};
 use iruka_runtime::secret::Secret;
 use iruka_runtime::{logging, process};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::arguments::StartArguments;
-use super::{Context, apply, serve};
-use crate::client::{ApplyOptions, Client, ServerUrl, StartRequest};
+use super::{Context, serve};
+use crate::client::{Client, ServerUrl, StartRequest};
 use crate::failure::{Explained, usage};
 use crate::files;
 use crate::follow::{Audience, show_progress, verdict};
+use crate::local::{self, Project};
 use crate::output::text;
 use crate::standalone::{Options, Standalone};
 
@@ -37,7 +37,7 @@ const LOST_AFTER: iruka_model::Duration = iruka_model::Duration::from_secs(86_40
 pub struct Run {
     /// A file, or a folder of them. Tasks start in the folder of the workflow's file
     path: PathBuf,
-    /// Which workflow, if there are several
+    /// Which workflow [default: the one that no other calls]
     #[arg(long, value_name = "NAME")]
     workflow: Option<String>,
     #[command(flatten)]
@@ -53,7 +53,9 @@ impl Run {
             return Err(usage!("`run` uses no server; to run there, use `iruka apply` and `iruka start`"));
         }
         let documents = files::read(std::slice::from_ref(&self.path), context.workspace.as_deref())?;
-        let document = choose(documents, self.workflow.as_deref())?;
+        let document = choose(&documents, self.workflow.as_deref())?;
+        let project = Project::new(&documents);
+        project.warn(document);
         process::hide_from_tasks()?;
         logging::init("error");
 
@@ -70,7 +72,7 @@ impl Run {
             token: Some(Secret::random()),
             lost_after: LOST_AFTER,
             worker: iruka_worker::Settings {
-                groups: worker_groups(&document),
+                groups: project.worker_groups(),
                 slots: self.slots,
                 work_dir: Some(folder_of(Path::new(&document.path))?),
                 ..iruka_worker::Settings::attended(serve::DEFAULT_WORKER.into(), "worker".into())
@@ -81,10 +83,10 @@ impl Run {
         let attended = async {
             let client = client?;
             let run = tokio::select! {
-                started = start(&client, apply::addressed(document), self.start.into()) => started?,
+                started = start(&client, &project, document, self.start.into()) => started?,
                 () = signals.next() => bail!("interrupted"),
             };
-            attend(&client, run, context.json, &mut signals).await
+            attend(&client, &project, run, context.json, &mut signals).await
         };
         let outcome = tokio::select! {
             outcome = attended => outcome,
@@ -96,34 +98,32 @@ impl Run {
 }
 
 /// `wanted` is a name, or `workspace/name`.
-fn choose(mut documents: Vec<Document>, wanted: Option<&str>) -> anyhow::Result<Document> {
+fn choose<'a>(documents: &'a [Document], wanted: Option<&str>) -> anyhow::Result<&'a Document> {
     let full_name = |document: &Document| format!("{}/{}", document.workspace, document.workflow.name);
-    let is_wanted = |document: &Document| {
-        wanted.is_none_or(|wanted| *document.workflow.name == *wanted || full_name(document) == wanted)
+    let called: BTreeSet<_> = documents.iter().flat_map(local::callees).collect();
+    let is_wanted = |document: &&Document| match wanted {
+        Some(wanted) => *document.workflow.name == *wanted || full_name(document) == wanted,
+        None => !called.contains(&local::key(document)),
     };
-    let matching: Vec<_> = (0..documents.len()).filter(|&place| is_wanted(&documents[place])).collect();
+    let matching: Vec<_> = documents.iter().filter(is_wanted).collect();
     let names = || documents.iter().map(|document| &*document.workflow.name);
     match (&matching[..], wanted) {
-        (&[only], _) => Ok(documents.swap_remove(only)),
-        (_, None) => {
-            Err(usage!("there are several workflows; choose with --workflow: {}", text::some_of(names())))
+        (&[only], _) => Ok(only),
+        ([], None) => Err(usage!("these workflows call each other in a circle: {}", text::some_of(names()))),
+        (several, None) => {
+            let names = text::some_of(several.iter().map(|document| &*document.workflow.name));
+            Err(usage!("there are several workflows that no other calls; choose with --workflow: {names}"))
         }
         ([], Some(wanted)) => Err(match validate::nearest(wanted, names()) {
             Some(nearest) => usage!("there is no workflow `{wanted}`; did you mean `{nearest}`?"),
             None => usage!("there is no workflow `{wanted}`, only {}", text::some_of(names())),
         }),
         (several, Some(wanted)) => {
-            let names: Vec<_> = several.iter().map(|&place| full_name(&documents[place])).collect();
+            let names: Vec<_> = several.iter().map(|document| full_name(document)).collect();
             let names = text::some_of(names.iter().map(String::as_str));
             Err(usage!("several workspaces have a workflow `{wanted}`; choose with --workflow: {names}"))
         }
     }
-}
-
-fn worker_groups(document: &Document) -> Vec<Name> {
-    let workflow = &document.workflow;
-    let groups: BTreeSet<_> = workflow.indexes().map(|task| workflow.policy(task).worker_group).collect();
-    groups.into_iter().map(Name::from).collect()
 }
 
 /// A pipe is in no folder, so the current one stands in.
@@ -134,22 +134,40 @@ fn folder_of(file: &Path) -> io::Result<PathBuf> {
     }
 }
 
-async fn start(client: &Client, workflow: Workflow, request: StartRequest) -> anyhow::Result<RunId> {
-    let saved = client.apply(&[workflow], &ApplyOptions::default()).await?;
-    let saved = saved.items.first().context("the workflow was not saved")?;
-    Ok(client.start(&saved.workspace, &saved.name, &request).await?.id)
+async fn start(
+    client: &Client,
+    project: &Project<'_>,
+    document: &Document,
+    mut request: StartRequest,
+) -> anyhow::Result<RunId> {
+    project.install(client).await?;
+    request.test |= !document.workflow.is_enabled();
+    Ok(client.start(&document.workspace, &document.workflow.name, &request).await?.id)
 }
 
-/// Shows the run to its end. If a signal comes or the output fails, stops the run and waits for that.
-async fn attend(client: &Client, run: RunId, json: bool, signals: &mut Signals) -> anyhow::Result<()> {
+/// Shows the run to its end. If a signal comes, the output fails or the run cannot go on, stops it and waits for that.
+async fn attend(
+    client: &Client,
+    project: &Project<'_>,
+    run: RunId,
+    json: bool,
+    signals: &mut Signals,
+) -> anyhow::Result<()> {
     // On a task of its own, so that a reader who has stalled cannot keep a signal from being heard.
     let progress = tokio::spawn(show_progress(client.clone(), run, Audience::Owner, json));
     let mut progress = AbortOnDropHandle::new(progress);
+    let mut last_word = Explained.into();
     let failure = tokio::select! {
         shown = &mut progress => match shown? {
             Ok(state) => return verdict(state),
             Err(error) => Some(error),
         },
+        standstill = project.standstill(client) => {
+            last_word = standstill.map_or_else(|error| error, |wait| anyhow!(
+                "{wait}. Without a server nothing could end that, so the run was stopped; leave the task out with --from or --only, or use `iruka serve`"
+            ));
+            None
+        }
         () = signals.next() => None,
     };
     let stopped = async {
@@ -157,7 +175,7 @@ async fn attend(client: &Client, run: RunId, json: bool, signals: &mut Signals) 
         client.ended_run(run).await?;
         match failure {
             Some(error) => Err(error),
-            None if tokio::time::timeout(LAST_WORDS, progress).await.is_ok() => Err(Explained.into()),
+            None if tokio::time::timeout(LAST_WORDS, progress).await.is_ok() => Err(last_word),
             None => bail!("the run was stopped before all of its output was shown"),
         }
     };
@@ -196,7 +214,7 @@ mod tests {
         });
         let yaml = yaml.collect::<Vec<_>>().join("---\n");
         let documents = file::read(&[Source { path: "all.yaml", bytes: yaml.as_bytes() }], None).unwrap();
-        match choose(documents, wanted) {
+        match choose(&documents, wanted) {
             Ok(document) => format!("{}/{}", document.workspace, document.workflow.name),
             Err(error) => error.to_string(),
         }

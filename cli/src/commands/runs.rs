@@ -6,9 +6,9 @@ use iruka_model::Name;
 use iruka_model::run::RunState;
 use strum::VariantNames;
 
-use super::{Context, arguments};
+use super::{Context, arguments, show};
 use crate::client::RunFilter;
-use crate::output::{self, cell, state_cell, text};
+use crate::output::{self, cell, optional_cell, state_cell, text};
 
 /// List a workspace's runs, newest first
 #[derive(Args)]
@@ -33,7 +33,7 @@ impl Runs {
         let workspace = context.workspace();
         let filter = RunFilter { workflow: self.workflow, state: self.state };
         let runs = context.client()?.runs(workspace, &filter, self.cursor, self.limit.get()).await?;
-        let headings = ["ID", "WORKFLOW", "STATE", "PLANNED", "STARTED", "TOOK"];
+        let headings = ["ID", "WORKFLOW", "STATE", "PLANNED", "STARTED", "TOOK", "TRIGGER", "MODE", "REASON"];
         context.print_list(
             &runs,
             &format!("Found no runs in workspace `{workspace}`."),
@@ -46,6 +46,9 @@ impl Runs {
                     cell(text::time(run.planned_at)),
                     cell(text::time(run.started_at)),
                     cell(text::elapsed(run.started_at, run.ended_at)),
+                    cell(show::trigger(run)),
+                    cell(run.mode),
+                    optional_cell(run.reason.as_ref()),
                 ]
             },
         )?;

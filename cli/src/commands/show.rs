@@ -1,6 +1,6 @@
 use clap::Args;
 use iruka_model::RunId;
-use iruka_model::run::RunView;
+use iruka_model::run::{RunView, TaskView};
 
 use super::Context;
 use crate::follow::task_time;
@@ -31,13 +31,31 @@ fn details(run: &RunView) -> Table<2> {
         cell(format!("{}/{}, version {}", run.workspace, run.workflow, run.version)),
     ]);
     table.row([cell("State"), state_cell(run.state)]);
+    table.list("Reason", &run.reason);
+    table.row([cell("Mode"), cell(run.mode)]);
+    table.row([cell("Trigger"), cell(trigger(run))]);
+    table.row([cell("Zone"), cell(&run.timezone)]);
     table.row([cell("Planned"), cell(text::time(run.planned_at))]);
     table.row([cell("Started"), cell(text::time(run.started_at))]);
     table.row([cell("Took"), cell(text::elapsed(run.started_at, run.ended_at))]);
-    for (place, (name, value)) in run.params.iter().enumerate() {
-        table.row([optional_cell((place == 0).then_some("Parameters")), cell(format!("{name}={value}"))]);
-    }
+    table.list("Parameters", run.params.iter().map(|(name, value)| format!("{name}={value}")));
+    table.list("Sub-workflows", run.tasks.iter().filter(|task| !task.runs.is_empty()).map(children));
     table
+}
+
+pub fn trigger(run: &RunView) -> String {
+    match run.parent {
+        Some(parent) => format!("parent run {parent}"),
+        None => run.trigger.to_string(),
+    }
+}
+
+fn children(task: &TaskView) -> String {
+    let runs: Vec<_> = task.runs.iter().map(RunId::to_string).collect();
+    match &runs[..] {
+        [only] => format!("{}: run {only}", task.name),
+        _ => format!("{}: {} runs: {}", task.name, runs.len(), runs.join(", ")),
+    }
 }
 
 fn tasks(run: &RunView) -> Table<6> {

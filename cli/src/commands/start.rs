@@ -11,6 +11,7 @@ use crate::output::text;
 #[command(after_help = examples![
     "iruka start hello --wait",
     "iruka start orders -p region=north --at '2026-01-15 02:00'",
+    "iruka start orders --from load --test",
 ])]
 pub struct Start {
     /// The workflow
@@ -31,11 +32,13 @@ impl Start {
             return verdict(wait::until_ended(context, client, run.id).await?);
         }
         context.print(&run, |run| {
-            format!(
-                "Started run {0} of {1}; `iruka wait {0}` follows it.",
-                run.id,
-                text::one_line(&run.workflow)
-            )
+            let (id, workflow) = (run.id, text::one_line(&run.workflow));
+            match &run.reason {
+                Some(reason) => {
+                    format!("Run {id} of {workflow} is {}: {}.", run.state, text::one_line(reason))
+                }
+                None => format!("Started run {id} of {workflow}; `iruka wait {id}` follows it."),
+            }
         })
     }
 }

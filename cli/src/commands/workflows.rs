@@ -1,7 +1,7 @@
 use clap::Args;
 use iruka_model::Name;
 
-use super::{Context, apply, arguments};
+use super::{Context, apply, arguments, schedule};
 use crate::output::{cell, optional_cell, text};
 
 /// List a workspace's workflows
@@ -14,12 +14,18 @@ impl Workflows {
         let workspace = context.workspace();
         let workflows = context.client()?.workflows(workspace).await?;
         let if_empty = format!("Workspace `{workspace}` has no workflows; `iruka apply PATH` saves some.");
-        let headings = ["NAME", "VERSION", "TASKS", "UPDATED", "DESCRIPTION"];
+        let headings = ["NAME", "VERSION", "TASKS", "SCHEDULE", "NEXT", "UPDATED", "DESCRIPTION"];
         context.print_list(&workflows, &if_empty, headings, |workflow| {
             [
                 cell(&workflow.name),
                 cell(workflow.version),
                 cell(workflow.tasks),
+                optional_cell(workflow.schedule.as_ref().map(|schedule| &schedule.when)),
+                match &workflow.schedule {
+                    _ if !workflow.enabled => cell("disabled"),
+                    Some(schedule) => schedule::next_tick(schedule),
+                    None => cell(""),
+                },
                 cell(text::time(workflow.updated_at)),
                 optional_cell(workflow.description.as_deref().and_then(|text| text.lines().next())),
             ]
@@ -59,6 +65,6 @@ struct Delete {
 impl Delete {
     async fn execute(self, context: &Context) -> anyhow::Result<()> {
         let deleted = context.client()?.delete_workflow(context.workspace(), &self.name).await?;
-        context.print(&deleted, |deleted| apply::changes(std::slice::from_ref(deleted)))
+        apply::print_one(context, &deleted)
     }
 }

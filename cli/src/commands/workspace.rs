@@ -1,6 +1,8 @@
-use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args};
 use iruka_model::Name;
-use iruka_model::workspace;
+use iruka_model::spec::Join;
+use iruka_model::workspace::{self, WorkspaceUpdate};
 
 use super::{Context, arguments};
 use crate::output::{Table, cell, text};
@@ -18,6 +20,7 @@ commands! {
         Create(Create),
         List(List),
         Show(Show),
+        Update(Update),
     }
 }
 
@@ -75,10 +78,48 @@ impl Show {
     }
 }
 
+/// Change a workspace's zone, multi-IF policy or variables
+#[derive(Args)]
+#[command(after_help = examples![
+    "iruka workspace update sales --timezone Asia/Shanghai --join all",
+    "iruka workspace update --set region=north --unset trial",
+])]
+#[command(group = ArgGroup::new("changes").required(true).multiple(true).args(["timezone", "join", "set", "unset"]))]
+struct Update {
+    /// The workspace [default: that of -w]
+    #[arg(value_parser = arguments::name)]
+    name: Option<Name>,
+    /// The IANA zone of workflows that name none
+    #[arg(long, visible_alias = "zone", value_name = "ZONE")]
+    timezone: Option<String>,
+    /// The multi-IF policy: how the conditions of a task's edges combine, unless the task says
+    #[arg(long, value_parser = PossibleValuesParser::new(["any", "all"]).try_map(|join| join.parse::<Join>()))]
+    join: Option<Join>,
+    /// Set a variable; repeat it for more
+    #[arg(long, value_name = "NAME=VALUE", value_parser = arguments::pair)]
+    set: Vec<(String, String)>,
+    /// Remove a variable; repeat it for more
+    #[arg(long, value_name = "NAME")]
+    unset: Vec<String>,
+}
+
+impl Update {
+    async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        let unset = self.unset.into_iter().map(|name| (name, None));
+        let variables = unset.chain(self.set.into_iter().map(|(name, value)| (name, Some(value)))).collect();
+        let update = WorkspaceUpdate { timezone: self.timezone, join: self.join, variables };
+        let name = self.name.as_deref().unwrap_or(context.workspace());
+        context.print(&context.client()?.update_workspace(name, &update).await?, details)
+    }
+}
+
 fn details(workspace: &workspace::Workspace) -> Table<2> {
     let mut table = Table::without_headings();
     table.row([cell("Workspace"), cell(&workspace.name)]);
     table.row([cell("Code"), cell(workspace.code)]);
     table.row([cell("Created"), cell(text::time(workspace.created_at))]);
+    table.row([cell("Zone"), cell(&workspace.timezone)]);
+    table.row([cell("Join"), cell(<&str>::from(workspace.join))]);
+    table.list("Variables", workspace.variables.iter().map(|(name, value)| format!("{name}={value}")));
     table
 }

@@ -7,7 +7,7 @@ use iruka_model::run::{RunState, RunView, TaskState, TaskView};
 use iruka_model::{Name, Time};
 
 /// The part of a run that is of interest.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Selection {
     /// Without it, every task.
     pub task: Option<Name>,
@@ -16,6 +16,8 @@ pub struct Selection {
     pub logs: bool,
     /// Of an attempt that has already begun, only this many of the lines so far.
     pub tail: Option<u32>,
+    /// Of the sub-workflow runs of one task, only this many.
+    pub runs_of_a_task: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -2,7 +2,8 @@
 //!
 //! News waits in a queue. An attempt's end leaves the queue only after all of its log, and running attempts
 //! are followed only while the queue is empty. So a task's lines come after the end of the tasks before it
-//! and ahead of its own, and a task that is quick and silent costs no call at all.
+//! and ahead of its own, and a task that is quick and silent costs no call at all. The same goes for a
+//! task's sub-workflows: its end leaves the queue only after all of their events.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -18,12 +19,15 @@ use iruka_model::{Name, RunId};
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
 use super::board::{Board, News, Selection};
+use super::call_reader::CallReader;
 use super::log_reader::LogReader;
 use crate::client::{ApiError, Client, LogQuery, Watched};
 
 const TICK: Duration = Duration::from_millis(80);
 /// Running attempts whose logs are followed at once. Others get their turn as these end.
 const FOLLOWED: usize = 64;
+/// Running tasks whose sub-workflows are followed at once.
+const CALLS_FOLLOWED: usize = 8;
 /// How far into the queue logs are fetched ahead of their turn.
 const READ_AHEAD: usize = 32;
 
@@ -36,7 +40,13 @@ pub enum Event {
     },
     /// The log of this attempt of the task is complete, as far as it will be read.
     AttemptEnded(Arc<TaskView>, u32),
+    /// The task and its sub-workflows have been told of, as far as they will be read.
     TaskEnded(Arc<TaskView>),
+    /// A task of a sub-workflow, which the board does not hold, has been waiting for a while.
+    Waiting {
+        task: Name,
+        reason: String,
+    },
     RunChanged(RunState),
     Disconnected,
     /// Time to show what has gathered.
@@ -46,6 +56,7 @@ pub enum Event {
 struct Queued {
     news: News,
     reader: Option<LogReader>,
+    calls: Option<CallReader>,
 }
 
 pub struct Feed {
@@ -58,6 +69,8 @@ pub struct Feed {
     /// How many at the front of the queue have been given a reader, if they need one.
     prepared: usize,
     followed: VecDeque<LogReader>,
+    followed_calls: VecDeque<CallReader>,
+    is_live: bool,
     ticks: Interval,
 }
 
@@ -68,21 +81,22 @@ impl Feed {
         let Some(Watched::Update(first)) = updates.try_next().await? else {
             unreachable!("a watch begins with an update or an error")
         };
-        let mut feed = Self::new(client, first, selection);
+        let mut feed = Self::new(client, first, selection, true);
         feed.updates = (!feed.board.is_complete()).then_some(updates);
         Ok(feed)
     }
 
     /// What `run` says has happened, with the logs of running attempts as far as they have come.
     pub fn so_far(client: &Client, run: RunView, selection: Selection) -> Self {
-        let mut feed = Self::new(client, run, selection);
+        let mut feed = Self::new(client, run, selection, false);
         let running =
             feed.board.running_attempts().map(|(task, number)| News::AttemptEnded(task.clone(), number));
-        feed.enqueue(running.collect());
+        let calling = feed.board.running().filter(|task| !task.runs.is_empty()).cloned().map(News::TaskEnded);
+        feed.enqueue(running.chain(calling).collect());
         feed
     }
 
-    fn new(client: &Client, run: RunView, selection: Selection) -> Self {
+    fn new(client: &Client, run: RunView, selection: Selection, is_live: bool) -> Self {
         let (board, news) = Board::new(run, selection);
         let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -94,6 +108,8 @@ impl Feed {
             queue: VecDeque::new(),
             prepared: 0,
             followed: VecDeque::new(),
+            followed_calls: VecDeque::new(),
+            is_live,
             ticks,
         };
         feed.enqueue(news);
@@ -113,6 +129,12 @@ impl Feed {
         self.board.into_run()
     }
 
+    /// Whatever is new in `update` becomes further events.
+    pub fn take_in(&mut self, update: RunView) {
+        let news = self.board.update(update);
+        self.enqueue(news);
+    }
+
     pub async fn next(&mut self) -> anyhow::Result<Option<Event>> {
         std::future::poll_fn(|context| self.poll(context)).await
     }
@@ -120,6 +142,7 @@ impl Feed {
     fn poll(&mut self, context: &mut Context<'_>) -> Poll<anyhow::Result<Option<Event>>> {
         if self.ticks.poll_tick(context).is_ready() {
             self.follow_running_attempts();
+            self.follow_running_calls();
             return Poll::Ready(Ok(Some(Event::Tick)));
         }
         if self.poll_updates(context)?.is_ready() {
@@ -138,6 +161,12 @@ impl Feed {
                 return Poll::Ready(event.map(Some));
             }
         }
+        for _ in 0..self.followed_calls.len() {
+            self.followed_calls.rotate_left(1);
+            if let Poll::Ready(Some(event)) = self.followed_calls[0].poll(context) {
+                return Poll::Ready(event.map(Some));
+            }
+        }
         Poll::Pending
     }
 
@@ -147,8 +176,7 @@ impl Feed {
             match std::task::ready!(updates.poll_next_unpin(context)).transpose()? {
                 Some(Watched::Update(update)) => {
                     self.connected = true;
-                    let news = self.board.update(update);
-                    self.enqueue(news);
+                    self.take_in(update);
                     self.updates.take_if(|_| self.board.is_complete());
                 }
                 Some(Watched::Disconnected) => {
@@ -169,13 +197,22 @@ impl Feed {
                 }
                 _ => None,
             };
-            self.queue.push_back(Queued { news, reader: reader.inspect(LogReader::finish) });
+            let calls = match &news {
+                News::TaskEnded(task) => {
+                    let place = self.followed_calls.iter().position(|calls| calls.task == task.name);
+                    place
+                        .and_then(|place| self.followed_calls.remove(place))
+                        .inspect(|calls| calls.finish(task))
+                }
+                _ => None,
+            };
+            self.queue.push_back(Queued { news, reader: reader.inspect(LogReader::finish), calls });
         }
     }
 
     fn poll_queue(&mut self, context: &mut Context<'_>) -> Poll<anyhow::Result<Event>> {
         while self.prepared < self.queue.len().min(READ_AHEAD) {
-            if let Queued { news: News::AttemptEnded(task, number), reader: None } =
+            if let Queued { news: News::AttemptEnded(task, number), reader: None, .. } =
                 &self.queue[self.prepared]
                 && self.board.selection().logs
                 && may_have_log(task, *number)
@@ -186,6 +223,18 @@ impl Feed {
         }
         if let Some(Queued { reader: Some(reader), .. }) = self.queue.front_mut()
             && let Some(event) = std::task::ready!(poll_log(reader, context))
+        {
+            return Poll::Ready(event);
+        }
+        if let Some(Queued { news: News::TaskEnded(task), calls: None, .. }) = self.queue.front()
+            && !task.runs.is_empty()
+        {
+            let calls = self.read_calls(task);
+            calls.finish(task);
+            self.queue[0].calls = Some(calls);
+        }
+        if let Some(Queued { calls: Some(calls), .. }) = self.queue.front_mut()
+            && let Some(event) = std::task::ready!(calls.poll(context))
         {
             return Poll::Ready(event);
         }
@@ -210,6 +259,22 @@ impl Feed {
         let readers: Vec<_> =
             unfollowed.take(room).map(|(task, number)| self.read(&task.name, number, true)).collect();
         self.followed.extend(readers);
+    }
+
+    fn follow_running_calls(&mut self) {
+        if !self.queue.is_empty() || self.updates.is_none() {
+            return;
+        }
+        let unfollowed = self.board.running().filter(|task| {
+            !task.runs.is_empty() && self.followed_calls.iter().all(|calls| calls.task != task.name)
+        });
+        let room = CALLS_FOLLOWED - self.followed_calls.len();
+        let readers: Vec<_> = unfollowed.take(room).map(|task| self.read_calls(task)).collect();
+        self.followed_calls.extend(readers);
+    }
+
+    fn read_calls(&self, task: &Arc<TaskView>) -> CallReader {
+        CallReader::start(&self.client, self.board.run().id, task, self.board.selection(), self.is_live)
     }
 
     fn followed_place(&self, task: &Name, attempt: u32) -> Option<usize> {

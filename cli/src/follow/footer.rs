@@ -46,7 +46,15 @@ pub fn waits<'a>(board: &'a Board, prefixes: &'a Prefixes) -> impl Iterator<Item
     board.waiting().take(REASONS_SHOWN).map(|(reason, task, others)| {
         let others =
             if others > 0 { format!(" (and {})", text::count(others, "other task")) } else { String::new() };
-        let detail = style(format!("{}{others}", text::one_line(reason))).dim();
-        (reason, format!("{} {}   {detail}", Tone::Held.style().apply_to('·'), prefixes.name(&task.name)))
+        (reason, wait_line(prefixes, &task.name, &format!("{reason}{others}")))
     })
+}
+
+pub fn wait_line(prefixes: &Prefixes, task: &str, reason: &str) -> String {
+    format!(
+        "{} {}   {}",
+        Tone::Held.style().apply_to('·'),
+        prefixes.name(task),
+        style(text::one_line(reason)).dim()
+    )
 }

@@ -2,6 +2,7 @@
 //! `progress` and `iruka logs` print.
 
 mod board;
+mod call_reader;
 mod feed;
 mod footer;
 mod lines;
@@ -14,3 +15,6 @@ pub use feed::{Event, Feed};
 pub use lines::{LineSplitter, Prefixes};
 pub use progress::{Audience, show_progress};
 pub use summary::{task_time, verdict};
+
+/// What tasks wait for gets a line of its own once nothing else has been said for this long.
+const LULL: std::time::Duration = std::time::Duration::from_secs(1);

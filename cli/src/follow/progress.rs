@@ -1,21 +1,21 @@
 //! Shows a run while it goes, and how it ended.
 
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use console::style;
 use iruka_model::RunId;
 use iruka_model::run::{RunState, RunView, TaskState, TaskView};
 
-use super::footer::{footer, waits};
-use super::{Attempts, Event, Feed, LineSplitter, Prefixes, Selection, summary, task_time};
+use super::footer::{footer, wait_line, waits};
+use super::{Attempts, Event, Feed, LULL, LineSplitter, Prefixes, Selection, summary, task_time};
 use crate::client::Client;
 use crate::failure::Explained;
 use crate::output::text::{self, Tone, Toned};
 use crate::output::{self, OutputError, Screen};
 
-/// Without a footer, what tasks wait for is said once nothing else has been for this long.
-const LULL: Duration = Duration::from_secs(1);
+/// Of a longer `foreach`, an onlooker sees only how it ends.
+const RUNS_OF_A_TASK_SHOWN: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
@@ -59,7 +59,11 @@ async fn follow(
 ) -> anyhow::Result<RunView> {
     let selection = match audience {
         Audience::Owner => Selection { logs: true, ..Selection::default() },
-        Audience::Onlooker => Selection { attempts: Attempts::Unfinished, ..Selection::default() },
+        Audience::Onlooker => Selection {
+            attempts: Attempts::Unfinished,
+            runs_of_a_task: Some(RUNS_OF_A_TASK_SHOWN),
+            ..Selection::default()
+        },
     };
     let mut feed = Feed::live(client, run, selection).await?;
     let prefixes = Prefixes::new(feed.board());
@@ -110,6 +114,10 @@ async fn follow(
             Event::RunChanged(RunState::Paused) => {
                 screen.line(format!("The run is paused; `iruka resume {run}` lets it go on."))?;
             }
+            Event::Waiting { task, reason } => screen.line(wait_line(&prefixes, &task, &reason))?,
+            Event::RunChanged(RunState::Queued) => {
+                screen.line("The run is queued behind earlier runs of its workflow.")?
+            }
             Event::RunChanged(RunState::Stopping) => screen.line("Stopping the run's tasks.")?,
             Event::RunChanged(_) => {}
             Event::Disconnected => screen.line("Lost the server; waiting for it to come back.")?,
@@ -146,6 +154,9 @@ fn ending(task: &TaskView) -> String {
     }
     if task.attempts.len() > 1 {
         line += &format!(", on attempt {}", task.attempts.len());
+    }
+    if task.runs.len() > 1 && task.reason.is_none() {
+        line += &format!(": {}", text::count(task.runs.len(), "run"));
     }
     if let Some(reason) = &task.reason {
         line += &format!(": {}", text::one_line(reason));

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use console::style;
 use futures::TryStreamExt;
-use iruka_model::run::{AttemptState, RunState, RunView, TaskState, TaskView};
-use iruka_model::{RunId, ValidWorkflow};
+use iruka_model::run::{AttemptState, Mode, RunState, RunView, TaskState, TaskView};
+use iruka_model::{Name, RunId, ValidWorkflow};
 
+use super::call_reader::nested_name;
 use super::{Audience, LineSplitter};
 use crate::client::{Client, LogQuery};
 use crate::failure::Explained;
@@ -41,35 +42,62 @@ pub async fn show(
     audience: Audience,
     screen: &mut Screen,
 ) -> anyhow::Result<()> {
-    let failures: Vec<_> =
-        run.tasks.iter().filter(|task| run.state != RunState::Succeeded && has_failed(task)).collect();
-    for task in failures.iter().take(FAILURES_SHOWN) {
-        let reason = task.reason.as_deref().or_else(|| task.attempts.last()?.reason.as_deref());
-        let heading =
-            text::one_line(&format!("{} failed: {}", task.name, reason.unwrap_or("no reason given")))
-                .into_owned();
-        screen.line(format!("\n{}", Tone::Bad.style().bold().apply_to(heading)))?;
-        // The run's outcome is worth more than a log that cannot be read.
-        let lines = last_lines(client, run.id, task).await.unwrap_or_else(|error| vec![format!("({error})")]);
-        for line in lines {
-            screen.line(format!("  {} {line}", style('│').dim()))?;
-        }
-    }
-    if let Some(more @ 1..) = failures.len().checked_sub(FAILURES_SHOWN) {
-        screen.line(format!("\n{} failed too.", text::count(more, "more task")))?;
+    let has_failures = run.state != RunState::Succeeded && run.tasks.iter().any(has_failed);
+    if has_failures {
+        show_failures(client, run, screen).await?;
     }
 
     let tone = run.state.tone();
     let time = text::elapsed(run.started_at, run.ended_at);
     let headline = format!("{} {} in {time}", title(run, audience), run.state);
     screen.line(format!("\n{} {}: {}", tone.mark(), tone.style().bold().apply_to(headline), tally(run)))?;
+    if let Some(reason) = &run.reason {
+        screen.line(format!("  {}", text::one_line(reason)))?;
+    }
+    if run.mode == Mode::Dry {
+        screen.line("  This was a dry run: no worker ran anything.")?;
+    }
     if run.state == RunState::Succeeded {
         show_outputs(client, run, screen).await?;
-    } else if audience == Audience::Onlooker && !failures.is_empty() {
+    } else if audience == Audience::Onlooker && has_failures {
         let id = run.id;
         screen.line(format!("`iruka logs {id}` shows the logs; `iruka retry {id}` redoes what failed."))?;
     }
     screen.draw(&[])
+}
+
+/// A task that failed with its sub-workflow is followed by the tasks that failed in there.
+async fn show_failures(client: &Client, run: &RunView, screen: &mut Screen) -> anyhow::Result<()> {
+    let failures = |run: &RunView, name: &dyn Fn(&Name) -> Name| -> Vec<_> {
+        let failed = run.tasks.iter().rev().filter(|task| has_failed(task));
+        failed.map(|task| (run.id, name(&task.name), task.clone())).collect()
+    };
+    let (mut unshown, mut shown) = (failures(run, &Name::clone), 0);
+    while let Some((run, name, task)) = unshown.pop_if(|_| shown < FAILURES_SHOWN) {
+        let reason = task.reason.as_deref().or_else(|| task.attempts.last()?.reason.as_deref());
+        let heading = format!("{name} failed: {}", reason.unwrap_or("no reason given"));
+        screen.line(format!("\n{}", Tone::Bad.style().bold().apply_to(text::one_line(&heading))))?;
+        let lines = match task.cause.filter(|cause| task.runs.contains(cause)) {
+            Some(child) => client.run(child).await.map_err(Into::into).map(|child| {
+                let inner = failures(&child, &|task| nested_name(&name, child.id, task));
+                shown += usize::from(inner.is_empty());
+                unshown.extend(inner);
+                child.reason.iter().map(|reason| text::one_line(reason).into_owned()).collect()
+            }),
+            None => {
+                shown += 1;
+                last_lines(client, run, &task).await
+            }
+        };
+        // The run's outcome is worth more than a log that cannot be read.
+        for line in lines.unwrap_or_else(|error| vec![format!("({error})")]) {
+            screen.line(format!("  {} {line}", style('│').dim()))?;
+        }
+    }
+    if !unshown.is_empty() {
+        screen.line(format!("\n{} failed too.", text::count(unshown.len(), "more task")))?;
+    }
+    Ok(())
 }
 
 /// Includes a task that was stopped while it waited to try again.

@@ -45,6 +45,12 @@ pub fn note(text: impl Display) {
     write_to(io::stderr().lock(), format!("{text}\n").as_bytes()).ok();
 }
 
+/// Of something that is allowed, but probably not meant.
+pub fn warning(text: impl Display) {
+    let label = console::style("warning:").for_stderr().yellow().bold();
+    note(format!("{label} {}", text::one_line(&text.to_string())));
+}
+
 fn write_to(mut stream: impl Write, bytes: &[u8]) -> anyhow::Result<()> {
     Ok(stream.write_all(bytes).and_then(|()| stream.flush()).map_err(OutputError)?)
 }

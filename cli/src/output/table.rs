@@ -38,6 +38,15 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     }
 }
 
+impl Table<2> {
+    /// A row for each value, with the label before the first.
+    pub fn list(&mut self, label: &str, values: impl IntoIterator<Item = impl Display>) {
+        for (place, value) in values.into_iter().enumerate() {
+            self.row([optional_cell((place == 0).then_some(label)), cell(value)]);
+        }
+    }
+}
+
 pub fn cell(value: impl Display) -> Cell {
     Cell::new(&value.to_string(), Style::new())
 }

@@ -37,6 +37,21 @@ pub fn log_line(line: &[u8]) -> Cow<'_, str> {
     }
 }
 
+/// A unified diff, in colours.
+pub fn diff(unified: &str) -> String {
+    let colour = |(number, line): (usize, &str)| {
+        let style = match line.chars().next() {
+            _ if number < 2 => Style::new().bold(),
+            Some('+') => Style::new().green(),
+            Some('-') => Style::new().red(),
+            Some('@') => Style::new().cyan(),
+            _ => Style::new(),
+        };
+        format!("{}\n", style.apply_to(line))
+    };
+    block(unified).lines().enumerate().map(colour).collect()
+}
+
 fn is_disruptive(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

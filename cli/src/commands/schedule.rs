@@ -1,0 +1,103 @@
+use clap::{ArgGroup, Args};
+use iruka_model::Name;
+use iruka_model::workspace::{Page, ScheduleView};
+
+use super::{Context, arguments};
+use crate::output::{Cell, cell, text};
+
+/// Switch schedules on and off
+#[derive(Args)]
+#[command(after_help = examples!["iruka schedule list", "iruka schedule disable orders", "iruka schedule enable --all"])]
+pub struct Schedule {
+    #[command(subcommand)]
+    action: Action,
+}
+
+commands! {
+    enum Action {
+        List(List),
+        Enable(Enable),
+        Disable(Disable),
+    }
+}
+
+impl Schedule {
+    pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        self.action.execute(context).await
+    }
+}
+
+/// List a workspace's schedules, and when each fires next
+#[derive(Args)]
+#[command(after_help = examples!["iruka schedule list -w sales"])]
+struct List {}
+
+impl List {
+    async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        let workflows = context.client()?.workflows(context.workspace()).await?;
+        let schedules: Vec<_> =
+            workflows.items.into_iter().filter_map(|workflow| workflow.schedule).collect();
+        print(context, &schedules.into())
+    }
+}
+
+/// Let a schedule start runs, from its next tick on
+#[derive(Args)]
+#[command(after_help = examples!["iruka schedule enable orders", "iruka schedule enable --all -w sales"])]
+struct Enable {
+    #[command(flatten)]
+    which: Which,
+}
+
+impl Enable {
+    async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        self.which.switch(context, true).await
+    }
+}
+
+/// Keep a schedule from starting runs. Those under way go on
+#[derive(Args)]
+#[command(after_help = examples!["iruka schedule disable orders", "iruka schedule disable --all -w sales"])]
+struct Disable {
+    #[command(flatten)]
+    which: Which,
+}
+
+impl Disable {
+    async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        self.which.switch(context, false).await
+    }
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("schedules").required(true).args(["workflow", "all"]))]
+struct Which {
+    /// The workflow
+    #[arg(value_parser = arguments::name)]
+    workflow: Option<Name>,
+    /// Every workflow of the workspace that has a schedule
+    #[arg(long)]
+    all: bool,
+}
+
+impl Which {
+    async fn switch(self, context: &Context, enabled: bool) -> anyhow::Result<()> {
+        let workflow = self.workflow.as_deref();
+        print(context, &context.client()?.switch_schedules(context.workspace(), workflow, enabled).await?)
+    }
+}
+
+fn print(context: &Context, schedules: &Page<ScheduleView>) -> anyhow::Result<()> {
+    let if_empty = format!("No workflow of workspace `{}` has a schedule.", context.workspace());
+    context.print_list(schedules, &if_empty, ["WORKFLOW", "SCHEDULE", "NEXT"], |schedule| {
+        [cell(&schedule.workflow), cell(&schedule.when), next_tick(schedule)]
+    })
+}
+
+pub fn next_tick(schedule: &ScheduleView) -> Cell {
+    match schedule.next_at {
+        _ if !schedule.enabled => cell("off"),
+        Some(time) => cell(text::time(time)),
+        None => cell("never"),
+    }
+}

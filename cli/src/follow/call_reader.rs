@@ -1,0 +1,157 @@
+//! Reads the runs that one task has started as sub-workflows, in the background, as events of its own run.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use iruka_model::run::{RunState, TaskView};
+use iruka_model::{Name, RunId};
+use tokio::sync::{mpsc, watch};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Event, Feed, LULL, Selection};
+use crate::client::Client;
+
+/// Runs of one task that are read at once.
+const CONCURRENT: usize = 8;
+/// A run's updates do not announce each item of a `foreach`, so they are asked for.
+const ASK_EVERY: Duration = Duration::from_secs(1);
+
+/// The name under which a task of a sub-workflow is shown.
+pub fn nested_name(caller: &str, run: RunId, task: &str) -> Name {
+    format!("{caller}#{run}/{task}").as_str().into()
+}
+
+pub struct CallReader {
+    pub task: Name,
+    events: mpsc::Receiver<anyhow::Result<Event>>,
+    last_view: watch::Sender<Option<Arc<TaskView>>>,
+    _reading: AbortOnDropHandle<()>,
+}
+
+struct Reading {
+    client: Client,
+    parent: RunId,
+    caller: Name,
+    selection: Selection,
+    is_live: bool,
+    events: mpsc::Sender<anyhow::Result<Event>>,
+}
+
+impl CallReader {
+    pub fn start(
+        client: &Client,
+        parent: RunId,
+        task: &Arc<TaskView>,
+        selection: &Selection,
+        is_live: bool,
+    ) -> Self {
+        let (sender, events) = mpsc::channel(1);
+        let (last_view, finished) = watch::channel(None);
+        let reading = Reading {
+            client: client.clone(),
+            parent,
+            caller: task.name.clone(),
+            selection: Selection { task: None, ..selection.clone() },
+            is_live,
+            events: sender,
+        };
+        let runs = task.runs.clone();
+        let reading = tokio::spawn(async move {
+            if let Err(error) = reading.read(runs, finished).await {
+                reading.events.send(Err(error)).await.ok();
+            }
+        });
+        Self { task: task.name.clone(), events, last_view, _reading: AbortOnDropHandle::new(reading) }
+    }
+
+    /// It looks out for more runs until it is told this, and has then read all that `task` names.
+    pub fn finish(&self, task: &Arc<TaskView>) {
+        self.last_view.send_replace(Some(task.clone()));
+    }
+
+    pub fn poll(&mut self, context: &mut Context<'_>) -> Poll<Option<anyhow::Result<Event>>> {
+        self.events.poll_recv(context)
+    }
+}
+
+impl Reading {
+    async fn read(
+        &self,
+        mut runs: Vec<RunId>,
+        mut finished: watch::Receiver<Option<Arc<TaskView>>>,
+    ) -> anyhow::Result<()> {
+        let (mut seen, mut may_be_retried, mut is_last_round) = (HashSet::new(), Vec::new(), false);
+        loop {
+            runs.truncate(self.selection.runs_of_a_task.unwrap_or(usize::MAX));
+            runs.retain(|run| seen.insert(*run));
+            let mut feeds = stream::iter(runs).map(|run| self.read_run(run)).buffer_unordered(CONCURRENT);
+            while let Some(feed) = feeds.try_next().await? {
+                if !is_last_round && self.is_live && feed.board().run().state != RunState::Succeeded {
+                    may_be_retried.push(feed);
+                }
+            }
+            if is_last_round {
+                break;
+            }
+            tokio::time::timeout(ASK_EVERY, finished.wait_for(Option::is_some)).await.ok();
+            let last_view = finished.borrow().clone();
+            is_last_round = last_view.is_some();
+            runs = match last_view {
+                Some(task) => task.runs.clone(),
+                None => self.runs_by_now().await?,
+            };
+        }
+        for mut feed in may_be_retried {
+            feed.take_in(self.client.run(feed.board().run().id).await?);
+            self.pass_on(&mut feed).await?;
+        }
+        Ok(())
+    }
+
+    async fn runs_by_now(&self) -> anyhow::Result<Vec<RunId>> {
+        let tasks = match self.client.run(self.parent).await {
+            Err(error) if error.may_pass() => return Ok(Vec::new()),
+            parent => parent?.tasks,
+        };
+        Ok(tasks.into_iter().find(|task| task.name == self.caller).map(|task| task.runs).unwrap_or_default())
+    }
+
+    async fn read_run(&self, run: RunId) -> anyhow::Result<Feed> {
+        let selection = self.selection.clone();
+        let mut feed = match self.is_live {
+            true => Feed::live(&self.client, run, selection).await?,
+            false => Feed::so_far(&self.client, self.client.run(run).await?, selection),
+        };
+        self.pass_on(&mut feed).await?;
+        Ok(feed)
+    }
+
+    async fn pass_on(&self, feed: &mut Feed) -> anyhow::Result<()> {
+        let run = feed.board().run().id;
+        let name = |task: &str| nested_name(&self.caller, run, task);
+        let renamed =
+            |task: Arc<TaskView>| Arc::new(TaskView { name: name(&task.name), ..Arc::unwrap_or_clone(task) });
+        let (mut last_news, mut reasons_told) = (Instant::now(), HashSet::new());
+        while let Some(event) = feed.next().await? {
+            let event = match event {
+                Event::Log { task, attempt, bytes } => Event::Log { task: name(&task), attempt, bytes },
+                Event::AttemptEnded(task, number) => Event::AttemptEnded(renamed(task), number),
+                Event::TaskEnded(task) => Event::TaskEnded(renamed(task)),
+                Event::Waiting { task, reason } => Event::Waiting { task: name(&task), reason },
+                Event::Tick if last_news.elapsed() >= LULL => {
+                    let untold = feed.board().waiting().find(|(reason, ..)| !reasons_told.contains(*reason));
+                    let Some((reason, task, _)) = untold else { continue };
+                    reasons_told.insert(reason.to_owned());
+                    Event::Waiting { task: name(&task.name), reason: reason.to_owned() }
+                }
+                Event::Tick | Event::RunChanged(_) | Event::Disconnected => continue,
+            };
+            last_news = Instant::now();
+            self.events.send(Ok(event)).await.ok();
+        }
+        Ok(())
+    }
+}
