@@ -168,7 +168,7 @@ fn bash_completes_commands_and_options() {
         _iruka iruka "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
         echo "${COMPREPLY[*]}""#;
     let sandbox = Sandbox::new();
-    for (typed, offered) in [("app", "apply\n"), ("apply --dr", "--dry-run\n")] {
+    for (typed, offered) in [("appl", "apply\n"), ("apply --dr", "--dry-run\n")] {
         let bash = sandbox.command("bash").arg("-c").arg(complete).arg(binary("iruka")).args(typed);
         assert_eq!(bash.succeeds().stdout, offered);
     }

@@ -34,7 +34,7 @@ fn tables_show_workflows_and_runs_in_plain_text() {
     );
     assert_contains!(
         shown("runs"),
-        format!("TOOK\n{passed} hello succeeded "),
+        format!("REASON\n{passed} hello succeeded "),
         format!("\n{failed} orders failed ")
     );
     for filter in ["runs orders", "runs --state failed"] {

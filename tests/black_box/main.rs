@@ -5,6 +5,7 @@ mod bad_input;
 mod chaos;
 mod check;
 mod cluster;
+mod commands;
 mod control;
 mod credentials;
 mod failures;
