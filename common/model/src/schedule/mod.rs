@@ -1,15 +1,40 @@
 //! When a workflow starts by itself, and which planned times a dependency means.
 
+mod calendar;
+mod dates;
+mod expression;
+mod field;
+mod period;
+mod timetable;
+mod wall;
+mod windows;
+
+use std::ops::RangeInclusive;
+
+use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
-use std::sync::Arc;
-
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
-
 use crate::{Duration, Name, Time};
+pub use calendar::{Calendar, CalendarDays, NamedCalendar};
+pub use dates::days;
+pub use period::Period;
+pub use timetable::Timetable;
+pub use windows::Windows;
+
+/// Ticks are sought in these years only, so that a search for one that never comes has an end.
+const FIRST_YEAR: i16 = 1970;
+const LAST_YEAR: i16 = 2199;
+const EXPRESSION_BYTES: usize = 1000;
+const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
+const CALENDAR_ENTRIES: usize = 10_000;
+/// The days of one range that `days` spells out.
+const DAYS_AT_ONCE: i64 = 10_000;
+const PERIOD_DAYS: u16 = 366;
+const PERIOD_CYCLES: u16 = 100;
+
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// Has exactly one of `cron` and `every`. Its times are in the workflow's zone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -62,74 +87,6 @@ pub enum Missed {
     Skip,
 }
 
-/// Which days are working days. By default, Monday to Friday.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Calendar {}
-
-/// A calendar as people write it. A date is `DAY` or `DAY..DAY`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct CalendarDays {
-    /// The usual working days, such as `mon`. Default: Monday to Friday.
-    pub weekdays: Vec<String>,
-    /// Dates that are not working days.
-    pub holidays: Vec<String>,
-    /// Make-up days: dates that are working days, though their weekday is not.
-    pub workdays: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
-pub struct NamedCalendar {
-    pub name: Name,
-    pub days: CalendarDays,
-}
-
-impl TryFrom<CalendarDays> for Calendar {
-    type Error = String;
-
-    fn try_from(_: CalendarDays) -> Result<Self, String> {
-        Ok(Self {})
-    }
-}
-
-impl From<Calendar> for CalendarDays {
-    fn from(_: Calendar) -> Self {
-        Self::default()
-    }
-}
-
-impl Calendar {
-    pub fn is_workday(&self, date: Date) -> bool {
-        date.weekday().to_monday_one_offset() <= 5
-    }
-}
-
-/// A schedule's ticks.
-#[derive(Debug)]
-pub struct Timetable {}
-
-impl Timetable {
-    /// An error names the key of the schedule that is wrong, and says why.
-    pub fn new(_: &Schedule, _: &TimeZone, _: Option<Arc<Calendar>>) -> Result<Self, (&'static str, String)> {
-        Ok(Self {})
-    }
-
-    /// The first tick strictly after `time`.
-    pub fn next_after(&self, _time: Time) -> Option<Time> {
-        None
-    }
-
-    /// The last tick strictly before `time`.
-    pub fn last_before(&self, _time: Time) -> Option<Time> {
-        None
-    }
-
-    /// In order.
-    pub fn within(&self, _span: Span) -> impl Iterator<Item = Time> {
-        std::iter::empty()
-    }
-}
-
 /// From `from`, up to but without `to`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Span {
@@ -141,47 +98,27 @@ impl Span {
     pub fn contains(self, time: Time) -> bool {
         (self.from..self.to).contains(&time)
     }
-}
 
-/// Each whole day that `text` names, as `DAY` or `DAY..DAY`.
-pub fn days(_text: &str, _zone: &TimeZone) -> Result<Vec<Span>, String> {
-    Ok(Vec::new())
-}
+    fn of_day(day: i64, zone: &TimeZone) -> Self {
+        let midnight = |day| Time::from_micros(wall::instant(zone, day * wall::DAY));
+        Self { from: midnight(day), to: midnight(day + 1) }
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Period {}
-
-impl std::str::FromStr for Period {
-    type Err = String;
-
-    fn from_str(_: &str) -> Result<Self, String> {
-        Ok(Self {})
+    /// Without a day that the zone left out when it crossed the date line.
+    fn of_days(days: RangeInclusive<i64>, zone: &TimeZone) -> Vec<Self> {
+        days.map(|day| Self::of_day(day, zone)).filter(|span| span.from < span.to).collect()
     }
 }
 
-/// The upstream's planned times that a dependency is about.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Windows {
-    /// In order, and not overlapping. Each needs a run, unless the upstream's schedule has no tick in it and
-    /// either `idle_passes` or another span has one. With no span at all there is nothing to wait for.
-    Spans { spans: Vec<Span>, idle_passes: bool },
-    /// Whichever run was planned last before this time.
-    LatestBefore(Time),
+/// How often a schedule ticks: more than once in an hour, more than once in a day, or less.
+#[derive(Clone, Copy, PartialEq)]
+enum Cadence {
+    Minutes,
+    Hours,
+    Days,
 }
 
-impl Period {
-    /// Whether it can include the planned time that it is seen from.
-    pub fn reaches_own_time(self) -> bool {
-        true
-    }
-
-    pub fn windows(
-        self,
-        planned: Time,
-        _zone: &TimeZone,
-        _own: Option<&Timetable>,
-        _upstream: Option<&Timetable>,
-    ) -> Windows {
-        Windows::LatestBefore(planned)
-    }
+/// Enough of a user's text to recognize it by in an error.
+fn excerpt(text: &str) -> String {
+    text.chars().take(40).flat_map(char::escape_debug).collect()
 }
