@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::{DAYS_AT_ONCE, FIRST_YEAR, Span, wall};
+use super::{DAYS_AT_ONCE, FIRST_YEAR, LAST_YEAR, Span, wall};
 
 /// Both ends are included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +56,9 @@ pub fn days(text: &str, zone: &TimeZone) -> Result<Vec<Span>, String> {
     let range: DayRange = text.parse()?;
     if range.last - range.first >= DAYS_AT_ONCE {
         return Err(format!("`{range}` is more than the limit of {DAYS_AT_ONCE} days"));
+    }
+    if wall::date(range.last).year() > LAST_YEAR {
+        return Err(format!("`{range}` goes past the year {LAST_YEAR}"));
     }
     Ok(Span::of_days(range.first..=range.last, zone))
 }

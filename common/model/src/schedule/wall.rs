@@ -3,13 +3,14 @@
 //! An instant and a wall-clock time are both microseconds since 1970, each by its own clock. A day is counted from
 //! the same date.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
 
 pub const SECOND: i64 = 1_000_000;
 pub const HOUR: i64 = 3600 * SECOND;
 pub const DAY: i64 = 24 * HOUR;
+const EPOCH: Date = jiff::civil::date(1970, 1, 1);
 
 /// Which way a search goes. Every search includes the place where it begins.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,16 +54,16 @@ fn micros(offset: Offset) -> i64 {
 }
 
 /// To the second.
-pub fn civil(wall: i64) -> DateTime {
+fn civil(wall: i64) -> DateTime {
     Offset::UTC.to_datetime(timestamp(wall))
 }
 
 pub fn date(day: i64) -> Date {
-    civil(day * DAY).date()
+    EPOCH.saturating_add(SignedDuration::from_hours(day * 24))
 }
 
 pub fn day_number(date: Date) -> i64 {
-    date.duration_since(jiff::civil::date(1970, 1, 1)).as_hours() / 24
+    date.duration_since(EPOCH).as_hours() / 24
 }
 
 /// 0 for Monday.

@@ -82,4 +82,5 @@ fn days_are_as_long_as_the_zone_makes_them() {
     assert_eq!(hours("2024-10-27", "Europe/Berlin").unwrap(), [25]);
     assert_eq!(hours("2011-12-29..2011-12-31", "Pacific/Apia").unwrap(), [24, 24]);
     assert!(hours("1970-01-01..9999-12-31", "UTC").unwrap_err().contains("limit of 10000 days"));
+    assert_eq!(hours("9999-12-31", "UTC").unwrap_err(), "`9999-12-31` goes past the year 2199");
 }

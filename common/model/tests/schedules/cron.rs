@@ -107,6 +107,7 @@ fn start_and_end_are_included_and_a_bare_end_is_a_whole_day() {
     assert_eq!(all(bounded("2024-03-01", "2024-03-02")), "03-01 02:00+08, 03-02 02:00+08");
     assert_eq!(all(bounded("2024-03-01 02:00", "2024-03-02 02:00")), "03-01 02:00+08, 03-02 02:00+08");
     assert_eq!(all(bounded("2024-03-01 02:01", "2024-03-03 00:00")), "03-02 02:00+08");
+    assert_eq!(all(bounded("2199-12-31", "9999-12-31")), "12-31 02:00+08, 01-01 02:00+08");
     assert_eq!(refusal(&bounded("2024-03-02", "2024-03-01")), "end: the schedule ends before its `start`");
     assert!(refusal(&bounded("soon", "2024-03-01")).starts_with("start: `soon` is not a time"));
 }
