@@ -7,6 +7,7 @@ use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::{Method, Request, header};
 use hyper_util::rt::TokioIo;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
 
@@ -59,10 +60,21 @@ impl Client {
             .map(drop)
     }
 
+    pub async fn get<T: DeserializeOwned>(&mut self, path: &str) -> anyhow::Result<T> {
+        Ok(serde_json::from_slice(&self.call(Method::GET, path, "").await?)?)
+    }
+
+    pub async fn apply(&mut self, workflows: impl Iterator<Item = Value>) -> anyhow::Result<()> {
+        self.call(Method::POST, "/api/v1/apply", workflows.collect::<Value>().to_string()).await.map(drop)
+    }
+
     pub async fn start(&mut self, name: &str) -> anyhow::Result<u64> {
-        let run =
-            self.call(Method::POST, &format!("/api/v1/workspaces/default/workflows/{name}/runs"), "").await?;
-        Ok(serde_json::from_slice::<Started>(&run)?.id)
+        self.start_with(name, String::new()).await
+    }
+
+    pub async fn start_with(&mut self, name: &str, request: String) -> anyhow::Result<u64> {
+        let path = format!("/api/v1/workspaces/default/workflows/{name}/runs");
+        Ok(serde_json::from_slice::<Started>(&self.call(Method::POST, &path, request).await?)?.id)
     }
 
     /// Starts a run and waits for its end. Gives the number of tasks that are read back as succeeded.

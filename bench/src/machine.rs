@@ -37,3 +37,11 @@ pub fn memory_of(process: &iruka_tests::Process) -> anyhow::Result<f64> {
     let kib = summary.lines().find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next());
     Ok(kib.unwrap_or_default().parse::<f64>()? / 1024.0)
 }
+
+/// The processor time that a process has used, to the hundredth of a second.
+pub fn processor_time_of(process: &iruka_tests::Process) -> anyhow::Result<Duration> {
+    let status = std::fs::read_to_string(format!("/proc/{}/stat", process.pid))?;
+    let after_name = status.rsplit(')').next().unwrap_or_default();
+    let user_and_system = after_name.split_whitespace().skip(11).take(2);
+    Ok(Duration::from_millis(10 * user_and_system.map(str::parse::<u64>).sum::<Result<u64, _>>()?))
+}

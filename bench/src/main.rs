@@ -6,6 +6,7 @@ mod failover;
 mod figures;
 mod graphs;
 mod machine;
+mod warehouse;
 mod workloads;
 
 use clap::{Parser, ValueEnum};
@@ -36,6 +37,12 @@ enum Workload {
     W5,
     /// Workflows of 10,000 and 100,000 tasks
     Large,
+    /// 10,000 schedules that are due in the same second
+    Schedules,
+    /// 100,000 waiting dependencies, and the time to release one
+    Dependencies,
+    /// A `foreach` of 10,000 items
+    Foreach,
     /// A cluster's leader is killed, or hands over
     Failover,
     /// 500 workers on one leader
@@ -59,6 +66,9 @@ fn main() -> anyhow::Result<()> {
                 (Workload::W4, _) => runtime.block_on(workloads::one_task(shape.start()?.api()))?,
                 (Workload::W5, _) => workloads::footprint(&runtime, shape)?,
                 (Workload::Large, _) => runtime.block_on(workloads::large_workflows(shape.start()?.api()))?,
+                (Workload::Schedules, _) => runtime.block_on(warehouse::schedules(shape.start()?.api()))?,
+                (Workload::Dependencies, _) => warehouse::dependencies(&runtime, shape)?,
+                (Workload::Foreach, _) => runtime.block_on(warehouse::foreach(shape.start()?.api()))?,
                 (Workload::Failover, Shape::Cluster) => failover::of_the_leader(&runtime)?,
                 (Workload::Workers, Shape::Cluster) => failover::with_many_workers(&runtime)?,
                 (Workload::Failover | Workload::Workers, Shape::Standalone) => {}
