@@ -87,8 +87,10 @@ impl Fixture {
     async fn ended(&self, id: RunId) -> RunView {
         while self.ask_once(&Request::Wait(id)).await.is_none() {}
         let run = self.store.run(id).await.unwrap().unwrap();
-        let tasks =
-            run.tasks.into_iter().map(|(name, task)| iruka_model::run::TaskView::new(name, &task, &()));
+        let tasks = run
+            .tasks
+            .into_iter()
+            .map(|(name, task)| iruka_model::run::TaskView::new(name, &task, "UTC", &()));
         RunView::new(&run.record, run.workspace, run.workflow, tasks.collect())
     }
 
@@ -163,7 +165,7 @@ impl Worker {
 
 fn start(tag: &str) -> Command {
     let params = Values::from([("tag".into(), tag.into())]);
-    Command::Start(Start { workspace: "default".into(), workflow: "w".into(), params, at: None })
+    Command::Start(Start { workspace: "default".into(), workflow: "w".into(), params, ..Start::default() })
 }
 
 #[tokio::test]

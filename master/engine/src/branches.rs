@@ -54,9 +54,7 @@ impl Turn<'_> {
         for (edge, signal) in signals() {
             is_reached |= !matches!(signal, Signal::Dead);
             if let (Signal::Tested(mut holds, otherwise), true) = (signal, asks) {
-                if let Some(condition) =
-                    edge.guard().and_then(|guard| guard.condition.as_deref()).filter(|_| holds)
-                {
+                if let Some(condition) = edge.condition().filter(|_| holds) {
                     let whose = |why| format!("the condition after `{}`: {why}", edge.task());
                     holds = self.holds(task, condition, true).map_err(whose)?;
                 }
@@ -97,12 +95,12 @@ impl Turn<'_> {
             _ => false,
         };
         let otherwise = guard.and_then(|guard| guard.otherwise).unwrap_or_default();
-        match guard.and_then(|guard| guard.on).unwrap_or_default() {
+        match edge.on() {
             _ if progress.state == TaskState::Stopped => Signal::Blocked(before),
             On::Failure => Signal::Tested(has_failed, otherwise),
             On::Success if has_failed && !is_tolerated => Signal::Blocked(before),
             On::Success if is_not_taken => Signal::Dead,
-            _ if guard.is_some_and(|guard| guard.condition.is_some()) => Signal::Tested(true, otherwise),
+            _ if edge.condition().is_some() => Signal::Tested(true, otherwise),
             _ => Signal::Open,
         }
     }

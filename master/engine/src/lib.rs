@@ -6,7 +6,6 @@
 
 mod absence;
 mod agenda;
-mod ancestry;
 mod attempts;
 mod branches;
 mod catalog;

@@ -9,7 +9,7 @@ use iruka_model::run::TaskRecord;
 use iruka_model::{Graph, TaskIndex, ValidWorkflow, Values, limits};
 use rustc_hash::FxHashMap;
 
-use crate::ancestry::Ancestry;
+use iruka_model::Ancestry;
 
 /// Up to this many setters of a name are asked about one by one. With more, one walk finds the winner.
 const FEW: usize = 16;

@@ -56,7 +56,10 @@ impl Engine {
     }
 
     fn reopen(&mut self, id: RunId) {
-        let record = self.turn(id).run.edit_record();
+        let run = self.turn(id).run;
+        // It may end at once, just as it did before, and must leave its lane again all the same.
+        run.announced = None;
+        let record = run.edit_record();
         (record.state, record.reason, record.ended_at) = (RunState::Queued, None, None);
         self.enter_lane(id, Arrival::Queues);
     }

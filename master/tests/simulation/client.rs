@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use iruka_engine::{Caller, ConnectionId, Input};
 use iruka_model::command::{
-    Answer, Apply, Command, CommandId, Control, Definition, Refusal, Reply, Request, Start,
+    Answer, Apply, Command, CommandId, Control, Decision, Definition, Refusal, Reply, Request, Retry, Start,
 };
-use iruka_model::run::{RunState, RunView};
+use iruka_model::run::{Reason, RunState, RunView};
 use iruka_model::{RunId, Time, Values};
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -15,9 +15,7 @@ use rand::seq::IndexedRandom;
 
 use crate::disk::Disk;
 use crate::promises;
-use crate::scenario::{self, TAG};
-
-const WORKFLOWS: [&str; 2] = ["a", "b"];
+use crate::scenario::{self, POOL, POOL_SLOTS, SCHEDULED, TAG, WORKFLOWS};
 
 #[derive(Default)]
 pub struct Client {
@@ -26,6 +24,8 @@ pub struct Client {
     pub started: BTreeMap<String, RunId>,
     /// The runs that an operator has had a hand in.
     pub controlled: BTreeSet<RunId>,
+    /// Those in which an operator has overridden what the graph says.
+    pub overruled: BTreeSet<RunId>,
     /// What is yet to be asked, last first.
     script: Vec<(Time, Request)>,
     calls: BTreeMap<u64, Request>,
@@ -35,34 +35,60 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(rng: &mut StdRng, now: Time) -> Self {
-        let save = |rng: &mut StdRng, names: &[&str]| {
-            let definition = |name: &&str| Definition::new("default".into(), scenario::workflow(rng, name));
-            Command::Apply(Apply {
-                definitions: names.iter().map(definition).collect(),
-                prune: None,
-                dry_run: false,
-            })
+    pub fn new(seed: u64, rng: &mut StdRng, now: Time) -> Self {
+        let workspace = || "default".into();
+        let save = |rng: &mut StdRng, count: usize| {
+            let definition = |index| Definition::new(workspace(), scenario::workflow(seed, rng, index));
+            let definitions = (0..count).map(definition).collect();
+            Command::Apply(Apply { definitions, prune: None, dry_run: false })
         };
         let start = |rng: &mut StdRng, tag: usize| {
-            let params = Values::from([(TAG.to_owned(), tag.to_string())]);
-            let workflow = (*WORKFLOWS.choose(rng).unwrap()).into();
-            Command::Start(Start { workspace: "default".into(), workflow, params, at: None })
+            Command::Start(Start {
+                workspace: workspace(),
+                workflow: (*WORKFLOWS[..2].choose(rng).unwrap()).into(),
+                params: Values::from([(TAG.to_owned(), tag.to_string())]),
+                dry_run: rng.random_bool(0.05),
+                test: rng.random_bool(0.05),
+                from: Vec::from_iter(rng.random_bool(0.1).then(|| "t0".into())),
+                ..Start::default()
+            })
         };
-        let controls = [Control::Pause, Control::Resume, Control::Stop, Control::Retry, Control::Retry];
         let mut script = Vec::new();
         let mut at = now;
-        for step in 0..rng.random_range(3..14) {
-            let command = match (step, rng.random_range(0..10)) {
-                (0, _) => save(rng, &WORKFLOWS),
-                (1, _) | (_, 0..4) => start(rng, step),
-                (_, 4) => save(rng, &WORKFLOWS[..1]),
+        for step in 0..rng.random_range(4..18) {
+            let run = RunId(rng.random_range(1..6));
+            let task = format!("t{}", rng.random_range(0..3)).into();
+            let command = match (step, rng.random_range(0..16)) {
+                (0, _) => {
+                    Command::SetPool { workspace: workspace(), pool: POOL.into(), slots: Some(POOL_SLOTS) }
+                }
+                (1, _) => save(rng, WORKFLOWS.len()),
+                (2, _) | (_, 0..4) => start(rng, step),
+                (_, 4) => save(rng, 1),
                 (_, 5) => Command::Drain {
                     worker: "w0".into(),
                     drained: rng.random_bool(0.7),
                     is_registered: false,
                 },
-                _ => Command::Control(RunId(rng.random_range(1..4)), *controls.choose(rng).unwrap()),
+                (_, 6) => Command::SwitchSchedule {
+                    workspace: workspace(),
+                    workflow: Some(SCHEDULED.into()),
+                    enabled: rng.random_bool(0.6),
+                },
+                (_, 7) => {
+                    let decision = *[Decision::Succeed, Decision::Skip].choose(rng).unwrap();
+                    Command::Decide { run, task, decision, comment: String::new() }
+                }
+                (_, 8 | 9) => Command::Retry(run, Retry::default()),
+                (_, 10 | 11) => {
+                    let from = Vec::from_iter(rng.random_bool(0.3).then_some(task));
+                    let (all, latest) = (rng.random_bool(0.3), rng.random_bool(0.6));
+                    Command::Retry(run, Retry { all, from, latest, ..Retry::default() })
+                }
+                _ => Command::Control(
+                    run,
+                    *[Control::Pause, Control::Resume, Control::Stop].choose(rng).unwrap(),
+                ),
             };
             // A user's own key may be sent twice at once; an API server's only after a reconnect.
             let is_users = matches!(command, Command::Start(_)) && rng.random_bool(0.3);
@@ -73,15 +99,16 @@ impl Client {
             };
             script
                 .extend(std::iter::repeat_n((at, Request::Command(id, command)), 1 + usize::from(is_users)));
-            at = at + Duration::from_millis(*[0, 0, 300, 2000, 9000].choose(rng).unwrap());
+            at = at
+                + Duration::from_millis(*[0, 0, 300, 2000, 9000].choose(rng).unwrap() * u64::from(step > 0));
         }
         script.reverse();
         Self { script, ..Self::default() }
     }
 
-    /// The users wait for the first save, and for nothing after it.
+    /// The users wait for the pool and the first save, and for nothing after it.
     pub fn next_step_at(&self) -> Option<Time> {
-        let is_saving = self.last_call == 1 && !self.calls.is_empty();
+        let is_saving = self.last_call <= 2 && !self.calls.is_empty();
         self.script.last().filter(|_| !is_saving).map(|&(at, _)| at)
     }
 
@@ -90,7 +117,7 @@ impl Client {
         self.ask(request)
     }
 
-    /// Deals with a run or a worker that would otherwise stay paused or drained for ever.
+    /// Deals with a run or a worker that would otherwise stay paused, drained or unapproved for ever.
     pub fn release_held_up(&mut self, disk: &Disk, rng: &mut StdRng, now: Time) -> bool {
         let control = if rng.random_bool(0.8) { Control::Resume } else { Control::Stop };
         let paused = disk.runs.values().find(|run| run.record.state == RunState::Paused);
@@ -99,8 +126,17 @@ impl Client {
             drained: false,
             is_registered: false,
         });
-        let Some(command) = paused.map(|run| Command::Control(run.record.id, control)).or(resume_worker)
-        else {
+        let decision = if rng.random_bool(0.8) { Decision::Approve } else { Decision::Reject };
+        let decide = disk.runs.values().find_map(|run| {
+            let asking = run
+                .tasks
+                .iter()
+                .position(|task| matches!(task.progress.reason, Some(Reason::Approval(_))))?;
+            let task = run.version.definition.task_name(asking as u32).clone();
+            Some(Command::Decide { run: run.record.id, task, decision, comment: String::new() })
+        });
+        let control = paused.map(|run| Command::Control(run.record.id, control));
+        let Some(command) = resume_worker.or(decide).or(control) else {
             return false;
         };
         let id = CommandId { key: format!("r{}", self.last_call).into(), digest: None, maybe_seen: false };
@@ -109,8 +145,15 @@ impl Client {
     }
 
     fn ask(&mut self, request: Request) -> Option<Input> {
-        if let Request::Command(_, Command::Control(run, _)) = request {
-            self.controlled.insert(run);
+        if let Request::Command(_, command) = &request
+            && let Command::Control(run, _) | Command::Retry(run, _) | Command::Decide { run, .. } = command
+        {
+            self.controlled.insert(*run);
+            let overrules = match command {
+                Command::Retry(_, retry) => retry.all || retry.latest || !retry.from.is_empty(),
+                _ => matches!(command, Command::Decide { decision: Decision::Succeed | Decision::Skip, .. }),
+            };
+            self.overruled.extend(overrules.then_some(*run));
         }
         self.last_call += 1;
         self.calls.insert(self.last_call, request.clone());
@@ -148,7 +191,13 @@ impl Client {
                 });
             }
             (
-                Request::Command(_, Command::Control(..) | Command::Drain { .. }),
+                Request::Command(
+                    _,
+                    Command::Control(..)
+                    | Command::Retry(..)
+                    | Command::Decide { .. }
+                    | Command::Drain { .. },
+                ),
                 Err(Refusal::Conflict(_) | Refusal::NotFound(_)),
             ) => {}
             (Request::Watch(_) | Request::Wait(_), Ok(Answer::Run(update))) => {
@@ -166,7 +215,7 @@ impl Client {
     }
 
     fn merge(&mut self, call: u64, mut update: RunView) -> RunView {
-        if let Some(earlier) = self.views.remove(&call) {
+        if let Some(earlier) = self.views.remove(&call).filter(|earlier| earlier.version == update.version) {
             for changed in std::mem::replace(&mut update.tasks, earlier.tasks) {
                 let task = update.tasks.iter_mut().find(|task| task.name == changed.name).unwrap();
                 *task = changed;

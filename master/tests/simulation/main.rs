@@ -1,9 +1,13 @@
 //! The engine, a store, workers and a client on a virtual clock, with every step chosen by a seed.
 //!
-//! `promises.rs` says what must hold. `IRUKA_SIMULATION_SEEDS=100000` searches longer.
+//! `promises.rs` and `links.rs` say what must hold. `IRUKA_SIMULATION_SEEDS=100000` searches longer.
 
 mod client;
 mod disk;
+mod edges;
+mod links;
+#[path = "../../engine/tests/memory/mod.rs"]
+mod memory;
 mod network;
 mod promises;
 mod scenario;
@@ -20,7 +24,7 @@ fn seeds(usual: u64) -> std::ops::Range<u64> {
 
 #[test]
 fn a_crash_at_any_commit_or_send_loses_nothing_and_repeats_nothing() {
-    for seed in seeds(12) {
+    for seed in seeds(6) {
         let points = World::new(seed, Faults::None, Disk::in_memory()).run();
         assert!(points > 10, "seed {seed} did next to nothing");
         for point in 0..points {

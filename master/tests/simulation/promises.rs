@@ -3,23 +3,44 @@
 use std::collections::BTreeSet;
 
 use iruka_model::attempt::{Assignment, Ending};
-use iruka_model::run::{AttemptState, Reason, RunState, RunView, StoredRun, TaskState, TaskView};
-use iruka_model::spec::{OnFailure, OnLost};
-use iruka_model::{TaskIndex, Time};
+use iruka_model::run::{
+    AttemptState, Mode, Reason, RunState, RunView, StoredRun, TaskState, TaskView, Trigger,
+};
+use iruka_model::spec::{OnFailure, OnLost, TaskKind};
+use iruka_model::{RunId, TaskIndex, Time};
 
 use crate::client::Client;
 use crate::disk::Disk;
-use crate::scenario::OUTPUT;
+use crate::edges::{Standing, standing};
+use crate::links;
+use crate::scenario::{OUTPUT, WORKFLOWS};
 use crate::worker::{Held, Worker};
 
 fn has_passed(run: &StoredRun, task: TaskIndex) -> bool {
-    let state = run.tasks[task as usize].progress.state;
-    let is_ignored = run.version.definition.policy(task).on_failure == OnFailure::Ignore;
-    matches!(state, TaskState::Succeeded | TaskState::Skipped) || state == TaskState::Failed && is_ignored
+    let (workflow, state) = (&run.version.definition, run.tasks[task as usize].progress.state);
+    let reads_it = |&next: &TaskIndex| match &workflow.task(next).kind {
+        Some(TaskKind::Condition(condition)) => {
+            condition.when.tasks().contains(&workflow.task_name(task))
+                && matches!(run.tasks[next as usize].progress.reason, Some(Reason::Chose(_)))
+        }
+        _ => false,
+    };
+    let is_handled = workflow.policy(task).on_failure == OnFailure::Ignore
+        || workflow.graph().successors(task).iter().any(reads_it);
+    match state {
+        TaskState::Failed => is_handled,
+        // Whether that fails the run is up to the task that failed.
+        state => state != TaskState::Stopped,
+    }
 }
 
-fn may_start(run: &StoredRun, task: TaskIndex) -> bool {
-    run.version.definition.graph().predecessors(task).iter().all(|&before| has_passed(run, before))
+fn is_among(disk: &Disk, run: &StoredRun, runs: &BTreeSet<RunId>) -> bool {
+    links::lineage(disk, run).any(|id| runs.contains(&id))
+}
+
+fn follows_its_graph(disk: &Disk, run: &StoredRun, client: &Client) -> bool {
+    let is_whole = run.tasks.iter().all(|task| task.progress.steering.preset.is_none());
+    is_whole && !is_among(disk, run, &client.overruled)
 }
 
 fn upstream_of(run: &StoredRun, task: TaskIndex) -> BTreeSet<TaskIndex> {
@@ -28,14 +49,22 @@ fn upstream_of(run: &StoredRun, task: TaskIndex) -> BTreeSet<TaskIndex> {
 }
 
 /// Also says whether the task has a timeout.
-pub fn hold_at_launch(disk: &Disk, workers: &[Worker], index: usize, assignment: &Assignment) -> bool {
+pub fn hold_at_launch(
+    disk: &Disk,
+    workers: &[Worker],
+    index: usize,
+    assignment: &Assignment,
+    client: &Client,
+) -> bool {
     let (run, worker) = (&disk.runs[&assignment.run], &workers[index]);
     let workflow = &run.version.definition;
     let task = workflow.index_of(&assignment.task).unwrap();
     let stored = &run.tasks[task as usize].attempts[assignment.number as usize - 1];
     assert_eq!((stored.id, stored.worker, stored.state), (assignment.id, worker.id, AttemptState::Running));
     assert_eq!(workflow.task(task).kind.as_ref(), Some(&assignment.kind), "not the run's own version");
-    assert!(workflow.task(task).is_enabled() && may_start(run, task), "launched out of order");
+    assert_ne!(run.record.mode, Mode::Dry);
+    let follows_its_graph = follows_its_graph(disk, run, client);
+    assert!(!follows_its_graph || standing(run, task) == Standing::Free, "launched out of order");
     assert!(worker.groups.contains(&workflow.policy(task).worker_group), "launched in the wrong group");
     assert!(
         worker.running().filter(|held| !held.was_barred).count() < worker.slots as usize,
@@ -49,8 +78,8 @@ pub fn hold_at_launch(disk: &Disk, workers: &[Worker], index: usize, assignment:
     let setters =
         upstream_of(run, task).into_iter().filter(|&t| !run.tasks[t as usize].progress.outputs.is_empty());
     let winner = setters.max_by_key(|&setter| workflow.graph().rank(setter));
-    let expected = winner.map(|winner| workflow.task_name(winner).to_string());
-    assert_eq!(assignment.values.get(OUTPUT), expected.as_ref(), "the wrong task's output");
+    let expected = winner.map(|winner| &run.tasks[winner as usize].progress.outputs[OUTPUT]);
+    assert!(!follows_its_graph || assignment.values.get(OUTPUT) == expected, "the wrong task's output");
     workflow.policy(task).timeout.is_some()
 }
 
@@ -75,8 +104,11 @@ pub fn result_is_kept(disk: &Disk, held: &Held) {
 pub fn view_matches_store(view: &RunView, disk: &Disk) {
     let run = &disk.runs[&view.id];
     let workflow = &run.version.definition;
-    let tasks =
-        workflow.tasks.keys().zip(&run.tasks).map(|(name, task)| TaskView::new(name.clone(), task, &()));
+    let tasks = workflow
+        .tasks
+        .keys()
+        .zip(&run.tasks)
+        .map(|(name, task)| TaskView::new(name.clone(), task, "UTC", &()));
     assert_eq!(*view, RunView::new(&run.record, "default".into(), workflow.name.clone(), tasks.collect()));
 }
 
@@ -84,25 +116,51 @@ pub fn view_matches_store(view: &RunView, disk: &Disk) {
 pub fn hold_at_rest(disk: &Disk, workers: &[Worker], now: Time) {
     for run in disk.runs.values() {
         let state = run.record.state;
-        let count = |wanted| run.tasks.iter().filter(|task| task.progress.state == wanted).count();
+        let is_working =
+            |state: RunState| matches!(state, RunState::Running | RunState::Pausing | RunState::Stopping);
+        let is_busy = run.tasks.iter().any(|task| {
+            task.attempts.iter().any(|attempt| !attempt.state.is_final())
+                || task.children.iter().any(|child| child.state.is_some_and(is_working))
+        });
+        if state == RunState::Queued {
+            assert!(!is_busy, "queued, yet running");
+            continue;
+        }
         assert_eq!(state.is_final(), run.tasks.iter().all(|task| task.progress.state.is_final()));
-        assert!(state != RunState::Pausing || count(TaskState::Running) > 0, "pausing for nothing");
-        assert!(state != RunState::Paused || count(TaskState::Running) == 0, "paused, yet running");
+        assert!(state != RunState::Pausing || is_busy, "pausing for nothing");
+        assert!(state != RunState::Paused || !is_busy, "paused, yet running");
+        assert!(run.record.deadline.is_none_or(|deadline| deadline > now) || state == RunState::Stopping);
+        let waits_for_worker = |group: &str| {
+            let is_free = |worker: &Worker| {
+                worker.connection.is_some()
+                    && !disk.drained.contains(&*worker.name())
+                    && worker.held.len() < worker.slots as usize
+            };
+            !workers.iter().any(|worker| worker.groups.contains(&group) && is_free(worker))
+        };
         for (task, record) in run.version.definition.indexes().zip(&run.tasks) {
             let predecessors = run.version.definition.graph().predecessors(task);
             let has_ended = |&before: &TaskIndex| run.tasks[before as usize].progress.state.is_final();
             let is_justified = match (record.progress.state, &record.progress.reason) {
                 (TaskState::Pending, _) => !predecessors.iter().all(has_ended),
                 (TaskState::Waiting, Some(Reason::Slot(group))) => {
-                    let is_free = |worker: &Worker| {
-                        worker.connection.is_some()
-                            && !disk.drained.contains(&*worker.name())
-                            && worker.held.len() < worker.slots as usize
-                    };
-                    state == RunState::Running
-                        && !workers.iter().any(|w| w.groups.contains(&&**group) && is_free(w))
+                    state == RunState::Running && waits_for_worker(group)
                 }
-                (TaskState::Waiting, Some(Reason::Retry(at))) => *at > now,
+                (TaskState::Waiting, Some(Reason::PoolSlot(slot))) => {
+                    state == RunState::Running
+                        && (waits_for_worker(&slot.0) || links::free_pool_slots(disk) == 0)
+                }
+                (TaskState::Waiting, Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at))) => {
+                    *at > now
+                }
+                (TaskState::Waiting, Some(Reason::Approval(_))) => true,
+                (TaskState::Waiting, Some(Reason::Awaiting(Some(_)))) => {
+                    !links::is_dependency_met(disk, WORKFLOWS[1])
+                }
+                (TaskState::Running, _) if !run.version.definition.task(task).needs_worker() => {
+                    links::children_follow(disk, run, task);
+                    true
+                }
                 (TaskState::Waiting, Some(Reason::Paused | Reason::FailedAndPaused)) => {
                     matches!(state, RunState::Pausing | RunState::Paused)
                 }
@@ -118,7 +176,10 @@ pub fn hold_at_the_end(disk: &Disk, workers: &[Worker], client: &Client, may_los
     assert!(client.is_answered(), "a call was never answered");
     assert!(workers.iter().all(|worker| worker.held.is_empty()), "a worker was left holding an attempt");
     let acknowledged: BTreeSet<_> = client.started.values().collect();
-    assert_eq!(acknowledged, disk.runs.keys().collect(), "there is not exactly one run for each start");
+    let by_hand = disk.runs.values().filter(|run| run.record.trigger == Trigger::Manual);
+    let by_hand = by_hand.map(|run| &run.record.id).collect();
+    assert_eq!(acknowledged, by_hand, "there is not exactly one run for each start");
+    links::hold_at_the_end(disk, &client.controlled);
     for run in disk.runs.values() {
         let workflow = &run.version.definition;
         assert!(run.record.state.is_final(), "run {} never ended", run.record.id);
@@ -126,24 +187,43 @@ pub fn hold_at_the_end(disk: &Disk, workers: &[Worker], client: &Client, may_los
             run.record.state == RunState::Succeeded,
             workflow.indexes().all(|task| has_passed(run, task))
         );
-        for task in workflow.indexes() {
-            outcome_follows_from_attempts(run, task, client.controlled.contains(&run.record.id), may_lose);
+        // A parent pauses, stops and retries its children.
+        let was_controlled =
+            client.controlled.contains(&run.record.id) || matches!(run.record.trigger, Trigger::Parent(_));
+        for task in workflow.indexes().filter(|_| follows_its_graph(disk, run, client)) {
+            outcome_follows_from_edges(run, task);
+            if workflow.task(task).needs_worker() && run.record.mode != Mode::Dry {
+                outcome_follows_from_attempts(run, task, was_controlled, may_lose);
+            }
         }
     }
 }
 
+fn outcome_follows_from_edges(run: &StoredRun, task: TaskIndex) {
+    let expected = match run.tasks[task as usize].progress.state {
+        TaskState::Stopped => return,
+        TaskState::UpstreamFailed => Standing::Blocked,
+        TaskState::Skipped => Standing::Skipped,
+        _ => Standing::Free,
+    };
+    assert_eq!(standing(run, task), expected, "task {task} of {run:#?}");
+}
+
 fn outcome_follows_from_attempts(run: &StoredRun, task: TaskIndex, was_controlled: bool, may_lose: bool) {
     let (workflow, record) = (&run.version.definition, &run.tasks[task as usize]);
-    let (spec, policy, state) = (workflow.task(task), workflow.policy(task), record.progress.state);
+    let (policy, state) = (workflow.policy(task), record.progress.state);
     let count = |wanted| record.attempts.iter().filter(|attempt| attempt.state == wanted).count() as u32;
     assert_eq!(count(AttemptState::Running), 0);
     assert!(may_lose || count(AttemptState::Lost) == 0, "losing only a master lost an attempt");
-    assert_eq!(
-        count(AttemptState::Succeeded),
-        u32::from(state == TaskState::Succeeded && spec.kind.is_some())
-    );
-    assert!(state == TaskState::Stopped || (state == TaskState::UpstreamFailed) != may_start(run, task));
-    assert!(state != TaskState::Skipped || !spec.is_enabled());
+    // A retry redoes a task that succeeded only if it may have run because of a failure.
+    let sees_failures = |task| {
+        let spec = workflow.task(task);
+        matches!(spec.kind, Some(TaskKind::Condition(_)))
+            || spec.after.iter().any(|edge| edge.guard().is_some_and(|guard| guard.on.is_some()))
+    };
+    if !was_controlled || !upstream_of(run, task).into_iter().chain([task]).any(sees_failures) {
+        assert_eq!(count(AttemptState::Succeeded), u32::from(state == TaskState::Succeeded), "{run:#?}");
+    }
     for pair in record.attempts.windows(2) {
         let delay = if was_controlled || pair[0].state == AttemptState::Lost {
             Default::default()

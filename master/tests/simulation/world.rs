@@ -13,9 +13,9 @@ use rand::{RngExt, SeedableRng};
 use crate::client::Client;
 use crate::disk::Disk;
 use crate::network::Network;
-use crate::promises;
 use crate::scenario::{self, GROUPS};
 use crate::worker::Worker;
+use crate::{links, promises};
 
 const SETTINGS: Settings = Settings { lost_after: iruka_model::Duration::from_secs(60) };
 const MOST_STEPS: usize = 100_000;
@@ -81,7 +81,7 @@ enum Step {
 impl World {
     pub fn new(seed: u64, faults: Faults, disk: Disk) -> Self {
         let mut rng = StdRng::seed_from_u64(seed);
-        let now = Time::from_micros(1_800_000_000_000_000);
+        let now = scenario::START;
         let worker = |id: usize| Worker {
             id: WorkerId(id as i64),
             groups: [&GROUPS[..], &GROUPS[..1], &GROUPS[1..]][id].to_vec(),
@@ -94,7 +94,7 @@ impl World {
             barred_at: None,
         };
         let workers = (0..1 + seed as usize % 3).map(worker).collect();
-        let client = Client::new(&mut rng, now);
+        let client = Client::new(seed, &mut rng, now);
         Self {
             seed,
             faults,
@@ -216,6 +216,7 @@ impl World {
             Step::Commit => {
                 let batch = self.master().committing.take().unwrap();
                 self.disk.commit(&batch.changes);
+                links::hold_after_commit(&self.disk);
                 self.master().releasing = batch.effects.into();
                 self.crashes();
             }
@@ -298,7 +299,8 @@ impl World {
             Effect::Order(_, Order::Launch(assignment)) => {
                 let index = index.unwrap();
                 assert!(self.launched.insert(assignment.id), "attempt {} was launched twice", assignment.id);
-                let has_timeout = promises::hold_at_launch(&self.disk, &self.workers, index, &assignment);
+                let has_timeout =
+                    promises::hold_at_launch(&self.disk, &self.workers, index, &assignment, &self.client);
                 let behaviour = scenario::behaviour(self.seed, &assignment, has_timeout);
                 self.workers[index].launch(*assignment, behaviour, self.now);
             }

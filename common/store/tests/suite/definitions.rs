@@ -45,13 +45,18 @@ async fn every_setting_reads_back(store: Store) {
     let saved = version(
         1,
         1,
-        r#"
+        r##"
 name: 订单 daily
 description: "it's \"quoted\"; DROP TABLE task; --"
 owner: finance
 timezone: Asia/Shanghai
 priority: high
-params: {z: "010", a: "${z} 😀"}
+enabled: false
+schedule: {cron: "0 2 * * *", start: 2027-01-01, end: 2028-01-01, calendar: cn, missed: latest, missed_window: 2d}
+overlap: discard
+max_active_runs: 3
+timeout: 2h
+params: {z: "010", a: "${z} 😀", n: {type: integer, default: "1", choices: ["1", "2"]}}
 defaults: {retries: 1, worker_group: etl}
 tasks:
   "007": {python: "print('\\u0041')", description: "null"}
@@ -70,14 +75,27 @@ tasks:
     on_failure: stop_run
     on_lost: fail
     fail_fast: false
-"#,
+    retry_on: [3, 75]
+    delay: 5s
+    pool: db
+  guarded:
+    after: [{task: last, on: done, if: "#{n > 1}", else: skip_next}, {task: "007", on: failure}]
+    join: all
+    workflow: {name: other/w, params: {b: "1", a: "2"}}
+  each: {foreach: {items: [[a, b], [c, d]], workflow: v, parallel: 2}}
+  wait: {depends: {any: [{workflow: u, task: t, period: yesterday, runs: last}, {workflow: v}], on_upstream_failure: fail}}
+  pick: {switch: {cases: [{if: "#{n == 1}", then: [nap]}], default: [ask]}}
+  check: {condition: {when: {all: [{task: each, is: failed}]}, then: [nap], else: [ask]}}
+  nap: {sleep: 1m}
+  ask: {approval: "go?"}
+"##,
     );
     let mut writer = leader(&store).await;
     save(&mut writer, &[&saved]).await;
     assert_same(&store.version(WorkflowId(1), 1).await.unwrap().unwrap(), &saved);
 
     save(&mut writer, &[&iruka_model::workspace::Version { number: 2, ..saved }]).await;
-    assert_eq!(query(&store, "SELECT count(*) AS value FROM task").await, Some(3));
+    assert_eq!(query(&store, "SELECT count(*) AS value FROM task").await, Some(10));
 }
 
 async fn versions_saved_in_one_commit_read_back_whole(store: Store) {

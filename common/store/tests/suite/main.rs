@@ -7,8 +7,9 @@ mod runs;
 
 use std::sync::Arc;
 
-use iruka_model::changes::Changes;
+use iruka_model::changes::{Changes, SavedVersion};
 use iruka_model::file::{self, Source};
+use iruka_model::spec::Join;
 use iruka_model::workspace::{Version, WorkflowHead, Workspace};
 use iruka_model::{Epoch, Time, WorkflowId, WorkspaceId};
 use iruka_store::{Store, Writer};
@@ -35,7 +36,14 @@ macro_rules! on_both {
 pub(crate) use on_both;
 
 fn workspace() -> Workspace {
-    Workspace { name: "销售".into(), code: WorkspaceId(1), created_at: Time::from_micros(5) }
+    Workspace {
+        name: "销售".into(),
+        code: WorkspaceId(1),
+        created_at: Time::from_micros(5),
+        timezone: "Asia/Shanghai".into(),
+        join: Join::All,
+        variables: [("region".into(), "'华东'".into())].into(),
+    }
 }
 
 async fn leader(store: &Store) -> Writer {
@@ -59,8 +67,14 @@ async fn save(writer: &mut Writer, versions: &[&Version]) {
         version: newest.number,
         digest: String::new(),
         deleted: false,
+        schedule: None,
     };
-    let versions = versions.iter().map(|&version| (version.clone(), Time::default())).collect();
+    let saved = |&version: &&Version| SavedVersion {
+        version: version.clone(),
+        references: Default::default(),
+        created_at: Time::default(),
+    };
+    let versions = versions.iter().map(saved).collect();
     writer.commit(&Changes { workflows: vec![head], versions, ..Changes::default() }).await.unwrap();
 }
 

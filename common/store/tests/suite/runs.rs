@@ -1,6 +1,7 @@
 use iruka_model::changes::{AttemptChange, Changes, TaskChange};
 use iruka_model::run::{
-    AttemptRecord, AttemptState, Reason, RunRecord, RunState, TaskProgress, TaskRecord, TaskState,
+    AttemptRecord, AttemptState, Mode, Parent, Reason, RunReason, RunRecord, RunState, Steering,
+    TaskProgress, TaskRecord, TaskState, Trigger,
 };
 use iruka_model::{AttemptId, Epoch, RunId, Time, Values, WorkerId, WorkflowId};
 use iruka_store::{RunFilter, Store};
@@ -21,6 +22,12 @@ fn run(id: i64, workflow: i64, state: RunState) -> RunRecord {
         ended_at: state.is_final().then_some(Time::from_micros(3)),
         start_params: Values::from([("day".into(), "'一'\n".into())]),
         params: Values::new(),
+        inherited_params: Values::from([("from".into(), "above".into())]),
+        mode: Mode::Partial,
+        trigger: Trigger::Parent(Parent { run: RunId(9), task: "call".into(), item: 2, depth: 1 }),
+        reason: Some(RunReason::Replaced(RunId(8))),
+        zone: "Europe/Berlin".into(),
+        deadline: Some(Time::from_micros(9)),
     }
 }
 
@@ -67,7 +74,9 @@ async fn a_run_keeps_its_version_and_all_its_records(store: Store) {
             retries_used: 2,
             losses_forgiven: 1,
             outputs: Values::from([("rows".into(), "010".into())]),
+            steering: Steering { deadline: Some(Time::from_micros(4)), latest: true, ..Steering::default() },
         },
+        children: Vec::new(),
         attempts: vec![attempt(1, AttemptState::Lost), attempt(2, AttemptState::TimedOut)],
     };
     writer.commit(&change(&task.progress, &task.attempts)).await.unwrap();

@@ -114,6 +114,8 @@ impl Need {
                 let is_idle = |span: &Span| {
                     schedule.is_some_and(|(timetable, _)| timetable.within(*span).next().is_none())
                 };
+                let is_past =
+                    |time| schedule.is_some_and(|(_, state)| time <= state.done_until.max(state.since));
                 let idle_passes = *idle_passes || !spans.iter().all(is_idle);
                 let judged = spans.iter().map(|span| {
                     let nothing = if idle_passes && is_idle(span) {
@@ -121,7 +123,14 @@ impl Need {
                     } else {
                         Verdict::Pending { time: span.from, run: None }
                     };
-                    self.pick(planned_times(*span, facts, schedule, now)).unwrap_or(nothing)
+                    match self.pick(planned_times(*span, facts, schedule, now)).unwrap_or(nothing) {
+                        // Its own schedule has left that tick out for good, so the run before stands in.
+                        Verdict::Pending { time, run: None } if self.own_time.is_some() && is_past(time) => {
+                            latest_before(span.to)
+                                .map_or(Verdict::Met, |(&(at, run), fact)| fact.verdict(at, run))
+                        }
+                        verdict => verdict,
+                    }
                 });
                 all(judged)
             }

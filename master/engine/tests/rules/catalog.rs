@@ -51,7 +51,7 @@ fn an_unknown_workflow_is_answered_with_the_nearest_name() {
         workspace: "default".into(),
         workflow: "orders_dialy".into(),
         params: Default::default(),
-        at: None,
+        ..Start::default()
     };
     let expected = "workspace `default` has no workflow `orders_dialy`; did you mean `orders_daily`?";
     assert_eq!(driver.command(Command::Start(start)), Err(Refusal::NotFound(expected.into())));

@@ -1,28 +1,34 @@
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use iruka_engine::{Caller, ConnectionId, Effect, Engine, Input, Settings};
 use iruka_model::attempt::{Assignment, Ending, Hello, Order, Report};
 use iruka_model::changes::Snapshot;
-use iruka_model::command::{Answer, Apply, Command, CommandId, Control, Definition, Reply, Request, Start};
+use iruka_model::command::{
+    Answer, Apply, Command, CommandId, Control, Definition, Reply, Request, Retry, Start,
+};
 use iruka_model::file::{self, Source};
-use iruka_model::run::{RunView, StoredRun, TaskRecord, TaskView};
-use iruka_model::workspace::Version;
+use iruka_model::run::{RunView, TaskView};
 use iruka_model::{AttemptId, Epoch, RunId, Time, Values, WorkerId};
 
+use crate::memory::Memory;
+
 const API: ConnectionId = ConnectionId(0);
+const SETTINGS: Settings = Settings { lost_after: iruka_model::Duration::from_secs(60) };
 
 pub struct Driver {
     engine: Engine,
     pub now: Time,
     calls: u64,
-    versions: Vec<Version>,
-    runs: BTreeMap<RunId, StoredRun>,
+    pub store: Memory,
     /// What workers have been given and have not reported, oldest first.
     pub launched: Vec<(ConnectionId, Assignment)>,
     pub cancelled: Vec<AttemptId>,
     pub dismissed: Vec<ConnectionId>,
     pub bars: Vec<iruka_engine::Bar>,
+}
+
+pub fn time(text: &str) -> Time {
+    Time::parse_in(text, &iruka_model::zone("UTC")).unwrap()
 }
 
 pub fn values(pairs: &[(&str, &str)]) -> Values {
@@ -48,14 +54,12 @@ pub fn hello(worker: u64, groups: &[&str], slots: u32) -> Hello {
 
 impl Driver {
     pub fn new() -> Self {
-        let (settings, now) =
-            (Settings { lost_after: iruka_model::Duration::from_secs(60) }, Time::default());
+        let now = Time::default();
         Self {
-            engine: Engine::new(settings, Epoch(1), now, Snapshot::default()),
+            engine: Engine::new(SETTINGS, Epoch(1), now, Snapshot::default()),
             now,
             calls: 0,
-            versions: Vec::new(),
-            runs: BTreeMap::new(),
+            store: Memory::default(),
             launched: Vec::new(),
             cancelled: Vec::new(),
             dismissed: Vec::new(),
@@ -71,6 +75,44 @@ impl Driver {
         driver
     }
 
+    /// One roomy worker, and these workflows, saved at this time.
+    pub fn with(now: &str, workflows: &str) -> Self {
+        let mut driver = Self { now: time(now), ..Self::new() };
+        driver.fail_over_at(now);
+        driver.apply(workflows).unwrap();
+        driver
+    }
+
+    /// A new leader takes over. It finds the worker with nothing running.
+    pub fn fail_over_at(&mut self, now: &str) {
+        self.now = time(now);
+        self.engine = Engine::new(SETTINGS, Epoch(self.calls as i64 + 2), self.now, self.store.snapshot());
+        self.join(1, &["default"], 1_000_000);
+    }
+
+    pub fn apply(&mut self, text: &str) -> Reply {
+        self.command(Command::Apply(Apply { definitions: definitions(text), prune: None, dry_run: false }))
+    }
+
+    pub fn start_with(&mut self, workflow: &str, start: Start) -> Reply {
+        self.command(Command::Start(Start {
+            workspace: "default".into(),
+            workflow: workflow.into(),
+            ..start
+        }))
+    }
+
+    pub fn start_at(&mut self, workflow: &str, at: &str) -> i64 {
+        match self.start_with(workflow, Start { at: Some(at.into()), ..Start::default() }).unwrap() {
+            Answer::Run(run) => run.id.0,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    pub fn retry(&mut self) -> Reply {
+        self.command(Command::Retry(RunId(1), Retry::default()))
+    }
+
     pub fn join(&mut self, worker: u64, groups: &[&str], slots: u32) {
         self.send(Input::Hello(ConnectionId(worker), hello(worker, groups, slots)));
     }
@@ -83,15 +125,11 @@ impl Driver {
     }
 
     pub fn try_start(&mut self, text: &str, params: &[(&str, &str)]) -> Reply {
-        let definitions = definitions(text);
-        let workflow = definitions[0].workflow.name.clone();
-        self.command(Command::Apply(Apply { definitions, prune: None, dry_run: false })).unwrap();
-        self.command(Command::Start(Start {
-            workspace: "default".into(),
-            workflow,
-            params: values(params),
-            at: None,
-        }))
+        self.apply(text).unwrap();
+        self.start_with(
+            &definitions(text)[0].workflow.name,
+            Start { params: values(params), ..Start::default() },
+        )
     }
 
     pub fn control(&mut self, control: Control) -> Reply {
@@ -153,24 +191,7 @@ impl Driver {
 
     fn commit(&mut self) -> Option<Reply> {
         let batch = self.engine.seal(self.now);
-        self.versions.extend(batch.changes.versions.into_iter().map(|(version, _)| version));
-        for record in batch.changes.runs {
-            let is_its =
-                |version: &&Version| (version.workflow, version.number) == (record.workflow, record.version);
-            let version = self.versions.iter().find(is_its).unwrap().clone();
-            let tasks = vec![TaskRecord::default(); version.definition.tasks.len()];
-            let run =
-                self.runs.entry(record.id).or_insert(StoredRun { record: record.clone(), version, tasks });
-            run.record = record;
-        }
-        for change in batch.changes.tasks {
-            self.record(change.run, &change.task).progress = change.progress;
-        }
-        for change in batch.changes.attempts {
-            let attempts = &mut self.record(change.run, &change.task).attempts;
-            attempts.truncate(change.number as usize - 1);
-            attempts.push(change.record);
-        }
+        self.store.commit(&batch.changes);
         let mut answer = None;
         for effect in batch.effects {
             match effect {
@@ -181,9 +202,9 @@ impl Driver {
                 Effect::Order(_, Order::Cancel(id)) => self.cancelled.push(id),
                 Effect::Bar(bar) => self.bars.push(bar),
                 Effect::Dismiss(connection, _) => self.dismissed.push(connection),
-                Effect::Load(load @ iruka_engine::Load::Run(id)) => {
-                    answer =
-                        self.send(Input::Loaded(load, iruka_engine::Loaded::Run(self.runs[&id].clone())));
+                Effect::Load(load) => {
+                    let loaded = self.store.load(&load);
+                    answer = self.send(Input::Loaded(load, loaded)).or(answer);
                 }
                 _ => {}
             }
@@ -191,19 +212,23 @@ impl Driver {
         answer
     }
 
-    fn record(&mut self, run: RunId, task: &str) -> &mut TaskRecord {
-        let run = self.runs.get_mut(&run).unwrap();
-        &mut run.tasks[run.version.definition.index_of(task).unwrap() as usize]
+    /// A task of run 1, as committed.
+    pub fn task(&self, name: &str) -> TaskView {
+        self.task_of(1, name)
     }
 
-    /// A task of run 1, as committed.
-    pub fn task(&mut self, name: &str) -> TaskView {
-        TaskView::new(name.into(), self.record(RunId(1), name), &())
+    pub fn task_of(&self, run: i64, name: &str) -> TaskView {
+        TaskView::new(name.into(), self.store.task(RunId(run), name), "UTC", &())
+    }
+
+    /// The state of every run, oldest first.
+    pub fn runs(&self) -> String {
+        self.store.runs.values().map(|run| run.record.state.to_string()).collect::<Vec<_>>().join(" ")
     }
 
     /// The state of run 1 and of each of its tasks, as committed.
     pub fn states(&self) -> String {
-        let run = &self.runs[&RunId(1)];
+        let run = &self.store.runs[&RunId(1)];
         let tasks = run.version.definition.tasks.keys().zip(&run.tasks);
         let tasks: Vec<_> = tasks.map(|(name, task)| format!("{name} {}", task.progress.state)).collect();
         format!("{}: {}", run.record.state, tasks.join(", "))

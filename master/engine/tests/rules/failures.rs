@@ -87,7 +87,7 @@ fn a_disabled_task_is_skipped_but_keeps_the_order_and_passes_on_a_failure() {
     assert_eq!(driver.launched_names(), ["a"]);
     driver.fail("a");
     assert_eq!(driver.states(), "failed: a failed, off upstream_failed, b upstream_failed");
-    driver.control(Control::Retry).unwrap();
+    driver.retry().unwrap();
     driver.succeed("a");
     driver.succeed("b");
     assert_eq!(driver.states(), "succeeded: a succeeded, off skipped, b succeeded");
@@ -102,14 +102,11 @@ fn a_stop_ends_waits_at_once_and_retry_redoes_only_what_did_not_succeed() {
     driver.control(Control::Stop).unwrap();
     assert_eq!(driver.states(), "stopping: done succeeded, waits stopped, runs running");
     assert!(driver.is_idle());
-    assert_eq!(
-        driver.control(Control::Retry),
-        Err(Refusal::Conflict("cannot retry run 1: it is still stopping".into()))
-    );
+    assert_eq!(driver.retry(), Err(Refusal::Conflict("cannot retry run 1: it is still stopping".into())));
 
     driver.finish("runs", Ending::Cancelled, &[]);
     assert_eq!(driver.states(), "stopped: done succeeded, waits stopped, runs stopped");
-    driver.control(Control::Retry).unwrap();
+    driver.retry().unwrap();
     driver.fail("waits");
     assert_eq!(driver.states(), "running: done succeeded, waits waiting, runs running");
 }

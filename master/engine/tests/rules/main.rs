@@ -1,8 +1,15 @@
 //! Each rule on a small workflow, with the driver's part played by hand.
 
+mod branches;
 mod catalog;
+mod children;
+mod control;
+mod dependencies;
 mod dispatch;
 mod driver;
 mod failures;
+#[path = "../memory/mod.rs"]
+mod memory;
+mod schedules;
 mod values;
 mod workers;

@@ -68,7 +68,7 @@ fn parameters_that_multiply_are_refused() {
     let reply = Driver::new().try_start(&format!("{{name: w, {params}, tasks: {{a: {{}}}}}}"), &[]);
     assert!(matches!(&reply, Err(Refusal::Invalid(why)) if why.contains("`p21`")), "{reply:?}");
 
-    let mut driver = Driver::running(&format!("{{a: {{{params}, retries: 5, echo: '${{p39}}'}}}}"));
+    let driver = Driver::running(&format!("{{a: {{{params}, retries: 5, echo: '${{p39}}'}}}}"));
     assert_eq!(driver.states(), "failed: a failed");
     assert!(driver.task("a").reason.unwrap().contains("`p21`"));
 }

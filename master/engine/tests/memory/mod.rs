@@ -1,0 +1,149 @@
+//! A store in memory, for the rules' tests and the simulation.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+
+use iruka_engine::{Load, Loaded};
+use iruka_model::changes::{Changes, Snapshot};
+use iruka_model::command::Receipt;
+use iruka_model::run::{HistoryQuery, Mode, PastRun, RunRecord, StoredRun, TaskRecord};
+use iruka_model::workspace::{Version, WorkflowHead, Workspace};
+use iruka_model::{Name, RunId, WorkflowId, WorkspaceId};
+
+#[derive(Default)]
+pub struct Memory {
+    pub runs: BTreeMap<RunId, StoredRun>,
+    pub workflows: BTreeMap<WorkflowId, WorkflowHead>,
+    pub drained: BTreeSet<Name>,
+    workspaces: BTreeMap<WorkspaceId, Workspace>,
+    versions: BTreeMap<(WorkflowId, u32), Version>,
+    receipts: BTreeMap<Name, Receipt>,
+    /// The parts of a snapshot that are kept just as a leader reads them.
+    rest: Snapshot,
+}
+
+impl Memory {
+    pub fn snapshot(&self) -> Snapshot {
+        let live = || self.workflows.values().filter(|head| !head.deleted);
+        let scheduled = live().filter(|head| head.schedule.is_some());
+        let mut references = self.rest.references.clone();
+        references.retain(|id, references| !references.is_empty() && !self.workflows[id].deleted);
+        Snapshot {
+            workspaces: self.workspaces.values().cloned().collect(),
+            workflows: self.workflows.values().cloned().collect(),
+            references,
+            scheduled: scheduled.map(|head| self.versions[&(head.id, head.version)].clone()).collect(),
+            active_runs: self.runs.values().filter(|run| !run.record.state.is_final()).cloned().collect(),
+            drained_workers: self.drained.iter().cloned().collect(),
+            ..self.rest.clone()
+        }
+    }
+
+    pub fn commit(&mut self, changes: &Changes) {
+        self.rest.last_run = changes.last_run;
+        self.workspaces
+            .extend(changes.workspaces.iter().map(|workspace| (workspace.code, workspace.clone())));
+        set_or_delete(&mut self.rest.pools, &changes.pools);
+        set_or_delete(&mut self.rest.calendars, &changes.calendars);
+        self.workflows.extend(changes.workflows.iter().map(|head| (head.id, head.clone())));
+        for (name, &drained) in &changes.drains {
+            _ = if drained { self.drained.insert(name.clone()) } else { self.drained.remove(name) };
+        }
+        for saved in &changes.versions {
+            let version = &saved.version;
+            assert!(self.versions.insert((version.workflow, version.number), version.clone()).is_none());
+            self.rest.references.insert(version.workflow, saved.references.clone());
+        }
+        changes.runs.iter().for_each(|record| self.write_run(record));
+        for change in &changes.tasks {
+            let task = self.task_mut(change.run, &change.task);
+            task.children.resize(change.progress.steering.children as usize, Default::default());
+            task.progress = change.progress.clone();
+        }
+        for change in &changes.children {
+            let children = &mut self.task_mut(change.run, &change.task).children;
+            if let Some(child) = children.get_mut(change.item as usize) {
+                *child = change.record.clone();
+            }
+        }
+        for change in &changes.attempts {
+            let attempts = &mut self.task_mut(change.run, &change.task).attempts;
+            let replaced = attempts.split_off(change.number as usize - 1);
+            assert!(replaced.iter().all(|old| !old.state.is_final()), "an ended attempt was changed");
+            attempts.push(change.record.clone());
+        }
+        if let Some(now) = changes.expire_receipts {
+            self.receipts.retain(|_, receipt| receipt.expires_at >= now);
+        }
+        for receipt in &changes.receipts {
+            let earlier = self.receipts.insert(receipt.key.clone(), receipt.clone());
+            assert!(earlier.is_none(), "command {} was carried out twice", receipt.key);
+        }
+    }
+
+    fn write_run(&mut self, record: &RunRecord) {
+        let version = self.versions[&(record.workflow, record.version)].clone();
+        let run =
+            self.runs.entry(record.id).or_insert_with(|| StoredRun::new(record.clone(), version.clone()));
+        if run.record.version != record.version {
+            run.retired.extend(run.version.definition.tasks.keys().cloned().zip(mem::take(&mut run.tasks)));
+            let kept = version.definition.tasks.keys().map(|name| run.retired.remove(name));
+            run.tasks = kept.map(Option::unwrap_or_default).collect();
+            run.version = version;
+        }
+        run.record = record.clone();
+    }
+
+    pub fn load(&self, load: &Load) -> Loaded {
+        let found = match load {
+            Load::Receipt(key) => self.receipts.get(key).cloned().map(Loaded::Receipt),
+            Load::Version(workflow, number) => {
+                self.versions.get(&(*workflow, *number)).cloned().map(Loaded::Version)
+            }
+            Load::Run(id) => self.runs.get(id).cloned().map(Loaded::Run),
+            Load::History(_, query) => Some(Loaded::History(self.history(query))),
+        };
+        found.unwrap_or(Loaded::Missing)
+    }
+
+    fn history(&self, query: &HistoryQuery) -> Vec<PastRun> {
+        let is_wanted = |run: &&StoredRun| {
+            let RunRecord { workflow, mode, planned_at, .. } = run.record;
+            let is_in_time =
+                query.span.contains(planned_at) || query.looks_back && planned_at < query.span.from;
+            workflow == query.workflow && !matches!(mode, Mode::Dry | Mode::Test) && is_in_time
+        };
+        let past = |run: &StoredRun| {
+            let RunRecord { id, planned_at, state, mode, reason, .. } = run.record.clone();
+            let task = query.task.as_ref().and_then(|name| run.version.definition.index_of(name));
+            let progress = task.map(|task| &run.tasks[task as usize].progress);
+            let task = progress.map(|progress| (progress.state, progress.steering.preset));
+            PastRun { id, planned_at, state, mode, reason, task }
+        };
+        let mut runs: Vec<_> = self.runs.values().filter(is_wanted).map(past).collect();
+        runs.sort_by_key(|run| (run.planned_at, run.id));
+        runs
+    }
+
+    pub fn task(&self, run: RunId, name: &str) -> &TaskRecord {
+        let run = &self.runs[&run];
+        &run.tasks[run.version.definition.index_of(name).unwrap() as usize]
+    }
+
+    fn task_mut(&mut self, run: RunId, name: &Name) -> &mut TaskRecord {
+        let run = self.runs.get_mut(&run).unwrap();
+        match run.version.definition.index_of(name) {
+            Some(task) => &mut run.tasks[task as usize],
+            None => run.retired.entry(name.clone()).or_default(),
+        }
+    }
+}
+
+fn set_or_delete<K: Ord + Clone, V: Clone>(kept: &mut BTreeMap<K, V>, changes: &BTreeMap<K, Option<V>>) {
+    for (key, value) in changes {
+        match value {
+            Some(value) => kept.insert(key.clone(), value.clone()),
+            None => kept.remove(key),
+        };
+    }
+}
