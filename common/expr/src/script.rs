@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::RenderError;
+use crate::template::as_written;
 
 /// Stands for a value. Neither bash nor Python allows this byte in a script.
 pub(crate) const HOLE: u8 = 0;
@@ -73,7 +74,7 @@ impl Hole<'_> {
 
     /// Puts the reference back. This is for comments, where even a harmless value can be a directive.
     pub fn restore(&self) -> Edit {
-        self.fill(0, format!("${{{}}}", self.name))
+        self.fill(0, as_written(self.name))
     }
 }
 

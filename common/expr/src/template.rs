@@ -1,6 +1,6 @@
 //! The template syntax, which is the same in every language.
 
-use crate::{Lookup, RenderError};
+use crate::{Lookup, RenderError, el, macros};
 
 pub(crate) enum Piece<'a> {
     Text(&'a str),
@@ -10,6 +10,16 @@ pub(crate) enum Piece<'a> {
         raw: bool,
         written: &'a str,
     },
+    Computed(Computed<'a>),
+}
+
+/// A macro or an expression.
+#[derive(Clone, Copy)]
+pub(crate) struct Computed<'a> {
+    pub at: usize,
+    pub written: &'a str,
+    /// If not, it takes up the rest of the template.
+    pub is_closed: bool,
 }
 
 pub(crate) enum Resolved<'a> {
@@ -59,6 +69,10 @@ pub(crate) fn resolve<'a, 'v: 'a>(
                 Some(value) if raw => Resolved::Source(value),
                 Some(value) => Resolved::Value { name, value },
             },
+            Piece::Computed(Computed { written, .. }) => match values(written) {
+                None => Resolved::Source(written),
+                Some(value) => Resolved::Value { name: written, value },
+            },
         };
         room = room.checked_sub(resolved.text().len()).ok_or(RenderError::TooLong { max_bytes })?;
         Ok(resolved)
@@ -70,6 +84,9 @@ pub(crate) fn pieces(template: &str) -> impl Iterator<Item = Piece<'_>> {
     let mut start = 0;
     std::iter::from_fn(move || {
         for bracket in brackets.by_ref() {
+            if bracket < start {
+                continue;
+            }
             let (piece, end) = match opening(template, bracket) {
                 None => continue,
                 Some(Opening::Escape) => (None, bracket),
@@ -103,19 +120,36 @@ fn opening(template: &str, bracket: usize) -> Option<Opening<'_>> {
     if is_doubled(&template[..bracket], char::from(opener.as_bytes()[0])) {
         return Some(Opening::Escape);
     }
-    match opener {
-        "${" | "!{" => {
-            let rest = &template[bracket + 1..];
-            let (name, after) = rest.split_at(rest.find(|character| !is_name_part(character))?);
-            if !after.starts_with('}') || !is_name(name) {
-                return None;
-            }
-            let end = bracket + name.len() + 2;
-            let written = &template[bracket - 1..end];
-            Some(Opening::Piece(Piece::Reference { name, raw: opener == "!{", written }, end))
+    let at = bracket - 1;
+    let (before, rest) = template.split_at(at);
+    let (written, is_closed) = match opener {
+        "$[" => (macros::written_at(rest)?, true),
+        "#{" if rest.starts_with("#{setValue(") => return None,
+        "#{" if ends_in_shell_parameter(before.strip_suffix('#').unwrap_or(before)) => return None,
+        "#{" => el::written_at(rest).map_or((rest, false), |written| (written, true)),
+        _ => {
+            let name = name_in_braces(&rest[2..])?;
+            let written = &rest[..name.len() + 3];
+            let reference = Piece::Reference { name, raw: opener == "!{", written };
+            return Some(Opening::Piece(reference, at + written.len()));
         }
-        _ => None,
-    }
+    };
+    Some(Opening::Piece(Piece::Computed(Computed { at, written, is_closed }), at + written.len()))
+}
+
+/// The name, if `text` starts with a `${name}`.
+pub(crate) fn parameter_at(text: &str) -> Option<&str> {
+    name_in_braces(text.strip_prefix("${")?)
+}
+
+fn name_in_braces(after_brace: &str) -> Option<&str> {
+    let (name, after) = after_brace.split_at(after_brace.find(|character| !is_name_part(character))?);
+    (after.starts_with('}') && is_name(name)).then_some(name)
+}
+
+/// How a template asks for the value that a [`Lookup`] knows by this key, on one line.
+pub(crate) fn as_written(key: &str) -> String {
+    if is_name(key) { format!("${{{key}}}") } else { key.replace(['\n', '\r'], " ") }
 }
 
 /// Whether the sigil that ends `text` is the second of a pair. Sigils pair up from the left, as bash reads
