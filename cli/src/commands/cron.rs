@@ -1,5 +1,5 @@
 use clap::{Args, value_parser};
-use iruka_model::schedule::{Schedule, Timetable};
+use iruka_model::schedule::Timetable;
 use iruka_model::workspace::Page;
 use iruka_model::{Time, validate};
 use jiff::Timestamp;
@@ -32,8 +32,7 @@ pub struct Cron {
 
 impl Cron {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
-        let schedule = Schedule { cron: Some(self.expression), ..Schedule::default() };
-        let timetable = Timetable::new(&schedule, &self.zone, None).map_err(|(_, why)| usage!("{why}"))?;
+        let timetable = Timetable::preview(&self.expression, &self.zone).map_err(|why| usage!("{why}"))?;
         let after = match &self.after {
             Some(after) => Time::parse_in(after, &self.zone).map_err(|why| usage!("--after: {why}"))?,
             None => Timestamp::now().into(),

@@ -36,7 +36,6 @@ struct Reading {
     parent: RunId,
     caller: Name,
     selection: Selection,
-    is_live: bool,
     events: mpsc::Sender<anyhow::Result<Event>>,
 }
 
@@ -46,16 +45,15 @@ impl CallReader {
         parent: RunId,
         task: &Arc<TaskView>,
         selection: &Selection,
-        is_live: bool,
+        follow: bool,
     ) -> Self {
         let (sender, events) = mpsc::channel(1);
-        let (last_view, finished) = watch::channel(None);
+        let (last_view, finished) = watch::channel((!follow).then(|| task.clone()));
         let reading = Reading {
             client: client.clone(),
             parent,
             caller: task.name.clone(),
             selection: Selection { task: None, ..selection.clone() },
-            is_live,
             events: sender,
         };
         let runs = task.runs.clone();
@@ -67,7 +65,7 @@ impl CallReader {
         Self { task: task.name.clone(), events, last_view, _reading: AbortOnDropHandle::new(reading) }
     }
 
-    /// It looks out for more runs until it is told this, and has then read all that `task` names.
+    /// A reader that follows looks out for more runs until it is told this, and then reads those that are left.
     pub fn finish(&self, task: &Arc<TaskView>) {
         self.last_view.send_replace(Some(task.clone()));
     }
@@ -83,26 +81,26 @@ impl Reading {
         mut runs: Vec<RunId>,
         mut finished: watch::Receiver<Option<Arc<TaskView>>>,
     ) -> anyhow::Result<()> {
-        let (mut seen, mut may_be_retried, mut is_last_round) = (HashSet::new(), Vec::new(), false);
+        let (mut seen, mut may_be_retried) = (HashSet::new(), Vec::new());
         loop {
+            let last_view = finished.borrow().clone();
+            // Once the task has ended, a run that someone has retried by itself must not hold the reader up.
+            let follow = last_view.is_none();
+            runs = last_view.map_or(runs, |task| task.runs.clone());
             runs.truncate(self.selection.runs_of_a_task.unwrap_or(usize::MAX));
             runs.retain(|run| seen.insert(*run));
-            let mut feeds = stream::iter(runs).map(|run| self.read_run(run)).buffer_unordered(CONCURRENT);
+            let mut feeds =
+                stream::iter(runs).map(|run| self.read_run(run, follow)).buffer_unordered(CONCURRENT);
             while let Some(feed) = feeds.try_next().await? {
-                if !is_last_round && self.is_live && feed.board().run().state != RunState::Succeeded {
+                if follow && feed.board().run().state != RunState::Succeeded {
                     may_be_retried.push(feed);
                 }
             }
-            if is_last_round {
+            if !follow {
                 break;
             }
-            tokio::time::timeout(ASK_EVERY, finished.wait_for(Option::is_some)).await.ok();
-            let last_view = finished.borrow().clone();
-            is_last_round = last_view.is_some();
-            runs = match last_view {
-                Some(task) => task.runs.clone(),
-                None => self.runs_by_now().await?,
-            };
+            let has_ended = tokio::time::timeout(ASK_EVERY, finished.wait_for(Option::is_some)).await.is_ok();
+            runs = if has_ended { Vec::new() } else { self.runs_by_now().await? };
         }
         for mut feed in may_be_retried {
             feed.take_in(self.client.run(feed.board().run().id).await?);
@@ -119,9 +117,9 @@ impl Reading {
         Ok(tasks.into_iter().find(|task| task.name == self.caller).map(|task| task.runs).unwrap_or_default())
     }
 
-    async fn read_run(&self, run: RunId) -> anyhow::Result<Feed> {
+    async fn read_run(&self, run: RunId, follow: bool) -> anyhow::Result<Feed> {
         let selection = self.selection.clone();
-        let mut feed = match self.is_live {
+        let mut feed = match follow {
             true => Feed::live(&self.client, run, selection).await?,
             false => Feed::so_far(&self.client, self.client.run(run).await?, selection),
         };

@@ -70,7 +70,6 @@ pub struct Feed {
     prepared: usize,
     followed: VecDeque<LogReader>,
     followed_calls: VecDeque<CallReader>,
-    is_live: bool,
     ticks: Interval,
 }
 
@@ -81,14 +80,14 @@ impl Feed {
         let Some(Watched::Update(first)) = updates.try_next().await? else {
             unreachable!("a watch begins with an update or an error")
         };
-        let mut feed = Self::new(client, first, selection, true);
+        let mut feed = Self::new(client, first, selection);
         feed.updates = (!feed.board.is_complete()).then_some(updates);
         Ok(feed)
     }
 
     /// What `run` says has happened, with the logs of running attempts as far as they have come.
     pub fn so_far(client: &Client, run: RunView, selection: Selection) -> Self {
-        let mut feed = Self::new(client, run, selection, false);
+        let mut feed = Self::new(client, run, selection);
         let running =
             feed.board.running_attempts().map(|(task, number)| News::AttemptEnded(task.clone(), number));
         let calling = feed.board.running().filter(|task| !task.runs.is_empty()).cloned().map(News::TaskEnded);
@@ -96,7 +95,7 @@ impl Feed {
         feed
     }
 
-    fn new(client: &Client, run: RunView, selection: Selection, is_live: bool) -> Self {
+    fn new(client: &Client, run: RunView, selection: Selection) -> Self {
         let (board, news) = Board::new(run, selection);
         let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -109,7 +108,6 @@ impl Feed {
             prepared: 0,
             followed: VecDeque::new(),
             followed_calls: VecDeque::new(),
-            is_live,
             ticks,
         };
         feed.enqueue(news);
@@ -229,9 +227,7 @@ impl Feed {
         if let Some(Queued { news: News::TaskEnded(task), calls: None, .. }) = self.queue.front()
             && !task.runs.is_empty()
         {
-            let calls = self.read_calls(task);
-            calls.finish(task);
-            self.queue[0].calls = Some(calls);
+            self.queue[0].calls = Some(self.read_calls(task, false));
         }
         if let Some(Queued { calls: Some(calls), .. }) = self.queue.front_mut()
             && let Some(event) = std::task::ready!(calls.poll(context))
@@ -269,12 +265,12 @@ impl Feed {
             !task.runs.is_empty() && self.followed_calls.iter().all(|calls| calls.task != task.name)
         });
         let room = CALLS_FOLLOWED - self.followed_calls.len();
-        let readers: Vec<_> = unfollowed.take(room).map(|task| self.read_calls(task)).collect();
+        let readers: Vec<_> = unfollowed.take(room).map(|task| self.read_calls(task, true)).collect();
         self.followed_calls.extend(readers);
     }
 
-    fn read_calls(&self, task: &Arc<TaskView>) -> CallReader {
-        CallReader::start(&self.client, self.board.run().id, task, self.board.selection(), self.is_live)
+    fn read_calls(&self, task: &Arc<TaskView>, follow: bool) -> CallReader {
+        CallReader::start(&self.client, self.board.run().id, task, self.board.selection(), follow)
     }
 
     fn followed_place(&self, task: &Name, attempt: u32) -> Option<usize> {
