@@ -148,7 +148,12 @@ impl<'a> Macro<'a> {
         let (pattern, function, offset, count) = match call(inner) {
             Some((name, rest)) => {
                 let (function, pattern, count) = parse_call(name, rest)?;
-                (pattern, Some(function), "", count.map(str::to_owned))
+                (
+                    pattern,
+                    Some(function),
+                    "",
+                    count.map(|count| count.trim_start_matches([' ', '+']).to_owned()),
+                )
             }
             None => {
                 let (pattern, offset) = split_offset(inner);

@@ -1,6 +1,6 @@
 //! A made-up run, for trying a template without a server.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use jiff::civil::{Date, Weekday};
@@ -35,6 +35,7 @@ pub struct Sample {
     items: Vec<Value>,
     #[serde(rename = "Loop.offset")]
     index: usize,
+    calendars: BTreeMap<String, Calendar>,
 }
 
 fn home_zone() -> Option<String> {
@@ -46,6 +47,14 @@ fn home_zone() -> Option<String> {
 struct Task {
     status: Option<String>,
     output: Option<String>,
+}
+
+/// The exceptions to Monday to Friday.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Calendar {
+    holidays: BTreeSet<Date>,
+    workdays: BTreeSet<Date>,
 }
 
 struct SampleRun {
@@ -138,9 +147,13 @@ impl Context for SampleRun {
     }
 
     fn is_workday(&self, calendar: Option<&str>, date: Date) -> Result<bool, String> {
-        match calendar {
-            Some(name) => Err(format!("the calendar `{name}` is known only to a server")),
-            None => Ok(!matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday)),
-        }
+        let is_weekday = !matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday);
+        let Some(name) = calendar else { return Ok(is_weekday) };
+        let calendar = self
+            .sample
+            .calendars
+            .get(name)
+            .ok_or_else(|| format!("there is no calendar `{name}` in `calendars`"))?;
+        Ok(calendar.workdays.contains(&date) || is_weekday && !calendar.holidays.contains(&date))
     }
 }

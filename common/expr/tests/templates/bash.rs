@@ -1,7 +1,9 @@
 use iruka_expr::{RenderError, render_bash};
 use proptest::prelude::*;
 
-use crate::support::{Case, assert_refused, check_jumbles, check_outputs, hostile_values, sample, with_x};
+use crate::support::{
+    Case, assert_refused, check_jumbles, check_outputs, computed_cases, hostile_values, sample, with_x,
+};
 
 /// `p` prints each of its arguments in angle brackets, and `c` its input.
 const DRIVER: &str = r#"
@@ -228,4 +230,10 @@ fn survives_any_script() {
         "]", "<<", "<<-", "<<'A'\n", "\nA\n", "A", "<", ">", "&", "|", ";", ";;", "#", "=", "a=(", ":", "-", "é", "[[ ",
         " ]]", " =~ ", " -eq ", "case a in ", "esac", "declare ", "unset ", "for a in ", "@", "<<${x}\n${x}\n",
     ]);
+}
+
+#[test]
+fn a_computed_value_arrives_whole_in_every_place() {
+    let values = hostile_values(20);
+    check_outputs("bash", DRIVER, &computed_cases(render_bash, PLACES, &values));
 }

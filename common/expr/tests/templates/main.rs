@@ -1,4 +1,7 @@
 mod bash;
+mod checks;
+mod expressions;
+mod macros;
 mod python;
 mod support;
 mod text;

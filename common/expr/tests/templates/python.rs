@@ -1,6 +1,8 @@
 use iruka_expr::{RenderError, render_python};
 
-use crate::support::{Case, assert_refused, check_jumbles, check_outputs, hostile_values, with_x};
+use crate::support::{
+    Case, assert_refused, check_jumbles, check_outputs, computed_cases, hostile_values, with_x,
+};
 
 /// `p` prints each of its arguments in angle brackets.
 const DRIVER: &str = r#"
@@ -100,4 +102,11 @@ fn survives_any_script() {
         "${x}", "${x}", " ", "\n", "\r", "'", "\"", "'''", "\"\"\"", "f'", "f\"", "rb'", "r", "\\", "\\N", "\\N{", "\\0", "{",
         "}", "(", ")", ":", "#", "é", ".",
     ]);
+}
+
+#[test]
+fn a_computed_value_arrives_whole_in_every_place() {
+    let mut values = hostile_values(20);
+    values.retain(|value| value.parse::<f64>().is_err());
+    check_outputs("python3", DRIVER, &computed_cases(render_python, PLACES, &values));
 }

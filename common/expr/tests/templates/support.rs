@@ -1,10 +1,11 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use iruka_expr::{Lookup, RenderError};
+use iruka_expr::{Context, Lookup, RenderError, Sample, evaluate_parts, render};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
 
 pub type Render = fn(&str, Lookup<'_>, usize) -> Result<String, RenderError>;
 
@@ -13,6 +14,57 @@ pub fn with_x(render: Render, template: &str, x: &str) -> Result<String, RenderE
     let values = [("x", x), ("other", "scanned again")];
     let lookup = |name: &str| values.iter().find(|(known, _)| *known == name).map(|(_, value)| *value);
     render(template, &lookup, 1 << 24)
+}
+
+/// Unless it says otherwise, now is Friday 2024-03-15 10:30:00 UTC.
+pub fn context(sample: Value) -> impl Context {
+    let sample: Sample = serde_json::from_value(sample).unwrap();
+    sample.context("2024-03-15T10:30:00Z".parse().unwrap()).unwrap()
+}
+
+#[track_caller]
+pub fn assert_renders(context: &dyn Context, rows: &[(&str, &str)]) {
+    for (template, expected) in rows {
+        assert_eq!(render(template, context, 1 << 20).as_deref(), Ok(*expected), "{template}");
+    }
+}
+
+/// Each template fails with a message that holds the text beside it.
+#[track_caller]
+pub fn assert_fails(context: &dyn Context, rows: &[(&str, &str)]) {
+    for (template, expected) in rows {
+        let message = render(template, context, 1 << 20).expect_err(template).to_string();
+        assert!(message.contains(expected), "{template}: {message}");
+    }
+}
+
+/// Renders as a master and a worker do between them, with the value as `x` and as the event's data.
+pub fn with_computed(render: Render, template: &str, value: &str) -> String {
+    let context = context(json!({"Job.eventData": value, "params": {"x": value, "other": "scanned again"}}));
+    let parts = evaluate_parts(template, &context, 1 << 24).unwrap();
+    let part = |key: &str| parts.iter().find(|(written, _)| written == key).map(|(_, value)| value.as_str());
+    render(template, &|key| part(key).or_else(|| context.value(key)), 1 << 24)
+        .unwrap_or_else(|error| panic!("{template}: {error}"))
+}
+
+/// Every place, with expressions and macros that give a hostile value instead of its `${x}`.
+pub fn computed_cases(render: Render, places: &[(&str, &str)], values: &[String]) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (index, value) in values.iter().enumerate() {
+        let mut forms = vec!["#{Job.eventData}".to_owned(), r#"#{'${x}' + ""}"#.to_owned()];
+        if !value.contains(['$', '[', ']', '\n', '\'', ',']) && !value.is_empty() {
+            forms.push(format!("$[this_day('{value}')]"));
+        }
+        for (turn, (template, expected)) in places.iter().enumerate() {
+            let form = &forms[(index + turn) % forms.len()];
+            // After another sigil, a form would be an escape or an operator of bash.
+            if !["#${x}", "$${x}"].iter().any(|doubled| template.contains(doubled)) {
+                let script = with_computed(render, &template.replace("${x}", form), value);
+                cases.push(Case { script, expected: expected.replace('§', value) });
+            }
+        }
+    }
+    cases
 }
 
 #[track_caller]

@@ -106,7 +106,7 @@ pub(super) fn misnamed(dotted: &str, is_called: bool) -> Option<String> {
     let names = || OBJECTS.iter().map(|object| object.name);
     let member = rest.split('.').next().unwrap_or(rest);
     // `job.name` may well be an output of a task named `job`.
-    let could_be_output = !is_called && !dotted.contains(char::is_uppercase);
+    let could_be_output = (!is_called || member != rest) && !dotted.contains(char::is_uppercase);
     let has_member =
         nearest(head, names()).and_then(named).is_some_and(|object| object.member(member).is_ok());
     (head.ends_with("Util") || has_member && !could_be_output).then(|| {
