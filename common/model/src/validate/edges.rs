@@ -55,7 +55,8 @@ impl Review<'_> {
                 if has_else && edge.condition().is_none() && edge.on() != On::Failure {
                     self.refuse(&place.key("if"), "`else` needs an `if`, or `on: failure`, beside it".into());
                 }
-                let Some(from) = self.find_task(name, "is after", edge.task(), &place) else { continue };
+                let named = if edge.guard().is_some() { &place.key("task") } else { &place };
+                let Some(from) = self.find_task(name, "is after", edge.task(), named) else { continue };
                 match last_use[from as usize].filter(|&(user, _)| user == to) {
                     Some((_, first)) if first.means(edge) => {}
                     Some(_) => self.refuse(

@@ -104,7 +104,11 @@ impl Walk<'_, '_> {
     fn condition(&mut self, condition: &str, place: &Place) {
         let text = condition.trim();
         let inside = |opening| text.strip_prefix(opening)?.strip_suffix('}');
-        let can_hold = text.starts_with("#{") && (text.ends_with('}') || !text.contains('}'))
+        let ends_early = || {
+            let first = text.split_inclusive('}').next().filter(|first| first.len() < text.len());
+            first.is_some_and(|first| iruka_expr::check(first).iter().all(|finding| finding.is_warning))
+        };
+        let can_hold = text.starts_with("#{") && (text.len() > limits::TEXT_BYTES || !ends_early())
             || inside("${").or_else(|| inside("!{")).is_some_and(iruka_expr::is_name)
             || ["true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word));
         if can_hold {

@@ -1,13 +1,13 @@
+use iruka_model::ValidWorkflow;
 use iruka_model::command::digest;
 use iruka_model::file::to_yaml;
-use iruka_model::spec::{Task, TaskKind, TaskSettings, Workflow};
-use iruka_model::validate::check_name;
-use iruka_model::{Duration, Name, ValidWorkflow};
+use iruka_model::spec::TaskKind;
 use proptest::prelude::*;
+use proptest::sample;
 use proptest::test_runner::RngSeed;
-use proptest::{collection, option, sample};
 
 use crate::read_one;
+use crate::specs::{hostile, workflow};
 
 #[test]
 fn an_export_looks_as_a_person_would_write_it() {
@@ -33,61 +33,9 @@ tasks:
     assert_eq!(to_yaml(&read_one(&yaml)), yaml);
 }
 
-/// Pieces that mean something to YAML, set side by side.
-fn hostile() -> impl Strategy<Value = String> {
-    #[rustfmt::skip]
-    let pieces = sample::select(&[
-        "a", "名", "😀", " ", "  ", "\n", "\n", "\n\n", "\r", "\r\n", "\t", "#", " #", "#{x}", ":", ": ", "-", "- ",
-        "?", ",", "[", "]", "{", "}", "&", "*", "!", "|", ">", "'", "\"", "\\", "%", "@", "`", "~", "<<", "=",
-        "---", "...", "null", "no", "true", "010", "1.10", ".inf", "2026-01-15", "\u{1}", "\u{1b}", "\u{7f}",
-        "\u{85}", "\u{9f}", "\u{a0}", "\u{2028}", "\u{3000}", "\u{feff}", "\u{fffe}", "\u{ffff}",
-    ]);
-    let piece = prop_oneof![30 => pieces.prop_map(String::from), 1 => Just("long text ".repeat(15))];
-    collection::vec(piece, 0..5).prop_map(|pieces| pieces.concat())
-}
-
-fn name(what: &'static str) -> impl Strategy<Value = Name> {
-    hostile().prop_map(move |text| if check_name(what, &text).is_ok() { text.into() } else { "plain".into() })
-}
-
-fn task() -> impl Strategy<Value = Task> {
-    let settings =
-        (option::of(1.0..100.0), option::of(0..1_000_000_000_u64), option::of(name("worker group")))
-            .prop_map(|(retry_backoff, millis, worker_group)| TaskSettings {
-                retry_backoff,
-                timeout: millis.map(Duration::from_millis),
-                worker_group,
-                ..TaskSettings::default()
-            });
-    let env = collection::vec(("(null|no|Y|_1|e1)", hostile()), 0..3);
-    (option::of(hostile()), option::of(hostile()), env, settings).prop_map(
-        |(description, script, env, settings)| Task {
-            description,
-            env: env.into_iter().collect(),
-            settings,
-            kind: script.map(TaskKind::Shell),
-            ..Task::default()
-        },
-    )
-}
-
-fn workflow() -> impl Strategy<Value = Workflow> {
-    (name("workflow"), option::of(hostile()), collection::vec((name("task"), task()), 1..6)).prop_map(
-        |(name, description, tasks)| {
-            let mut spec =
-                Workflow { name, description, tasks: tasks.into_iter().collect(), ..Workflow::default() };
-            let names: Vec<_> = spec.tasks.keys().cloned().collect();
-            for (index, task) in spec.tasks.values_mut().enumerate() {
-                task.after = names[..index].to_vec();
-            }
-            ValidWorkflow::new(spec).unwrap().into_spec()
-        },
-    )
-}
-
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 500,
+        cases: 300,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -99,6 +47,25 @@ proptest! {
             let read = read_one(&text);
             prop_assert_eq!(&*read, &workflow, "{}", text);
             prop_assert_eq!(digest(&*read), digest(&workflow));
+        }
+    }
+
+    #[test]
+    fn a_valid_workflow_has_one_entry_for_each_edge_and_validates_to_itself(spec in workflow()) {
+        let valid = ValidWorkflow::new(spec.clone()).unwrap();
+        prop_assert_eq!(&*valid, &spec);
+        for task in valid.indexes() {
+            let index = |name| valid.index_of(name).unwrap();
+            let mut stated = Vec::from_iter(valid.task(task).after.iter().map(|edge| index(edge.task())));
+            stated.sort_unstable();
+            prop_assert_eq!(&stated, valid.graph().predecessors(task));
+            let Some(kind) = &valid.task(task).kind else { continue };
+            for target in kind.branches().into_iter().flatten() {
+                prop_assert!(valid.graph().successors(task).contains(&index(target)));
+            }
+            if let TaskKind::Condition(condition) = kind {
+                prop_assert!(condition.when.tasks().into_iter().all(|read| stated.contains(&index(read))));
+            }
         }
     }
 

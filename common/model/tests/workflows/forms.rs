@@ -93,7 +93,8 @@ fn json_is_exact() {
          \"tasks\":{{\"{name}\"\n:{{}},\"<<\":{{\"after\":[]}}}}}}"
     );
     let workflow = read_one(&text);
-    assert_eq!(Vec::from_iter(workflow.params.values()), ["1.10", "", "\u{7f}\u{80}\u{2028}/ #{x}"]);
+    let values = Vec::from_iter(workflow.params.values().map(|param| param.template()));
+    assert_eq!(values, ["1.10", "", "\u{7f}\u{80}\u{2028}/ #{x}"]);
     assert_eq!(Vec::from_iter(workflow.tasks.keys().map(|name| &**name)), [&"😀".repeat(200), "<<"]);
 }
 

@@ -1,12 +1,17 @@
 //! Workflow files in; workflows or diagnostics out.
 
+mod branches;
 mod export;
 mod folders;
 mod forms;
 mod limits;
+mod links;
 mod mistakes;
 mod rules;
 mod schema;
+mod settings;
+mod specs;
+mod templates;
 
 use iruka_model::file::{self, Source};
 
@@ -35,7 +40,17 @@ fn outcome(files: &[(&str, &[u8])], workspace: Option<&str>) -> Vec<String> {
 }
 
 #[track_caller]
+fn warnings(text: &str) -> Vec<String> {
+    document(text).warnings.iter().map(ToString::to_string).collect()
+}
+
+#[track_caller]
 fn read_one(text: &str) -> iruka_model::ValidWorkflow {
+    document(text).workflow
+}
+
+#[track_caller]
+fn document(text: &str) -> file::Document {
     let read = file::read(&[Source { path: "f", bytes: text.as_bytes() }], None);
-    read.unwrap_or_else(|diagnostics| panic!("{diagnostics:?} in {text:.2000}")).remove(0).workflow
+    read.unwrap_or_else(|diagnostics| panic!("{diagnostics:?} in {text:.2000}")).remove(0)
 }

@@ -14,7 +14,7 @@ tasks:
     script: ./extract
     timeout: 30
   load:
-    after: [{a: b}, extrct]
+    after: [[a, b], extrct]
     retires: 3
     retries: -1
     on_failure: stop-run
@@ -31,7 +31,7 @@ tasks:
          f:6:5: unknown key `depends_on`; did you mean `after`?
          f:7:5: unknown key `script`; did you mean `shell`?
          f:8:14: `30` needs a unit, such as `30s` or `30m`
-         f:10:13: `after` must be text, not a map; put it in quotes, or write several lines as a `|` block
+         f:10:13: `after` must be text or a map, not a list
          f:10:21: task `load` is after `extrct`, which does not exist; did you mean `extract`?
          f:11:5: unknown key `retires`; did you mean `retries`?
          f:12:14: `retries` must be a whole number from 0 to 10000, not `-1`
@@ -83,6 +83,11 @@ fn what_yaml_would_drop_is_refused() {
         ("\n    echo: | #{Job.name}\n      text", "4:13"),
         ("\n    echo: day\n      #{Job.name}\n", "5:7"),
         (" {echo: day #{Job.name}}\n", "3:17"),
+        ("\n    after:\n      - task: b\n        if: #{rows > 0}\n  b:", "6:13"),
+        ("\n    after:\n      - {task: b, if: #{rows > 0}}\n    echo: hi\n  b:", "5:23"),
+        ("\n    after: [{task: b, if: #{rows > 0}}]\n  b:\n", "4:27"),
+        ("\n    switch:\n      cases:\n        - if: #{rows > 0}\n          then: b\n  b:", "6:15"),
+        ("\n    foreach:\n      items: #{days}\n      workflow: x", "5:14"),
     ] {
         check(&format!("name: w\ntasks:\n  a:{task}"), &format!("f:{place}: {expression}"));
     }

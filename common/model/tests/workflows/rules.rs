@@ -68,7 +68,7 @@ tasks:
 #[test]
 fn zones() {
     let file = |zone| format!("name: w\ntimezone: {zone}\ntasks: {{a}}");
-    assert_eq!(read_one(&file("Europe/Berlin")).zone().iana_name(), Some("Europe/Berlin"));
+    assert_eq!(read_one(&file("Europe/Berlin")).zone().unwrap().iana_name(), Some("Europe/Berlin"));
     check(&file("shanghai"), "f:2:1: no time zone is named `shanghai`; did you mean `Asia/Shanghai`?");
     check(&file("CST"), "f:2:1: no time zone is named `CST`; use an IANA name such as `Asia/Shanghai`");
 }

@@ -16,8 +16,16 @@ fn editors_accept_the_loose_forms() {
     let schema = json_schema();
     let task = &schema["$defs"]["Task"];
     assert_eq!(task["type"], json!(["object", "null"]));
-    assert_eq!(task["properties"]["after"]["anyOf"][1]["type"], json!(["string", "number", "boolean"]));
-    let value = &schema["properties"]["params"]["additionalProperties"];
+    assert_eq!(task["properties"]["after"]["anyOf"][1]["$ref"], "#/$defs/Edge");
+    for (text_or_map, map) in [("Edge", "GuardedEdge"), ("Param", "Declaration"), ("Call", "CallWithParams")]
+    {
+        let forms = &schema["$defs"][text_or_map]["anyOf"];
+        assert_eq!(forms[0]["type"], json!(["string", "number", "boolean"]));
+        assert_eq!(forms[1]["$ref"], format!("#/$defs/{map}"));
+        assert_eq!(schema["$defs"][map]["additionalProperties"], false);
+    }
+    assert_eq!(schema["properties"]["params"]["additionalProperties"]["anyOf"][1]["type"], "null");
+    let value = &task["properties"]["params"]["additionalProperties"];
     assert_eq!(value["type"], json!(["string", "number", "boolean", "null"]));
 }
 
@@ -28,6 +36,12 @@ fn the_manual_has_every_key() {
     for keys in [&schema["properties"], &schema["$defs"]["Task"]["properties"]] {
         for key in keys.as_object().unwrap().keys() {
             assert!(manual.contains(&format!("| `{key}` |")), "docs/workflows.md has no row for `{key}`");
+        }
+    }
+    let manual = [manual, include_str!("../../../../docs/branches.md")].concat();
+    for map in ["Declaration", "GuardedEdge", "Switch", "Condition", "Check", "CallWithParams", "Foreach"] {
+        for key in schema["$defs"][map]["properties"].as_object().unwrap().keys() {
+            assert!(manual.contains(&format!("| `{key}` |")), "the manual has no row for `{key}` of {map}");
         }
     }
 }
