@@ -25,8 +25,11 @@ fn has_passed(run: &StoredRun, task: TaskIndex) -> bool {
         }
         _ => false,
     };
-    let is_handled = workflow.policy(task).on_failure == OnFailure::Ignore
-        || workflow.graph().successors(task).iter().any(reads_it);
+    let is_handled = match workflow.policy(task).on_failure {
+        OnFailure::Ignore => true,
+        OnFailure::StopRun => false,
+        _ => workflow.graph().successors(task).iter().any(reads_it),
+    };
     match state {
         TaskState::Failed => is_handled,
         // Whether that fails the run is up to the task that failed.
@@ -185,7 +188,8 @@ pub fn hold_at_the_end(disk: &Disk, workers: &[Worker], client: &Client, may_los
         assert!(run.record.state.is_final(), "run {} never ended", run.record.id);
         assert_eq!(
             run.record.state == RunState::Succeeded,
-            workflow.indexes().all(|task| has_passed(run, task))
+            workflow.indexes().all(|task| has_passed(run, task)),
+            "{run:?}"
         );
         // A parent pauses, stops and retries its children.
         let was_controlled =
