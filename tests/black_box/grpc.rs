@@ -38,7 +38,7 @@ impl Interceptor for Authorization {
     }
 }
 
-type Connection = InterceptedService<Channel, Authorization>;
+pub type Connection = InterceptedService<Channel, Authorization>;
 
 async fn connect(api: &Api, authorization: Option<String>) -> Connection {
     let channel = Channel::from_shared(api.url.clone()).unwrap().connect().await.unwrap();

@@ -5,7 +5,7 @@ use iruka_proto::v1::{self, Change, Decision, Join, Mode, RunRequest, RunState, 
 use iruka_tests::{Server, assert_contains};
 use tonic::{Code, Status};
 
-use crate::grpc::{connect_as_admin, drive};
+use crate::grpc::{Connection, connect_as_admin, drive};
 use crate::saying;
 
 fn workspace() -> String {
@@ -18,6 +18,17 @@ fn named(name: &str) -> v1::NamedRequest {
 
 fn code<T>(answer: Result<T, Status>) -> Code {
     answer.map_or_else(|status| status.code(), |_| Code::Ok)
+}
+
+/// The sub-workflow that the run waits for, once there is one.
+async fn active_child(client: &mut IrukaClient<Connection>, id: i64) -> Result<i64, Status> {
+    let mut updates = client.watch_run(RunRequest { id }).await?.into_inner();
+    loop {
+        let tasks = updates.message().await?.expect("a run that has not ended").tasks;
+        if let Some(child) = tasks.iter().find_map(|task| task.cause) {
+            return Ok(child);
+        }
+    }
 }
 
 #[test]
@@ -132,13 +143,7 @@ fn a_run_is_started_in_part_decided_explained_and_retried() {
         }
         let part = v1::StartRunRequest { from: vec!["call".into()], to: vec!["call".into()], ..plain };
         let id = client.start_run(part).await?.get_ref().id;
-        let mut updates = client.watch_run(RunRequest { id }).await?.into_inner();
-        let inner = loop {
-            let tasks = updates.message().await?.unwrap().tasks;
-            if let Some(&inner) = tasks.iter().flat_map(|task| &task.runs).next() {
-                break inner;
-            }
-        };
+        let inner = active_child(&mut client, id).await?;
 
         let decide = |decision: Decision| v1::DecideTaskRequest {
             run: inner,
@@ -165,6 +170,7 @@ fn a_run_is_started_in_part_decided_explained_and_retried() {
         assert_eq!(code(client.retry_run(unknown).await), Code::NotFound);
         let params = [("table".into(), "orders".into())].into();
         client.retry_run(v1::RetryRunRequest { id, params, ..Default::default() }).await?;
+        assert_eq!(active_child(&mut client, id).await?, inner);
         let again = client.get_run(v1::GetRunRequest { id: inner, wait: None }).await?.into_inner();
         assert_eq!(again.tasks[0].reason(), "waiting for approval: Load orders?");
         Ok(())

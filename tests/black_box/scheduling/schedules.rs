@@ -73,8 +73,9 @@ impl MissedTicks {
     /// Returns when the newest tick is too old to count as merely late.
     pub fn let_pass() -> Self {
         let down = Timestamp::now();
-        await_clock(next_at_millisecond(550, down + SECOND * 3));
-        Self { down, coming_back: Timestamp::now() }
+        let coming_back = next_at_millisecond(550, down + SECOND * 3);
+        await_clock(coming_back);
+        Self { down, coming_back }
     }
 
     #[track_caller]
