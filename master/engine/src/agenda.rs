@@ -87,7 +87,11 @@ impl Engine {
         run.stirred = false;
         let (state, tasks) = (run.record.state, mem::take(&mut run.news));
         let has_moved = run.announced.replace(state) != Some(state);
+        let may_give_way = (run.busy == 0 && !run.awaited.is_empty()).then_some(run.record.workflow);
         self.tell_dependents(id, has_moved, &tasks);
+        if let Some(workflow) = may_give_way {
+            self.release_lane(workflow);
+        }
         if has_moved {
             self.tell_parent(id);
             if state.is_final() {

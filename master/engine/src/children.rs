@@ -170,7 +170,13 @@ impl Engine {
                     self.turn(child).run.announced = None;
                 }
                 Err(Obstacle::Needs(load)) => return self.park_task(load, id, task),
-                Err(Obstacle::Refused(refusal)) => self.refuse_children(id, task, &refusal.to_string()),
+                Err(Obstacle::Refused(refusal)) => {
+                    let why = match self.runs[&id].children(task)[item].item {
+                        Some(_) => format!("item {item}: {refusal}"),
+                        None => refusal.to_string(),
+                    };
+                    self.refuse_children(id, task, &why);
+                }
             }
         }
         self.turn(id).conclude_children(task);
@@ -235,7 +241,8 @@ impl Engine {
         if version.definition.zone().is_none() {
             record.zone = parent.record.zone.clone();
         }
-        self.render_params(&mut record, &Arc::clone(&version.definition)).map_err(Refusal::Invalid)?;
+        self.render_params(&mut record, &Arc::clone(&version.definition))
+            .map_err(|why| Refusal::Invalid(format!("workflow `{}`: {why}", version.definition.name)))?;
         let child = self.create(record, version);
         self.enter_lane(child, Arrival::Queues);
         Ok(child)
@@ -263,6 +270,13 @@ impl Engine {
             params.insert(name.clone(), scope.render(&format!("${{{name}}}"))?);
         }
         for (name, template) in passed.into_iter().flatten() {
+            // Left as written, as an unknown name otherwise is, it would reach the child as if it were data.
+            for part in iruka_expr::references(template).filter(|used| used.starts_with("item.")) {
+                let written = format!("${{{part}}}");
+                if scope.render(&written)? == written {
+                    return Err(format!("parameter `{name}` uses `{part}`, which has no value"));
+                }
+            }
             params.insert(
                 name.clone(),
                 scope.render(template).map_err(|why| format!("parameter `{name}`: {why}"))?,

@@ -88,12 +88,28 @@ impl Engine {
         }
     }
 
-    /// Lets the oldest waiting runs go, each by the limit of its own version.
-    fn release_lane(&mut self, workflow: WorkflowId) {
-        while let Some(lane) = self.lanes.0.get_mut(&workflow)
-            && let Some(&next) = lane.queued.first()
-            && lane.active.len() < limit(&self.runs[&next].workflow)
-        {
+    /// The oldest queued run if there is room, each by the limit of its own version. A run that runs nothing while
+    /// it waits for another of its lane lends that one its place, or neither would ever go on.
+    fn next_in_lane(&self, workflow: WorkflowId) -> Option<RunId> {
+        let lane = self.lanes.0.get(&workflow)?;
+        let has_room = |run: &RunId, taken: usize| taken < limit(&self.runs[run].workflow);
+        let oldest = lane.queued.first()?;
+        if has_room(oldest, lane.active.len()) {
+            return Some(*oldest);
+        }
+        let awaited_by = |run: &RunId| {
+            let idle = self.runs.get(run).filter(|run| run.busy == 0);
+            idle.into_iter().flat_map(|run| run.awaited.values())
+        };
+        let wanted = lane.active.iter().flat_map(awaited_by).find(|run| lane.queued.contains(run))?;
+        let is_in_lane = |run| lane.active.contains(run) || lane.queued.contains(run);
+        let taken = lane.active.iter().filter(|run| !awaited_by(run).any(is_in_lane)).count();
+        has_room(wanted, taken).then_some(*wanted)
+    }
+
+    pub(crate) fn release_lane(&mut self, workflow: WorkflowId) {
+        while let Some(next) = self.next_in_lane(workflow) {
+            let lane = self.lanes.0.entry(workflow).or_default();
             lane.queued.remove(&next);
             // It may have been stopped a moment ago.
             if self.runs[&next].record.state == RunState::Queued {

@@ -72,6 +72,7 @@ impl Turn<'_> {
                     self.track_attempt(task)
                 }
                 (TaskState::Running, _) | (TaskState::Waiting, Some(Reason::Awaiting(_))) => {
+                    self.enter_wait(task);
                     self.agenda.push(Todo::Advance(id, task));
                 }
                 (TaskState::Waiting, _) => self.enter_wait(task),
@@ -126,6 +127,10 @@ impl Turn<'_> {
             Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at)) => {
                 self.timers.set(*at, Timer::Wake(run.record.id, task))
             }
+            Some(Reason::Awaiting(Some(awaited))) => {
+                let awaited = awaited.run.map(|upstream| (task, upstream));
+                self.run.awaited.extend(awaited);
+            }
             _ => {}
         }
     }
@@ -140,6 +145,7 @@ impl Turn<'_> {
             Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at)) => {
                 self.timers.clear(*at, Timer::Wake(run.record.id, task))
             }
+            Some(Reason::Awaiting(_)) => _ = self.run.awaited.remove(&task),
             _ => {}
         }
     }

@@ -12,7 +12,7 @@ use iruka_model::run::{
 };
 use iruka_model::spec::TaskKind;
 use iruka_model::workspace::Version;
-use iruka_model::{Name, TaskIndex, ValidWorkflow};
+use iruka_model::{Name, RunId, TaskIndex, ValidWorkflow};
 
 use crate::fleet::Fleet;
 use crate::groups::Ticket;
@@ -30,6 +30,8 @@ pub struct Run {
     /// The attempts and child runs that a pause has to wait for.
     pub busy: u32,
     pub broods: BTreeMap<TaskIndex, Brood>,
+    /// The run that each `depends` task is waiting for, if there is one yet.
+    pub awaited: BTreeMap<TaskIndex, RunId>,
     /// A cell, since looking an output up fills a cache.
     pub outputs: RefCell<Outputs>,
     /// Tasks whose predecessors have all ended. Settling the run empties it.
@@ -78,6 +80,7 @@ impl Run {
             unended: 0,
             busy: 0,
             broods: BTreeMap::new(),
+            awaited: BTreeMap::new(),
             outputs: RefCell::default(),
             decidable: Vec::new(),
             stops_for_failure: false,

@@ -65,6 +65,14 @@ impl Turn<'_> {
             Some(_) => {
                 let group = self.fleet.group_name(policy.worker_group);
                 let reason = match policy.pool {
+                    // Only current versions keep a pool from being deleted, and this run may be on an older one.
+                    Some(pool)
+                        if self.fleet.pools.get(&(self.run.record.workspace, pool.clone())).is_none() =>
+                    {
+                        return Err(format!(
+                            "pool `{pool}` has been deleted; `iruka pool create` makes it again"
+                        ));
+                    }
                     Some(pool) => Reason::PoolSlot(Box::new((group, pool.clone()))),
                     None => Reason::Slot(group),
                 };

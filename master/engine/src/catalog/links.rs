@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use iruka_model::command::Refusal;
+use iruka_model::command::{Definition, Refusal, suggestion};
 use iruka_model::reference::{Reference, ReferenceKind};
-use iruka_model::spec::locate;
+use iruka_model::spec::{TaskKind, locate};
 use iruka_model::workspace::{Change, Saved};
 use iruka_model::{Name, validate};
 
@@ -75,6 +75,32 @@ impl Catalog {
         }
         plan.iter_mut().for_each(|saved| saved.warnings = warnings.remove(&home(saved)).unwrap_or_default());
         Ok(())
+    }
+
+    /// A dependency on a task that its upstream lacks waits until a version has it.
+    pub(super) fn warn_of_unknown_tasks(&self, definitions: &[Definition], plan: &mut [Saved]) {
+        let saving: BTreeMap<_, _> =
+            definitions.iter().map(|new| ((&*new.workspace, &*new.workflow.name), &new.workflow)).collect();
+        let mut room = MOST_WARNINGS;
+        for (definition, saved) in definitions.iter().zip(plan) {
+            let leaves = definition.workflow.tasks.values().flat_map(|task| match &task.kind {
+                Some(TaskKind::Depends(depends)) => depends.leaves(),
+                _ => Vec::new(),
+            });
+            let warnings = leaves.filter_map(|leaf| {
+                let (named, task) = (leaf.workflow.as_deref()?, leaf.task.as_ref()?);
+                let (workspace, name) = locate(named, &definition.workspace);
+                let present = || self.find(workspace, name)?.definition.as_ref();
+                let upstream = saving.get(&(workspace, name)).copied().or_else(present)?;
+                upstream.index_of(task).is_none().then(|| {
+                    let hint = suggestion(validate::nearest(task, upstream.tasks.keys().map(|name| &**name)));
+                    format!("workflow `{named}` has no task `{task}`{hint}")
+                })
+            });
+            let warnings: Vec<_> = warnings.take(room).collect();
+            room -= warnings.len();
+            saved.warnings.extend(warnings);
+        }
     }
 
     /// `None` if there will be no such workflow.

@@ -48,6 +48,7 @@ impl Catalog {
             }
         }
         self.check_links(&planned, &mut plan)?;
+        self.warn_of_unknown_tasks(&apply.definitions, &mut plan);
         if !apply.dry_run {
             for (definition, saved) in
                 apply.definitions.iter().zip(&plan).filter(|(_, saved)| saved.change != Change::Unchanged)

@@ -104,3 +104,21 @@ fn a_long_foreach_is_spread_over_commits() {
     }
     assert_eq!((&*driver.states(), driver.store.runs.len()), ("succeeded: each succeeded", 5001));
 }
+
+#[test]
+fn an_item_that_does_not_fit_is_named() {
+    for (value, reason) in [
+        ("${item.0}", "item 1: workflow `one`: the parameter `n` must be a whole number, not `x`"),
+        ("${item.1}", "item 1: parameter `n` uses `item.1`, which has no value"),
+    ] {
+        let driver = started(&format!(
+            "{{name: top, tasks: {{each: {{foreach: {{items: [[1, 2], [x]], workflow: one, params: {{n: '{value}'}}}}}}}}}}
+---
+{{name: one, params: {{n: {{type: integer}}}}, tasks: {{nothing: {{}}}}}}"
+        ));
+        assert_eq!(
+            (&*driver.runs(), driver.task("each").reason.as_deref()),
+            ("failed succeeded", Some(reason))
+        );
+    }
+}

@@ -143,3 +143,20 @@ fn a_run_that_times_out_fails() {
     driver.start_at("w", NOW);
     assert_eq!((driver.wait(), &*driver.states()), (3600, "failed: ask stopped"));
 }
+
+#[test]
+fn a_task_of_an_old_version_fails_rather_than_wait_for_a_deleted_pool() {
+    let mut driver = Driver::new();
+    let set = |slots| Command::SetPool { workspace: "default".into(), pool: "db".into(), slots };
+    driver.join(1, &["default"], 1);
+    driver.command(set(Some(1))).unwrap();
+    driver.start("{name: w, tasks: {a: {echo: x}, b: {after: [a], echo: x, pool: db}}}", &[]);
+    driver.apply("{name: w, tasks: {a: {echo: x}}}").unwrap();
+    driver.command(set(None)).unwrap();
+    driver.succeed("a");
+    assert_eq!(driver.states(), "failed: a succeeded, b failed");
+
+    driver.command(set(Some(1))).unwrap();
+    driver.retry().unwrap();
+    assert_eq!(driver.launched_names(), ["b"]);
+}

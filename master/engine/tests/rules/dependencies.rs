@@ -1,5 +1,5 @@
 use iruka_model::RunId;
-use iruka_model::command::{Command, Retry, Start};
+use iruka_model::command::{Answer, Command, Retry, Start};
 
 use crate::driver::Driver;
 
@@ -124,4 +124,53 @@ fn a_cycle_among_workflows_is_reported_on_saving() {
     let refusal = driver.apply("{name: up, tasks: {wait: {depends: {workflow: down}}}}").unwrap_err();
     assert!(refusal.to_string().contains("down"), "{refusal}");
     driver.apply("{name: up, tasks: {wait: {depends: {workflow: down, period: yesterday}}}}").unwrap();
+}
+
+const ONE_DAY_AT_A_TIME: &str = "{name: w, overlap: wait, schedule: {cron: '0 2 * * *'},
+  tasks: {wait: {depends: {workflow: w}}, a: {after: [wait], echo: x}}}";
+
+#[test]
+fn a_run_lends_its_place_to_the_retry_that_it_waits_for() {
+    let mut driver = Driver::with(NOW, ONE_DAY_AT_A_TIME);
+    driver.wait();
+    driver.fail("a");
+    driver.wait();
+    driver.wait();
+    assert_eq!(driver.runs(), "failed running queued");
+    driver.fail_over_at("2027-03-13T12:00:00Z");
+    driver.retry().unwrap();
+    assert_eq!(driver.runs(), "running running queued");
+    driver.succeed("a");
+    assert_eq!(driver.runs(), "succeeded running queued");
+    driver.succeed("a");
+    driver.succeed("a");
+    assert_eq!(driver.runs(), "succeeded succeeded succeeded");
+}
+
+#[test]
+fn a_run_lends_its_place_only_once_it_runs_nothing_itself() {
+    let mut driver = Driver::with(NOW, &ONE_DAY_AT_A_TIME.replace("tasks: {", "tasks: {aside: {echo: x}, "));
+    driver.wait();
+    driver.succeed("aside");
+    driver.fail("a");
+    driver.wait();
+    driver.wait();
+    driver.start_at("w", "2027-03-11T02:00:00Z");
+    assert_eq!(driver.runs(), "failed running queued queued");
+    driver.succeed("aside");
+    assert_eq!(driver.runs(), "failed running queued running");
+}
+
+#[test]
+fn saving_warns_of_a_task_that_the_upstream_lacks() {
+    let mut driver = Driver::with(NOW, "{name: up, tasks: {load: {}}}");
+    let mut warnings = |task: &str, beside: &str| {
+        let down =
+            format!("{{name: down, tasks: {{wait: {{depends: {{workflow: up, task: {task}}}}}}}}}{beside}");
+        let Ok(Answer::Saved(saved)) = driver.apply(&down) else { panic!("not saved") };
+        saved[0].warnings.concat()
+    };
+    assert_eq!(warnings("load", ""), "");
+    assert_eq!(warnings("loads", ""), "workflow `up` has no task `loads`; did you mean `load`?");
+    assert_eq!(warnings("loads", "\n---\n{name: up, tasks: {loads: {}}}"), "");
 }
