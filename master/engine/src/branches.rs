@@ -22,8 +22,15 @@ enum Signal {
 impl Turn<'_> {
     pub fn decide(&mut self, task: TaskIndex) {
         let preset = self.run.progress(task).steering.preset;
+        let is_stopped = |name: &str| {
+            self.run.workflow.index_of(name).is_some_and(|task| self.run.state(task) == TaskState::Stopped)
+        };
         let (state, reason) = match (self.held_back(task, preset.is_none()), preset) {
             (Err(why), _) => return self.fail_task(task, Some(Reason::Unfit(why.into()))),
+            // A mark has reopened a stopped run, and this task is after another that is still stopped.
+            (Ok(Some((_, Reason::Upstream(cause)))), _) if is_stopped(&cause) => {
+                return self.end_task(task, TaskState::Stopped, None);
+            }
             (Ok(Some(ending)), _) => ending,
             (_, Some(Preset::NotSelected)) => (TaskState::Skipped, Reason::NotSelected),
             (_, Some(Preset::Skip)) => (TaskState::Skipped, Reason::Marked),

@@ -160,3 +160,11 @@ fn a_task_of_an_old_version_fails_rather_than_wait_for_a_deleted_pool() {
     driver.retry().unwrap();
     assert_eq!(driver.launched_names(), ["b"]);
 }
+
+#[test]
+fn a_mark_leaves_stopped_what_is_after_another_stopped_task() {
+    let mut driver = Driver::running("{a: {sleep: 1h}, b: {sleep: 1h}, c: {after: [a, b]}, d: {after: [c]}}");
+    driver.control(Control::Stop).unwrap();
+    decide(&mut driver, "a", Decision::Skip).unwrap();
+    assert_eq!(driver.states(), "stopped: a skipped, b stopped, c stopped, d stopped");
+}
