@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use iruka_model::file::Document;
-use iruka_model::run::{RunState, RunView, TaskState, TaskView};
+use iruka_model::run::{RunState, RunView, TaskState, TaskView, WaitKind};
 use iruka_model::spec::{OnFailure, TaskKind, Workflow, locate};
 use iruka_model::{Name, ValidWorkflow};
 
@@ -169,11 +169,7 @@ fn is_stuck(run: &RunView, workflow: &ValidWorkflow) -> bool {
         (TaskState::Waiting, _) if run.state == RunState::Paused => true,
         _ if workflow.policy(index).timeout.is_some() => false,
         (TaskState::Running, Some(kind)) => kind.callee().is_some(),
-        // Such a task may also be sitting out a delay.
-        (_, Some(TaskKind::Approval(_) | TaskKind::Depends(_))) => {
-            task.reason.as_ref().is_some_and(|reason| reason.starts_with("waiting for"))
-        }
-        _ => false,
+        _ => matches!(task.waits_for, Some(WaitKind::Approval | WaitKind::Dependency)),
     };
     workflow.timeout.is_none_or(|timeout| timeout.millis() == 0) && tasks.all(is_held)
 }

@@ -11,7 +11,7 @@ pub async fn load(store: &Store, load: &Load) -> Result<Loaded, StoreError> {
     let found = match load {
         Load::Receipt(key) => store.receipt(key).await?.map(Loaded::Receipt),
         Load::Version(workflow, number) => store.version(*workflow, *number).await?.map(Loaded::Version),
-        Load::Run(id) => store.stored_run(*id).await?.map(Loaded::Run),
+        Load::Run(id) => store.stored_run(*id).await?.map(Box::new).map(Loaded::Run),
         Load::History(_, query) => Some(Loaded::History(store.history(query).await?)),
     };
     Ok(found.unwrap_or(Loaded::Missing))

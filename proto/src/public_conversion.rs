@@ -3,7 +3,8 @@
 use iruka_model::cluster::{Cluster, Worker, WorkerState};
 use iruka_model::command::{Decision, MarkedRun};
 use iruka_model::run::{
-    AttemptState, AttemptView, Mode, RunState, RunView, TaskState, TaskView, TriggerKind, Why, WhyStep,
+    AttemptState, AttemptView, Mode, RunState, RunView, TaskState, TaskView, TriggerKind, WaitKind, Why,
+    WhyStep,
 };
 use iruka_model::schedule::NamedCalendar;
 use iruka_model::spec::Join;
@@ -53,6 +54,7 @@ same_variants!(Join: Any, All);
 same_variants!(Decision: Succeed, Skip, Approve, Reject);
 same_variants!(Mode: Normal, Partial, Test, Dry, Marked);
 same_variants!(TriggerKind: Manual, Schedule, Parent);
+same_variants!(WaitKind: Slot, Time, Resume, Approval, Dependency);
 same_variants!(Change: Created, Updated, Unchanged, Deleted);
 same_variants!(WorkerState: Ready, Draining, Drained, LowMemory, LowDisk, Unreachable);
 
@@ -124,6 +126,7 @@ impl From<TaskView> for v1::Task {
             name: task.name.to_string(),
             state: v1::TaskState::from(task.state).into(),
             reason: task.reason,
+            waits_for: task.waits_for.map(v1::WaitKind::from).unwrap_or_default().into(),
             runs: task.runs.iter().map(|run| run.0).collect(),
             cause: task.cause.map(|run| run.0),
             outputs: task.outputs.into_iter().collect(),

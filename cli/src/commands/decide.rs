@@ -3,6 +3,7 @@
 use anyhow::bail;
 use clap::Args;
 use iruka_model::command::Decision;
+use iruka_model::run::WaitKind;
 use iruka_model::{Name, RunId};
 
 use super::{Context, control};
@@ -66,8 +67,7 @@ impl Answer {
 
 async fn only_approval(client: &Client, run: RunId) -> anyhow::Result<Name> {
     let mut tasks = client.run(run).await?.tasks;
-    tasks
-        .retain(|task| task.reason.as_ref().is_some_and(|reason| reason.starts_with("waiting for approval")));
+    tasks.retain(|task| task.waits_for == Some(WaitKind::Approval));
     match &tasks[..] {
         [only] => Ok(only.name.clone()),
         [] => bail!("no task of run {run} waits for approval. {}", client.why(run).await?.sentence),

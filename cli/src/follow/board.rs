@@ -255,6 +255,7 @@ pub(super) mod tests {
         let task = |text: &&str| {
             let mut words = text.split(' ');
             TaskView {
+                waits_for: None,
                 name: words.next().unwrap().into(),
                 state: words.next().unwrap().parse().unwrap(),
                 reason: None,

@@ -46,15 +46,18 @@ impl Fault {
     }
 }
 
-/// The known name that `word` is most likely a slip for.
-pub(crate) fn nearest<'k>(word: &str, known: impl Iterator<Item = &'k str>) -> Option<&'k str> {
-    let (word, most) = (word.to_lowercase(), word.len().div_ceil(3));
+/// The known word that `word` is most likely a slip for, if any is close. The first wins a tie.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let length = word.chars().count();
+    let tolerance = if length < 2 { 0 } else { (length / 3).max(1) };
     known
-        .filter(|name| name.len().abs_diff(word.len()) <= most)
-        .map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name))
-        .filter(|(distance, _)| *distance <= most)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, name)| name)
+        .into_iter()
+        .filter(|candidate| candidate.chars().count().abs_diff(length) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= tolerance)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
 }
 
 /// Ends a message about an unknown name.

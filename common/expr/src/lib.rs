@@ -22,7 +22,7 @@ mod time;
 
 pub use computed::{Finding, check, evaluate_parts, holds, references, render, tasks_read};
 pub use context::{Context, built_in};
-pub use error::RenderError;
+pub use error::{RenderError, nearest};
 pub use items::items;
 pub use sample::Sample;
 pub use template::is_name;

@@ -88,12 +88,17 @@ impl Turn<'_> {
         let is_not_taken = match &progress.reason {
             Some(Reason::NotSelected) => return Signal::Open,
             Some(Reason::NotTaken) => true,
-            Some(Reason::Chose(taken)) => {
+            // One that ended without choosing takes no branch, since its branches may rule each other out.
+            reason => {
                 let branches = run.kind(before).map(TaskKind::branches).unwrap_or_default();
+                let taken = if let Some(Reason::Chose(taken)) = reason {
+                    branches.get(*taken as usize)
+                } else {
+                    None
+                };
                 let leads_here = |branch: &&[_]| branch.contains(workflow.task_name(task));
-                branches.iter().any(leads_here) && !branches.get(*taken as usize).is_some_and(leads_here)
+                branches.iter().any(leads_here) && !taken.is_some_and(leads_here)
             }
-            _ => false,
         };
         let has_failed = matches!(progress.state, TaskState::Failed | TaskState::UpstreamFailed);
         let is_tolerated = match (progress.state, run.kind(task)) {

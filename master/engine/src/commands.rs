@@ -91,7 +91,7 @@ impl Engine {
             (Loaded::Receipt(found), _) => receipt = Some(found),
             (Loaded::Version(version), _) => self.catalog.remember(&version),
             // Only this load can bring a run that has ended back into memory, so the copy is not stale.
-            (Loaded::Run(stored), _) => _ = self.hold(stored),
+            (Loaded::Run(stored), _) => _ = self.hold(*stored),
             (Loaded::Missing, Load::Receipt(_) | Load::History(..)) | (Loaded::History(_), _) => {}
             (Loaded::Missing, Load::Run(id)) => refusal = Some(Refusal::no_run(*id)),
             (Loaded::Missing, Load::Version(_, number)) => {

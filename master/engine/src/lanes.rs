@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use iruka_model::run::{Mode, RunReason, RunRecord, RunState};
+use iruka_model::run::{Mode, RunReason, RunRecord, RunState, TaskState};
 use iruka_model::spec::{Overlap, Workflow};
 use iruka_model::{RunId, WorkflowId};
 
 use crate::Engine;
+use crate::run::Run;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Arrival {
@@ -97,14 +98,19 @@ impl Engine {
         if has_room(oldest, lane.active.len()) {
             return Some(*oldest);
         }
-        let awaited_by = |run: &RunId| {
-            let idle = self.runs.get(run).filter(|run| run.busy == 0);
-            idle.into_iter().flat_map(|run| run.awaited.values())
+        let is_in_lane = |run: &RunId| lane.active.contains(run) || lane.queued.contains(run);
+        // Any other wait could end, and set a task off beside the run that has borrowed the place.
+        let can_lend = |run: &&Run| {
+            let is_under_way = |&task: &_| matches!(run.state(task), TaskState::Waiting | TaskState::Running);
+            !run.awaited.is_empty()
+                && run.awaited.values().all(is_in_lane)
+                && run.workflow.indexes().filter(is_under_way).count() == run.awaited.len()
         };
-        let wanted = lane.active.iter().flat_map(awaited_by).find(|run| lane.queued.contains(run))?;
-        let is_in_lane = |run| lane.active.contains(run) || lane.queued.contains(run);
-        let taken = lane.active.iter().filter(|run| !awaited_by(run).any(is_in_lane)).count();
-        has_room(wanted, taken).then_some(*wanted)
+        let lenders: Vec<_> =
+            lane.active.iter().filter_map(|run| self.runs.get(run)).filter(can_lend).collect();
+        let wanted =
+            lenders.iter().flat_map(|run| run.awaited.values()).find(|run| lane.queued.contains(run))?;
+        has_room(wanted, lane.active.len() - lenders.len()).then_some(*wanted)
     }
 
     pub(crate) fn release_lane(&mut self, workflow: WorkflowId) {

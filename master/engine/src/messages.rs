@@ -67,7 +67,7 @@ pub enum Load {
 pub enum Loaded {
     Receipt(Receipt),
     Version(Version),
-    Run(StoredRun),
+    Run(Box<StoredRun>),
     History(Vec<PastRun>),
     Missing,
     /// It is there, but makes no sense. Only those who asked for it are affected.

@@ -80,7 +80,7 @@ impl Engine {
                 return refuse("is not waiting for approval");
             }
             Decision::Approve | Decision::Reject => {
-                iruka_model::validate::check_values("comment", &[("comment".into(), comment.into())].into())
+                iruka_model::validate::check_values("field", &[("comment".into(), comment.into())].into())
                     .map_err(Refusal::Invalid)?;
                 let mut turn = self.turn(id);
                 match decision {

@@ -58,7 +58,7 @@ impl Client {
         for step in 0..rng.random_range(4..18) {
             let run = RunId(rng.random_range(1..6));
             let task = format!("t{}", rng.random_range(0..3)).into();
-            let command = match (step, rng.random_range(0..16)) {
+            let command = match (step, rng.random_range(0..17)) {
                 (0, _) => {
                     Command::SetPool { workspace: workspace(), pool: POOL.into(), slots: Some(POOL_SLOTS) }
                 }
@@ -79,6 +79,11 @@ impl Client {
                     let decision = *[Decision::Succeed, Decision::Skip].choose(rng).unwrap();
                     Command::Decide { run, task, decision, comment: String::new() }
                 }
+                (_, 12) => Command::Mark {
+                    workspace: workspace(),
+                    workflow: WORKFLOWS[1].into(),
+                    days: "2027-01-15".into(),
+                },
                 (_, 8 | 9) => Command::Retry(run, Retry::default()),
                 (_, 10 | 11) => {
                     let from = Vec::from_iter(rng.random_bool(0.3).then_some(task));

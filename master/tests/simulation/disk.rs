@@ -67,7 +67,8 @@ impl Disk {
         if let Some(real) = &self.real {
             let mut read = real.runtime.block_on(iruka_master::load(&real.store, load)).unwrap();
             if let (Loaded::Run(read), Loaded::Run(found)) = (&mut read, &mut found) {
-                [read, found].into_iter().for_each(tidy);
+                tidy(read);
+                tidy(found);
             }
             assert_same(&read, &found);
         }

@@ -37,7 +37,7 @@ pub fn standing(run: &StoredRun, task: TaskIndex) -> Standing {
             Some(Reason::Chose(taken)) => {
                 branches.concat().contains(name) && !branches[taken as usize].contains(name)
             }
-            ref reason => *reason == Some(Reason::NotTaken),
+            ref reason => *reason == Some(Reason::NotTaken) || branches.concat().contains(name),
         };
         if on == On::Success && is_cut_off {
             continue;

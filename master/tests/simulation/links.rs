@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use iruka_model::run::{Mode, RunReason, RunState, StoredRun, TaskState, Trigger};
-use iruka_model::spec::{Overlap, TaskKind};
+use iruka_model::schedule::Missed;
+use iruka_model::spec::{Overlap, Task, TaskKind};
 use iruka_model::{RunId, TaskIndex};
 
 use crate::disk::Disk;
@@ -36,7 +37,8 @@ pub fn free_pool_slots(disk: &Disk) -> u32 {
 /// For the day's runs of a workflow with no schedule.
 pub fn is_dependency_met(disk: &Disk, workflow: &str) -> bool {
     let counts = |run: &&StoredRun| {
-        run.record.mode == Mode::Normal && !matches!(run.record.reason, Some(RunReason::Discarded(_)))
+        matches!(run.record.mode, Mode::Normal | Mode::Marked)
+            && !matches!(run.record.reason, Some(RunReason::Discarded(_)))
     };
     let newest: BTreeMap<_, _> =
         runs_of(disk, workflow).filter(counts).map(|run| (run.record.planned_at, run.record.state)).collect();
@@ -53,8 +55,11 @@ pub fn hold_after_commit(disk: &Disk) {
         let workflow = &run.version.definition;
         let usual = if workflow.overlap == Some(Overlap::Parallel) { u32::MAX } else { 1 };
         let limit = workflow.max_active_runs.unwrap_or(usual) as usize;
-        assert!(active.len() <= limit, "too many runs of {} at once", head.name);
-        assert!(queued.is_empty() || active.len() == limit, "a run of {} is queued for nothing", head.name);
+        // A run lends its place to one that it depends on.
+        let is_depending = |task: &Task| matches!(task.kind, Some(TaskKind::Depends(_)));
+        let may_lend = *head.name == *SCHEDULED && workflow.tasks.values().any(is_depending);
+        assert!(active.len() <= limit || may_lend, "too many runs of {} at once", head.name);
+        assert!(queued.is_empty() || active.len() >= limit, "a run of {} is queued for nothing", head.name);
     }
 }
 
@@ -97,6 +102,14 @@ pub fn hold_at_the_end(disk: &Disk, controlled: &BTreeSet<RunId>) {
     }
     let schedule = disk.workflows.values().find(|head| *head.name == *SCHEDULED).unwrap().schedule.unwrap();
     assert!(ticks.iter().all(|tick| scenario::ticks().any(|known| known == *tick)));
-    let mut owed = scenario::ticks().filter(|&tick| schedule.enabled && tick > schedule.since);
+    let policy =
+        disk.snapshot().scheduled[0].definition.schedule.as_ref().and_then(|schedule| schedule.missed);
+    let is_owed = |tick| match policy.unwrap_or_default() {
+        Missed::All => true,
+        Missed::Latest => scenario::ticks().last() == Some(tick),
+        Missed::Skip => false,
+    };
+    let mut owed =
+        scenario::ticks().filter(|&tick| schedule.enabled && is_owed(tick) && tick > schedule.since);
     assert!(owed.all(|tick| ticks.contains(&tick)), "a tick has no run");
 }

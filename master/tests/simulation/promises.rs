@@ -13,7 +13,7 @@ use crate::client::Client;
 use crate::disk::Disk;
 use crate::edges::{Standing, standing};
 use crate::links;
-use crate::scenario::{OUTPUT, WORKFLOWS};
+use crate::scenario::{OUTPUT, SCHEDULED, WORKFLOWS};
 use crate::worker::{Held, Worker};
 
 fn has_passed(run: &StoredRun, task: TaskIndex) -> bool {
@@ -43,7 +43,7 @@ fn is_among(disk: &Disk, run: &StoredRun, runs: &BTreeSet<RunId>) -> bool {
 
 fn follows_its_graph(disk: &Disk, run: &StoredRun, client: &Client) -> bool {
     let is_whole = run.tasks.iter().all(|task| task.progress.steering.preset.is_none());
-    is_whole && !is_among(disk, run, &client.overruled)
+    is_whole && run.record.mode != Mode::Marked && !is_among(disk, run, &client.overruled)
 }
 
 fn upstream_of(run: &StoredRun, task: TaskIndex) -> BTreeSet<TaskIndex> {
@@ -157,6 +157,11 @@ pub fn hold_at_rest(disk: &Disk, workers: &[Worker], now: Time) {
                     *at > now
                 }
                 (TaskState::Waiting, Some(Reason::Approval(_))) => true,
+                (TaskState::Waiting, Some(Reason::Awaiting(Some(awaited))))
+                    if *awaited.workflow == *SCHEDULED =>
+                {
+                    awaited.run.is_none_or(|run| disk.runs[&run].record.state != RunState::Succeeded)
+                }
                 (TaskState::Waiting, Some(Reason::Awaiting(Some(_)))) => {
                     !links::is_dependency_met(disk, WORKFLOWS[1])
                 }
@@ -179,7 +184,10 @@ pub fn hold_at_the_end(disk: &Disk, workers: &[Worker], client: &Client, may_los
     assert!(client.is_answered(), "a call was never answered");
     assert!(workers.iter().all(|worker| worker.held.is_empty()), "a worker was left holding an attempt");
     let acknowledged: BTreeSet<_> = client.started.values().collect();
-    let by_hand = disk.runs.values().filter(|run| run.record.trigger == Trigger::Manual);
+    let by_hand = disk
+        .runs
+        .values()
+        .filter(|run| run.record.trigger == Trigger::Manual && run.record.mode != Mode::Marked);
     let by_hand = by_hand.map(|run| &run.record.id).collect();
     assert_eq!(acknowledged, by_hand, "there is not exactly one run for each start");
     links::hold_at_the_end(disk, &client.controlled);

@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 
 pub const GROUPS: [&str; 2] = ["default", "etl"];
 /// Each may call those after it. Only the first is ever saved again, and it may depend on the second.
+/// The last may depend on itself.
 pub const WORKFLOWS: [&str; 3] = ["a", "b", SCHEDULED];
 pub const SCHEDULED: &str = "c";
 pub const POOL: &str = "db";
@@ -40,13 +41,13 @@ pub fn workflow(seed: u64, rng: &mut StdRng, index: usize) -> ValidWorkflow {
     // The same in every version, so that the limit on its runs is one number.
     let lane = hash((seed, index)) as usize;
     let overlap = ["parallel", "parallel", "parallel", "wait", "discard", "replace"][lane % 6];
-    let schedule = json!({"every": "2s", "start": "2027-01-15T08:00:03Z", "end": "2027-01-15T08:00:07Z"});
+    let schedule = json!({"missed": one_of(rng, &["all", "all", "latest", "skip"]), "every": "2s", "start": "2027-01-15T08:00:03Z", "end": "2027-01-15T08:00:07Z"});
     let spec = json!({
         "name": WORKFLOWS[index],
         "params": {TAG: "$[mmss]"},
         "priority": one_of(rng, &["high", "medium", "low"]),
         "overlap": overlap,
-        "max_active_runs": (lane % 6 == 0).then_some(2),
+        "max_active_runs": lane.is_multiple_of(6).then_some(2),
         "timeout": rng.random_bool(0.15).then(|| one_of(rng, &["4s", "900s"])),
         "schedule": (WORKFLOWS[index] == SCHEDULED).then_some(schedule),
         "tasks": Map::from_iter(tasks),
@@ -81,6 +82,7 @@ fn task(rng: &mut StdRng, workflow: usize, own: usize, size: usize, density: f64
             let on_failure = one_of(rng, &["wait", "fail"]);
             ("depends", json!({"workflow": WORKFLOWS[1], "on_upstream_failure": on_failure}))
         }
+        6 | 7 if WORKFLOWS[workflow] == SCHEDULED => ("depends", json!({"workflow": SCHEDULED})),
         8 if own + 1 < size => {
             let case = json!({"if": format!("#{{{TAG} % 2 == 0}}"), "then": later(rng)});
             task["switch"] = json!({"cases": [case], "default": later(rng)});

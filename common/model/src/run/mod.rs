@@ -11,5 +11,5 @@ pub use record::{
     RunRecord, Steering, StoredRun, TaskProgress, TaskRecord, Trigger,
 };
 pub use state::{AttemptState, RunState, TaskState};
-pub use view::{AttemptView, RunView, TaskView, TriggerKind};
+pub use view::{AttemptView, RunView, TaskView, TriggerKind, WaitKind};
 pub use why::{Why, WhyStep, fails_the_run};

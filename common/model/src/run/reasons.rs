@@ -30,6 +30,7 @@ pub fn of_task(
         (Some(reason @ (Reason::Awaiting(Some(awaited)) | Reason::TimedOut(Some(awaited)))), state) => {
             (Some(sentence(reason, state, "", zone, workers)), awaited.run)
         }
+        (Some(Reason::Unfit(why)), _) => (Some(why.to_string()), None),
         (Some(reason), state) => {
             (Some(sentence(reason, state, failure.unwrap_or("failed"), zone, workers)), child)
         }
@@ -47,6 +48,7 @@ pub fn of_task(
             });
             (silent, child)
         }
+        (None, TaskState::Stopped) => (None, child),
         (None, _) => (None, None),
     }
 }

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AttemptRecord, AttemptState, Mode, RunRecord, RunState, TaskRecord, TaskState, Trigger, reasons,
+    AttemptRecord, AttemptState, Mode, Reason, RunRecord, RunState, TaskRecord, TaskState, Trigger, reasons,
 };
 use crate::cluster::Presence;
 use crate::{Name, RunId, Time, Values};
@@ -42,6 +42,9 @@ pub struct TaskView {
     pub state: TaskState,
     /// What the task waits for, or why it did not succeed.
     pub reason: Option<String>,
+    /// What kind of thing a waiting task waits for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waits_for: Option<WaitKind>,
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     pub outputs: Values,
     pub attempts: Vec<AttemptView>,
@@ -60,6 +63,30 @@ pub enum TriggerKind {
     Manual,
     Schedule,
     Parent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitKind {
+    Slot,
+    /// The end of a delay, a retry delay or a sleep.
+    Time,
+    Resume,
+    Approval,
+    Dependency,
+}
+
+impl WaitKind {
+    fn of(reason: &Reason) -> Option<Self> {
+        Some(match reason {
+            Reason::Slot(_) | Reason::PoolSlot(_) => Self::Slot,
+            Reason::Retry(_) | Reason::Delay(_) | Reason::Sleep(_) => Self::Time,
+            Reason::Paused | Reason::FailedAndPaused => Self::Resume,
+            Reason::Approval(_) => Self::Approval,
+            Reason::Awaiting(_) => Self::Dependency,
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -112,11 +139,13 @@ impl TaskView {
         let attempts: Vec<_> = (1..).zip(&record.attempts).map(AttemptView::new).collect();
         let last_failure = attempts.last().and_then(|attempt| attempt.reason.as_deref());
         let (reason, cause) = reasons::of_task(record, last_failure, zone, workers);
+        let waiting = record.progress.reason.as_ref().filter(|_| record.progress.state == TaskState::Waiting);
         let runs = record.children.iter().filter_map(|child| child.run).collect();
         Self {
             name,
             state: record.progress.state,
             reason,
+            waits_for: waiting.and_then(WaitKind::of),
             outputs: record.progress.outputs.clone(),
             attempts,
             runs,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Reason, RunState, StoredRun, TaskRecord, TaskState, reasons, view};
+use super::{Reason, RunReason, RunState, StoredRun, TaskRecord, TaskState, reasons, view};
 use crate::cluster::Presence;
 use crate::spec::{OnFailure, TaskKind};
 use crate::{Name, RunId, TaskIndex, ValidWorkflow};
@@ -33,7 +33,8 @@ pub fn fails_the_run(workflow: &ValidWorkflow, tasks: &[TaskRecord], task: TaskI
     let state = |task: TaskIndex| tasks[task as usize].progress.state;
     let has_read_it = |&reader: &TaskIndex| match &workflow.task(reader).kind {
         Some(TaskKind::Condition(condition)) => {
-            state(reader) == TaskState::Succeeded && condition.when.tasks().contains(&workflow.task_name(task))
+            state(reader) == TaskState::Succeeded
+                && condition.when.tasks().contains(&workflow.task_name(task))
         }
         _ => false,
     };
@@ -57,19 +58,33 @@ impl WhyStep {
         let (record, workflow) = (&run.record, &run.version.definition);
         let verb = if record.state.is_final() { "has" } else { "is" };
         let subject = format!("run {} of `{}` {verb} {}", record.id, workflow.name, record.state);
-        let step = |text, task, cause| Self { run: record.id, workflow: workflow.name.clone(), state: record.state, task, text, cause };
-        if let Some(reason) = reasons::of_run(record) {
-            return step(format!("{subject}: {reason}"), None, None);
-        }
-        let Some(task) = culprit(run) else { return step(subject, None, None) };
+        let step = |text, task, cause| Self {
+            run: record.id,
+            workflow: workflow.name.clone(),
+            state: record.state,
+            task,
+            text,
+            cause,
+        };
+        let subject = match reasons::of_run(record) {
+            Some(reason) => format!("{subject}: {reason}"),
+            None => subject,
+        };
+        let is_explained = record.state == RunState::Queued
+            || record.reason.as_ref().is_some_and(|reason| *reason != RunReason::TimedOut);
+        let Some(task) = culprit(run).filter(|_| !is_explained) else { return step(subject, None, None) };
         let (name, task) = (workflow.task_name(task), &run.tasks[task as usize]);
-        let view::TaskView { state, reason, cause, attempts, .. } = view::TaskView::new(name.clone(), task, &record.zone, workers);
+        let view::TaskView { state, reason, cause, attempts, .. } =
+            view::TaskView::new(name.clone(), task, &record.zone, workers);
         let detail = match (state, reason, cause, attempts.last()) {
+            (TaskState::Stopped, ..) => "was unfinished".to_owned(),
             (TaskState::Failed, Some(reason), ..) => format!("failed: {reason}"),
             (TaskState::Waiting, Some(reason), ..) if reason.starts_with("waiting") => format!("is {reason}"),
             (state, Some(reason), ..) => format!("is {state}: {reason}"),
             (_, None, Some(child), _) => format!("is waiting for run {child}"),
-            (TaskState::Running, None, None, Some(attempt)) => format!("is at work on worker `{}`", attempt.worker),
+            (TaskState::Running, None, None, Some(attempt)) => {
+                format!("is at work on worker `{}`", attempt.worker)
+            }
             (state, ..) => format!("is {state}"),
         };
         step(format!("{subject}, and its task `{name}` {detail}"), Some(name.clone()), cause)
@@ -82,7 +97,12 @@ fn culprit(run: &StoredRun) -> Option<TaskIndex> {
     let urgency = |task: TaskIndex| {
         let progress = &run.tasks[task as usize].progress;
         Some(match (progress.state, &progress.reason) {
-            _ if state == RunState::Failed => fails_the_run(workflow, &run.tasks, task).then_some(0)?,
+            (TaskState::Stopped, _)
+                if state == RunState::Stopped || run.record.reason == Some(RunReason::TimedOut) =>
+            {
+                0
+            }
+            _ if state == RunState::Failed => fails_the_run(workflow, &run.tasks, task).then_some(1)?,
             (TaskState::Waiting, Some(Reason::FailedAndPaused)) => 0,
             (TaskState::Waiting, Some(Reason::Awaiting(Some(awaited)))) if awaited.has_failed => 1,
             (TaskState::Waiting, Some(Reason::Approval(_))) => 2,
@@ -94,6 +114,7 @@ fn culprit(run: &StoredRun) -> Option<TaskIndex> {
             _ => return None,
         })
     };
-    let candidates = workflow.indexes().filter_map(|task| Some((urgency(task)?, workflow.graph().rank(task), task)));
+    let candidates =
+        workflow.indexes().filter_map(|task| Some((urgency(task)?, workflow.graph().rank(task), task)));
     candidates.min().map(|(.., task)| task)
 }

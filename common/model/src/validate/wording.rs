@@ -1,20 +1,8 @@
 //! The parts that messages about mistakes are made of.
 
-use crate::limits;
+pub use iruka_expr::nearest;
 
-/// The known word that `word` is most likely a slip for, if any is close. The first wins a tie.
-pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let length = word.chars().count();
-    let tolerance = if length < 2 { 0 } else { (length / 3).max(1) };
-    known
-        .into_iter()
-        .filter(|candidate| candidate.chars().count().abs_diff(length) <= tolerance)
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= tolerance)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, candidate)| candidate)
-}
+use crate::limits;
 
 pub(crate) fn did_you_mean(word: &str) -> String {
     format!("; did you mean {}?", quoted(word))

@@ -71,8 +71,15 @@ impl Store {
 
     /// The run that those in the workflow's queue are waiting for.
     pub async fn oldest_run_under_way(&self, workflow: WorkflowId) -> Result<Option<RunId>> {
-        let sql = format!("SELECT min(id) AS id FROM run WHERE {IS_ACTIVE} AND state <> 'queued' AND mode <> 'dry' AND workflow_id = $1");
-        let found = self.main.session().await?.one(&sql, &[Arg::Int(workflow.0)], |row| row.get::<Option<i64>>("id")).await?;
+        let sql = format!(
+            "SELECT min(id) AS id FROM run WHERE {IS_ACTIVE} AND state <> 'queued' AND mode <> 'dry' AND workflow_id = $1"
+        );
+        let found = self
+            .main
+            .session()
+            .await?
+            .one(&sql, &[Arg::Int(workflow.0)], |row| row.get::<Option<i64>>("id"))
+            .await?;
         Ok(found.flatten().map(RunId))
     }
 

@@ -100,7 +100,7 @@ impl Memory {
             Load::Version(workflow, number) => {
                 self.versions.get(&(*workflow, *number)).cloned().map(Loaded::Version)
             }
-            Load::Run(id) => self.runs.get(id).cloned().map(Loaded::Run),
+            Load::Run(id) => self.runs.get(id).cloned().map(Box::new).map(Loaded::Run),
             Load::History(_, query) => Some(Loaded::History(self.history(query))),
         };
         found.unwrap_or(Loaded::Missing)

@@ -85,3 +85,12 @@ fn branches_meet_again_whichever_is_taken() {
         );
     }
 }
+
+#[test]
+fn a_switch_that_ends_without_choosing_takes_no_branch() {
+    let switch = r##"switch: {cases: [{if: "#{1 + 1}", then: [x]}], default: [y]}"##;
+    for (keys, state) in [("enabled: false", "skipped"), ("on_failure: ignore", "failed")] {
+        let driver = Driver::running(&format!("{{pick: {{{keys}, {switch}}}, x: {{}}, y: {{}}}}"));
+        assert_eq!(driver.states(), format!("succeeded: pick {state}, x skipped, y skipped"));
+    }
+}

@@ -1,5 +1,6 @@
 use iruka_model::RunId;
 use iruka_model::command::{Command, Control, Decision, Reply, Retry, Start};
+use iruka_model::run::WhyStep;
 
 use crate::driver::{Driver, values};
 
@@ -142,6 +143,8 @@ fn a_run_that_times_out_fails() {
     let mut driver = Driver::with(NOW, "{name: w, timeout: 1h, tasks: {ask: {approval: go?}}}");
     driver.start_at("w", NOW);
     assert_eq!((driver.wait(), &*driver.states()), (3600, "failed: ask stopped"));
+    let why = WhyStep::of(&driver.store.runs[&RunId(1)], &());
+    assert_eq!(why.text, "run 1 of `w` has failed: the run timed out, and its task `ask` was unfinished");
 }
 
 #[test]

@@ -174,3 +174,19 @@ fn saving_warns_of_a_task_that_the_upstream_lacks() {
     assert_eq!(warnings("loads", ""), "workflow `up` has no task `loads`; did you mean `load`?");
     assert_eq!(warnings("loads", "\n---\n{name: up, tasks: {loads: {}}}"), "");
 }
+
+#[test]
+fn a_run_lends_its_place_only_once_nothing_else_of_it_can_start() {
+    let tasks = "{wait: {depends: {workflow: w}}, a: {after: [wait], echo: x}, b: {echo: x}, c: {after: [b], echo: x}}";
+    let mut driver = Driver::with(NOW, &format!("{{name: w, overlap: wait, tasks: {tasks}}}"));
+    driver.start_at("w", "2027-03-08");
+    driver.fail("a");
+    driver.succeed("b");
+    driver.succeed("c");
+    driver.start_at("w", "2027-03-09");
+    driver.retry().unwrap();
+    driver.succeed("b");
+    assert_eq!(driver.runs(), "queued running");
+    driver.succeed("c");
+    assert_eq!(driver.launched_names(), ["a"]);
+}
