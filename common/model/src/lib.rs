@@ -8,6 +8,7 @@ pub mod command;
 pub mod file;
 mod graph;
 mod ids;
+mod keyword;
 pub mod limits;
 pub mod log;
 mod name;

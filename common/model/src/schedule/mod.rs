@@ -14,8 +14,8 @@ use std::ops::RangeInclusive;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr};
 
+use crate::keyword::keyword;
 use crate::{Duration, Name, Time};
 pub use calendar::{Calendar, CalendarDays, NamedCalendar};
 pub use dates::days;
@@ -63,28 +63,13 @@ pub struct Schedule {
     pub missed_window: Option<Duration>,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Missed {
-    #[default]
-    All,
-    Latest,
-    Skip,
+keyword! {
+    pub enum Missed {
+        #[default]
+        All,
+        Latest,
+        Skip,
+    }
 }
 
 /// From `from`, up to but without `to`.

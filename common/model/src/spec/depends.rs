@@ -1,8 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr};
 
 use crate::Name;
+use crate::keyword::keyword;
 
 /// Has exactly one of `workflow`, `all` and `any`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,54 +32,24 @@ pub struct Depends {
     pub any: Vec<Depends>,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Which {
-    #[default]
-    All,
-    Last,
-    Any,
+keyword! {
+    pub enum Which {
+        #[default]
+        All,
+        Last,
+        Any,
+    }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum OnUpstreamFailure {
-    /// Keep waiting, so that mending the upstream releases this task.
-    #[default]
-    Wait,
-    Fail,
-    /// Go on as if it had succeeded.
-    Ignore,
+keyword! {
+    pub enum OnUpstreamFailure {
+        /// Keep waiting, so that mending the upstream releases this task.
+        #[default]
+        Wait,
+        Fail,
+        /// Go on as if it had succeeded.
+        Ignore,
+    }
 }
 
 impl Depends {

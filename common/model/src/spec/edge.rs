@@ -1,8 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr};
 
 use crate::Name;
+use crate::keyword::keyword;
 
 /// An entry of `after`: a task's name, or that with a condition.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -76,79 +76,34 @@ impl<T: Into<Name>> From<T> for Edge {
     }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum On {
-    #[default]
-    Success,
-    /// It failed, or was blocked by a failure. The run still fails.
-    Failure,
-    /// However it ended, which suits a clean-up. A failure still fails the run.
-    Done,
+keyword! {
+    pub enum On {
+        #[default]
+        Success,
+        /// It failed, or was blocked by a failure. The run still fails.
+        Failure,
+        /// However it ended, which suits a clean-up. A failure still fails the run.
+        Done,
+    }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Otherwise {
-    /// This task, and whatever only it leads to.
-    #[default]
-    SkipAll,
-    /// This task alone.
-    SkipNext,
+keyword! {
+    pub enum Otherwise {
+        /// This task, and whatever only it leads to.
+        #[default]
+        SkipAll,
+        /// This task alone.
+        SkipNext,
+    }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[derive(utoipa::ToSchema)]
-pub enum Join {
-    /// One true condition is enough.
-    #[default]
-    Any,
-    /// Every condition must be true.
-    All,
+keyword! {
+    #[derive(utoipa::ToSchema)]
+    pub enum Join {
+        /// One true condition is enough.
+        #[default]
+        Any,
+        /// Every condition must be true.
+        All,
+    }
 }

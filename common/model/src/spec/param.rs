@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr};
 
+use crate::keyword::keyword;
 use crate::validate::quoted;
 
 /// A parameter's default value, or its declaration.
@@ -32,34 +32,19 @@ pub struct Declaration {
     pub description: Option<String>,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ParamType {
-    #[default]
-    String,
-    Integer,
-    Number,
-    /// `true` or `false`.
-    Boolean,
-    /// Such as 2026-01-15 or 20260115.
-    Date,
-    /// A JSON array.
-    List,
+keyword! {
+    pub enum ParamType {
+        #[default]
+        String,
+        Integer,
+        Number,
+        /// `true` or `false`.
+        Boolean,
+        /// Such as 2026-01-15 or 20260115.
+        Date,
+        /// A JSON array.
+        List,
+    }
 }
 
 impl Param {

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr};
 
+use crate::keyword::keyword;
 use crate::{Duration, Name, limits};
 
 /// How a task is scheduled. Each setting can stand in a task or under `defaults`.
@@ -93,87 +93,51 @@ impl TaskSettings {
 }
 
 // Declared most urgent first, which is the order that queues sort by.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Priority {
-    Highest,
-    High,
-    #[default]
-    Medium,
-    Low,
-    Lowest,
+keyword! {
+    pub enum Priority {
+        Highest,
+        High,
+        #[default]
+        Medium,
+        Low,
+        Lowest,
+    }
 }
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, EnumString, IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum OnFailure {
-    /// The tasks after this one do not run. Other branches finish, then the run fails.
-    #[default]
-    Block,
-    /// Every other task is stopped, and the run fails.
-    StopRun,
-    /// The tasks after this one run, and the run can still succeed.
-    Ignore,
-    /// The run pauses. Resuming it tries the task again.
-    Pause,
+keyword! {
+    pub enum OnFailure {
+        /// The tasks after this one do not run. Other branches finish, then the run fails.
+        #[default]
+        Block,
+        /// Every other task is stopped, and the run fails.
+        StopRun,
+        /// The tasks after this one run, and the run can still succeed.
+        Ignore,
+        /// The run pauses. Resuming it tries the task again.
+        Pause,
+    }
 }
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, EnumString, IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum OnLost {
-    /// Try again without using a retry, three times at most.
-    #[default]
-    Retry,
-    /// Count it as an ordinary failure.
-    Fail,
+keyword! {
+    pub enum OnLost {
+        /// Try again without using a retry, three times at most.
+        #[default]
+        Retry,
+        /// Count it as an ordinary failure.
+        Fail,
+    }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumString,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Overlap {
-    /// It runs beside them.
-    #[default]
-    Parallel,
-    /// It waits its turn.
-    Wait,
-    /// It is stopped at once, and runs nothing.
-    Discard,
-    /// They are stopped, and it starts once they have ended.
-    Replace,
+keyword! {
+    pub enum Overlap {
+        /// It runs beside them.
+        #[default]
+        Parallel,
+        /// It waits its turn.
+        Wait,
+        /// It is stopped at once, and runs nothing.
+        Discard,
+        /// They are stopped, and it starts once they have ended.
+        Replace,
+    }
 }
