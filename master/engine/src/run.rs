@@ -106,7 +106,7 @@ impl Run {
         self.unended = self.workflow.indexes().filter(|&task| unended(task)).count() as u32;
         self.unended_before = counts;
         self.outputs = Outputs::new(&self.workflow, &self.tasks).into();
-        (self.busy, self.broods) = Default::default();
+        (self.busy, self.broods, self.decidable) = Default::default();
         for (task, record) in (0..).zip(&self.tasks) {
             self.busy += u32::from(record.attempts.last().is_some_and(|attempt| !attempt.state.is_final()));
             if !record.children.is_empty() {

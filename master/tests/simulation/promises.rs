@@ -67,7 +67,10 @@ pub fn hold_at_launch(
     assert_eq!(workflow.task(task).kind.as_ref(), Some(&assignment.kind), "not the run's own version");
     assert_ne!(run.record.mode, Mode::Dry);
     let follows_its_graph = follows_its_graph(disk, run, client);
-    assert!(!follows_its_graph || standing(run, task) == Standing::Free, "launched out of order");
+    assert!(
+        !follows_its_graph || standing(run, task) == Standing::Free,
+        "task {task} was launched out of order: {run:?}"
+    );
     assert!(worker.groups.contains(&workflow.policy(task).worker_group), "launched in the wrong group");
     assert!(
         worker.running().filter(|held| !held.was_barred).count() < worker.slots as usize,

@@ -33,7 +33,7 @@ pub fn fails_the_run(workflow: &ValidWorkflow, tasks: &[TaskRecord], task: TaskI
     let state = |task: TaskIndex| tasks[task as usize].progress.state;
     let has_read_it = |&reader: &TaskIndex| match &workflow.task(reader).kind {
         Some(TaskKind::Condition(condition)) => {
-            state(reader) == TaskState::Succeeded
+            matches!(tasks[reader as usize].progress.reason, Some(Reason::Chose(_)))
                 && condition.when.tasks().contains(&workflow.task_name(task))
         }
         _ => false,

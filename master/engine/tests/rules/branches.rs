@@ -1,5 +1,6 @@
+use iruka_model::RunId;
 use iruka_model::attempt::Ending;
-use iruka_model::command::Command;
+use iruka_model::command::{Command, Decision};
 use iruka_model::spec::Join;
 use iruka_model::workspace::WorkspaceUpdate;
 
@@ -93,4 +94,19 @@ fn a_switch_that_ends_without_choosing_takes_no_branch() {
         let driver = Driver::running(&format!("{{pick: {{{keys}, {switch}}}, x: {{}}, y: {{}}}}"));
         assert_eq!(driver.states(), format!("succeeded: pick {state}, x skipped, y skipped"));
     }
+}
+
+#[test]
+fn a_condition_task_that_was_marked_has_read_no_failure() {
+    let mut driver =
+        Driver::running("{a: {echo: x}, ask: {condition: {when: {task: a}, then: [go]}}, go: {}}");
+    let mark = Command::Decide {
+        run: RunId(1),
+        task: "ask".into(),
+        decision: Decision::Succeed,
+        comment: String::new(),
+    };
+    driver.command(mark).unwrap();
+    driver.fail("a");
+    assert_eq!(driver.states(), "failed: a failed, ask succeeded, go skipped");
 }

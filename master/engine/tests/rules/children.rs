@@ -122,3 +122,15 @@ fn an_item_that_does_not_fit_is_named() {
         );
     }
 }
+
+#[test]
+fn a_child_that_is_retried_into_a_queue_starts_nothing_until_its_turn() {
+    let mut driver = started(
+        "{name: top, tasks: {call: {workflow: one, retries: 1, retry_delay: 0s}}}
+---
+{name: one, overlap: wait, tasks: {a: {echo: x, on_failure: stop_run}, nap: {sleep: 1h}, b: {after: [nap], echo: x}}}",
+    );
+    driver.start_at("one", NOW);
+    driver.fail("a");
+    assert_eq!((&*driver.runs(), driver.launched_names()), ("running queued running", vec!["a"]));
+}
