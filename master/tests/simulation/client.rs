@@ -8,6 +8,7 @@ use iruka_model::command::{
     Answer, Apply, Command, CommandId, Control, Decision, Definition, Refusal, Reply, Request, Retry, Start,
 };
 use iruka_model::run::{Reason, RunState, RunView};
+use iruka_model::schedule::CalendarDays;
 use iruka_model::{RunId, Time, Values};
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -15,7 +16,7 @@ use rand::seq::IndexedRandom;
 
 use crate::disk::Disk;
 use crate::promises;
-use crate::scenario::{self, POOL, POOL_SLOTS, SCHEDULED, TAG, WORKFLOWS};
+use crate::scenario::{self, CALENDAR, POOL, POOL_SLOTS, SCHEDULED, TAG, WORKFLOWS};
 
 #[derive(Default)]
 pub struct Client {
@@ -55,15 +56,25 @@ impl Client {
         };
         let mut script = Vec::new();
         let mut at = now;
-        for step in 0..rng.random_range(4..18) {
+        for step in 0..rng.random_range(5..19) {
             let run = RunId(rng.random_range(1..6));
             let task = format!("t{}", rng.random_range(0..3)).into();
             let command = match (step, rng.random_range(0..17)) {
                 (0, _) => {
                     Command::SetPool { workspace: workspace(), pool: POOL.into(), slots: Some(POOL_SLOTS) }
                 }
-                (1, _) => save(rng, WORKFLOWS.len()),
-                (2, _) | (_, 0..4) => start(rng, step),
+                (1, _) => {
+                    let holidays =
+                        Vec::from_iter(scenario::is_holiday(seed).then(|| "2027-01-15".to_owned()));
+                    let days = CalendarDays { holidays, ..CalendarDays::default() }.try_into().unwrap();
+                    Command::SetCalendar {
+                        workspace: workspace(),
+                        calendar: CALENDAR.into(),
+                        days: Some(days),
+                    }
+                }
+                (2, _) => save(rng, WORKFLOWS.len()),
+                (3, _) | (_, 0..4) => start(rng, step),
                 (_, 4) => save(rng, 1),
                 (_, 5) => Command::Drain {
                     worker: "w0".into(),
@@ -105,15 +116,15 @@ impl Client {
             script
                 .extend(std::iter::repeat_n((at, Request::Command(id, command)), 1 + usize::from(is_users)));
             at = at
-                + Duration::from_millis(*[0, 0, 300, 2000, 9000].choose(rng).unwrap() * u64::from(step > 0));
+                + Duration::from_millis(*[0, 0, 300, 2000, 9000].choose(rng).unwrap() * u64::from(step > 1));
         }
         script.reverse();
         Self { script, ..Self::default() }
     }
 
-    /// The users wait for the pool and the first save, and for nothing after it.
+    /// The users wait for the pool, the calendar and the first save, and for nothing after it.
     pub fn next_step_at(&self) -> Option<Time> {
-        let is_saving = self.last_call <= 2 && !self.calls.is_empty();
+        let is_saving = self.last_call <= 3 && !self.calls.is_empty();
         self.script.last().filter(|_| !is_saving).map(|&(at, _)| at)
     }
 

@@ -34,10 +34,12 @@ pub fn free_pool_slots(disk: &Disk) -> u32 {
     POOL_SLOTS.checked_sub(disk.runs.values().map(in_pool).sum()).expect("the pool is over its limit")
 }
 
-/// For the day's runs of a workflow with no schedule.
-pub fn is_dependency_met(disk: &Disk, workflow: &str) -> bool {
+/// For the day's or the hour's runs of a workflow with no schedule. Only marked runs are planned before the hour.
+pub fn is_dependency_met(disk: &Disk, workflow: &str, kind: Option<&TaskKind>) -> bool {
+    let is_of_the_day =
+        matches!(kind, Some(TaskKind::Depends(depends)) if depends.period.as_deref() == Some("today"));
     let counts = |run: &&StoredRun| {
-        matches!(run.record.mode, Mode::Normal | Mode::Marked)
+        (run.record.mode == Mode::Normal || run.record.mode == Mode::Marked && is_of_the_day)
             && !matches!(run.record.reason, Some(RunReason::Discarded(_)))
     };
     let newest: BTreeMap<_, _> =
@@ -85,7 +87,7 @@ pub fn children_follow(disk: &Disk, run: &StoredRun, task: TaskIndex) {
     }
 }
 
-pub fn hold_at_the_end(disk: &Disk, controlled: &BTreeSet<RunId>) {
+pub fn hold_at_the_end(seed: u64, disk: &Disk, controlled: &BTreeSet<RunId>) {
     let (mut ticks, mut places) = (BTreeSet::new(), BTreeSet::new());
     for run in disk.runs.values() {
         match &run.record.trigger {
@@ -102,9 +104,12 @@ pub fn hold_at_the_end(disk: &Disk, controlled: &BTreeSet<RunId>) {
     }
     let schedule = disk.workflows.values().find(|head| *head.name == *SCHEDULED).unwrap().schedule.unwrap();
     assert!(ticks.iter().all(|tick| scenario::ticks().any(|known| known == *tick)));
-    let policy =
-        disk.snapshot().scheduled[0].definition.schedule.as_ref().and_then(|schedule| schedule.missed);
-    let is_owed = |tick| match policy.unwrap_or_default() {
+    if scenario::is_holiday(seed) {
+        return assert!(ticks.is_empty(), "a tick fell on a holiday");
+    }
+    let spec = disk.snapshot().scheduled[0].definition.schedule.clone().unwrap();
+    let is_owed = |tick| match spec.missed.unwrap_or_default() {
+        _ if spec.missed_window.is_some() => false,
         Missed::All => true,
         Missed::Latest => scenario::ticks().last() == Some(tick),
         Missed::Skip => false,

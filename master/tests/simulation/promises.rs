@@ -165,9 +165,11 @@ pub fn hold_at_rest(disk: &Disk, workers: &[Worker], now: Time) {
                 {
                     awaited.run.is_none_or(|run| disk.runs[&run].record.state != RunState::Succeeded)
                 }
-                (TaskState::Waiting, Some(Reason::Awaiting(Some(_)))) => {
-                    !links::is_dependency_met(disk, WORKFLOWS[1])
-                }
+                (TaskState::Waiting, Some(Reason::Awaiting(Some(_)))) => !links::is_dependency_met(
+                    disk,
+                    WORKFLOWS[1],
+                    run.version.definition.task(task).kind.as_ref(),
+                ),
                 (TaskState::Running, _) if !run.version.definition.task(task).needs_worker() => {
                     links::children_follow(disk, run, task);
                     true
@@ -193,7 +195,6 @@ pub fn hold_at_the_end(disk: &Disk, workers: &[Worker], client: &Client, may_los
         .filter(|run| run.record.trigger == Trigger::Manual && run.record.mode != Mode::Marked);
     let by_hand = by_hand.map(|run| &run.record.id).collect();
     assert_eq!(acknowledged, by_hand, "there is not exactly one run for each start");
-    links::hold_at_the_end(disk, &client.controlled);
     for run in disk.runs.values() {
         let workflow = &run.version.definition;
         assert!(run.record.state.is_final(), "run {} never ended", run.record.id);
@@ -251,6 +252,21 @@ fn outcome_follows_from_attempts(run: &StoredRun, task: TaskIndex, was_controlle
         let forgiven = if policy.on_lost == OnLost::Retry { count(AttemptState::Lost).min(3) } else { 0 };
         let charged = record.attempts.len() as u32 - forgiven;
         assert!(charged <= policy.retries + 1, "too many attempts");
-        assert!(state != TaskState::Failed || charged == policy.retries + 1, "failed with retries left");
+        // Every failure here has exit code 1. A timeout or a loss has none.
+        let chosen = if policy.retry_on.is_some_and(|codes| codes.contains(&1)) {
+            count(AttemptState::Failed)
+        } else {
+            0
+        };
+        let failures =
+            count(AttemptState::Failed) + count(AttemptState::TimedOut) + count(AttemptState::Lost)
+                - forgiven;
+        let has_given_up = policy.retry_on.is_some() && failures > chosen;
+        let was_the_last = failures == chosen + 1 && state != TaskState::Succeeded;
+        assert!(!has_given_up || was_the_last, "retried without a chosen exit code");
+        assert!(
+            state != TaskState::Failed || charged == policy.retries + 1 || has_given_up,
+            "failed with retries left"
+        );
     }
 }

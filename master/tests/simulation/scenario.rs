@@ -15,6 +15,7 @@ pub const GROUPS: [&str; 2] = ["default", "etl"];
 /// The last may depend on itself.
 pub const WORKFLOWS: [&str; 3] = ["a", "b", SCHEDULED];
 pub const SCHEDULED: &str = "c";
+pub const CALENDAR: &str = "office";
 pub const POOL: &str = "db";
 pub const POOL_SLOTS: u32 = 2;
 /// The output that tasks set, and the parameter that tells runs apart. Every task uses both.
@@ -26,6 +27,11 @@ const TIMEOUT: &str = "600s";
 
 pub fn ticks() -> impl Iterator<Item = Time> {
     [3, 5, 7].into_iter().map(|seconds| START + Elapsed::from_secs(seconds))
+}
+
+/// Whether the calendar has a holiday on the day of the ticks.
+pub fn is_holiday(seed: u64) -> bool {
+    seed % 7 == 6
 }
 
 fn one_of<T: Clone>(rng: &mut StdRng, choices: &[T]) -> T {
@@ -41,7 +47,14 @@ pub fn workflow(seed: u64, rng: &mut StdRng, index: usize) -> ValidWorkflow {
     // The same in every version, so that the limit on its runs is one number.
     let lane = hash((seed, index)) as usize;
     let overlap = ["parallel", "parallel", "parallel", "wait", "discard", "replace"][lane % 6];
-    let schedule = json!({"missed": one_of(rng, &["all", "all", "latest", "skip"]), "every": "2s", "start": "2027-01-15T08:00:03Z", "end": "2027-01-15T08:00:07Z"});
+    let schedule = json!({
+        "every": "2s",
+        "start": "2027-01-15T08:00:03Z",
+        "end": "2027-01-15T08:00:07Z",
+        "calendar": CALENDAR,
+        "missed": one_of(rng, &["all", "all", "latest", "skip"]),
+        "missed_window": rng.random_bool(0.2).then_some("2s"),
+    });
     let spec = json!({
         "name": WORKFLOWS[index],
         "params": {TAG: "$[mmss]"},
@@ -80,7 +93,13 @@ fn task(rng: &mut StdRng, workflow: usize, own: usize, size: usize, density: f64
         }
         6 | 7 if workflow == 0 => {
             let on_failure = one_of(rng, &["wait", "fail"]);
-            ("depends", json!({"workflow": WORKFLOWS[1], "on_upstream_failure": on_failure}))
+            let (period, runs) =
+                (one_of(rng, &["today", "current_hour"]), one_of(rng, &["all", "last", "any"]));
+            let workflow = WORKFLOWS[1];
+            (
+                "depends",
+                json!({"workflow": workflow, "period": period, "runs": runs, "on_upstream_failure": on_failure}),
+            )
         }
         6 | 7 if WORKFLOWS[workflow] == SCHEDULED => ("depends", json!({"workflow": SCHEDULED})),
         8 if own + 1 < size => {
@@ -107,6 +126,9 @@ fn task(rng: &mut StdRng, workflow: usize, own: usize, size: usize, density: f64
         task["priority"] = one_of(rng, &["high", "medium"]).into();
         task["worker_group"] = one_of(rng, &GROUPS).into();
         task["on_lost"] = one_of(rng, &["retry", "fail"]).into();
+        if kind == "shell" && rng.random_bool(0.3) {
+            task["retry_on"] = json!([rng.random_range(1..=2)]);
+        }
         task["pool"] = rng.random_bool(0.3).then_some(POOL).into();
     }
     task

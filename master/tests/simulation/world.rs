@@ -132,6 +132,7 @@ impl World {
                 None => {
                     let may_lose = self.faults == Faults::Random;
                     promises::hold_at_the_end(&self.disk, &self.workers, &self.client, may_lose);
+                    links::hold_at_the_end(self.seed, &self.disk, &self.client.controlled);
                     return self.crash_points;
                 }
             }
