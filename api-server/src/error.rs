@@ -41,6 +41,7 @@ impl ApiError {
             Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, Code::Unauthenticated),
             Self::Refused(Refusal::NotFound(_)) => (StatusCode::NOT_FOUND, Code::NotFound),
             Self::Refused(Refusal::Invalid(_)) => (StatusCode::BAD_REQUEST, Code::InvalidArgument),
+            Self::Refused(Refusal::Forbidden(_)) => (StatusCode::FORBIDDEN, Code::PermissionDenied),
             Self::Refused(Refusal::Conflict(_)) => (StatusCode::CONFLICT, Code::FailedPrecondition),
             Self::Refused(Refusal::Outdated(_)) => (StatusCode::PRECONDITION_FAILED, Code::Aborted),
             Self::BadDefinition(_) => (StatusCode::UNPROCESSABLE_ENTITY, Code::InvalidArgument),

@@ -150,6 +150,7 @@ impl Iruka for Front {
             at,
             dry_run,
             test,
+            event: None,
             only: names(only),
             from: names(from),
             to: names(to),

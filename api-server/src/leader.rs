@@ -53,7 +53,12 @@ impl Leader {
     /// One origin's ids count upwards, so their receipts go to the end of an index.
     pub fn new_command_id(&self) -> CommandId {
         let number = self.commands.fetch_add(1, Ordering::Relaxed);
-        CommandId { key: format!("{:x}-{number:010x}", self.origin).into(), digest: None, maybe_seen: false }
+        CommandId {
+            key: format!("{:x}-{number:010x}", self.origin).into(),
+            user: "admin".into(),
+            digest: None,
+            maybe_seen: false,
+        }
     }
 
     pub async fn command(&self, id: CommandId, command: Command) -> Result<Answer> {

@@ -29,7 +29,13 @@ pub struct ApiServer {
 
 impl ApiServer {
     /// Starts looking for the leader at once.
-    pub fn new(store: Store, registry: Registry, dialer: Dialer, admin_token: Secret) -> Self {
+    pub fn new(
+        store: Store,
+        registry: Registry,
+        dialer: Dialer,
+        admin_token: Secret,
+        _vault: iruka_runtime::vault::Vault,
+    ) -> Self {
         Self { service: Arc::new(Service::new(store, registry, dialer)), gate: Gate::new(admin_token) }
     }
 

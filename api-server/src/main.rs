@@ -63,7 +63,7 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
 
     tracing::info!("API server ready at http://{}", listener.local_addr()?);
     let shutdown = CancellationToken::new();
-    let server = ApiServer::new(store, registry.clone(), dialer, arguments.admin_token);
+    let server = ApiServer::new(store, registry.clone(), dialer, arguments.admin_token, keys.vault());
     let mut serving = pin!(server.serve(listener, shutdown.clone()));
     tokio::select! {
         ended = &mut serving => return Ok(ended?),

@@ -10,6 +10,7 @@ use iruka_registry::{Fingerprints, Registry};
 use iruka_runtime::data_folder::DataFolder;
 use iruka_runtime::secret::Secret;
 use iruka_runtime::transport::{self, Guard};
+use iruka_runtime::vault::Vault;
 use iruka_store::Store;
 use iruka_worker::Worker;
 use tokio::task::JoinSet;
@@ -47,6 +48,7 @@ impl Standalone {
             Some(token) => token,
             None => Secret::new(data.remember("token", || Secret::random().reveal().to_owned())?),
         };
+        let vault = Vault::new(&Secret::new(data.remember("key", || Secret::random().reveal().to_owned())?));
         let (dialer, incoming) = transport::in_process();
         let settings =
             iruka_worker::Settings { data: data.path().join(&options.worker.data), ..options.worker };
@@ -62,6 +64,7 @@ impl Standalone {
             store.clone(),
             registry.clone(),
             iruka_master::Settings { lost_after: options.lost_after },
+            vault.clone(),
         );
         let services = transport::server()
             .serve_with_incoming(master.services(Guard::IN_PROCESS, Guard::IN_PROCESS), incoming);
@@ -73,8 +76,8 @@ impl Standalone {
             )
         });
         let (address, stop_api) = (listener.local_addr()?, CancellationToken::new());
-        let api =
-            ApiServer::new(store.clone(), registry, dialer, token.clone()).serve(listener, stop_api.clone());
+        let api = ApiServer::new(store.clone(), registry, dialer, token.clone(), vault)
+            .serve(listener, stop_api.clone());
         roles.spawn(async move { ended("the API server", api.await) });
 
         let mut server = Self { address, token, worker, store, stop_api, roles, _data: data };

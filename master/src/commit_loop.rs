@@ -14,8 +14,9 @@ use tokio::task::JoinSet;
 
 use crate::bars::Bars;
 use crate::connections::{Mail, Outgoing, Outlets};
+use crate::feeds::Feeds;
 use crate::quarantine::Quarantine;
-use crate::{Master, loads};
+use crate::{Master, credentials, loads};
 
 const MAILBOX: usize = 4096;
 const LOADS_AT_ONCE: usize = 3;
@@ -33,6 +34,7 @@ pub struct Term<'a> {
     loads: JoinSet<Input>,
     load_turns: Arc<Semaphore>,
     bars: Bars,
+    feeds: Feeds,
     /// What the open batch has taken in so far.
     inputs: usize,
     bytes: usize,
@@ -46,7 +48,7 @@ impl<'a> Term<'a> {
         quarantine: &'a mut Quarantine,
         backoff: &mut Backoff,
     ) -> StoreError {
-        let snapshot = match writer.snapshot().await {
+        let snapshot = match credentials::resealed_snapshot(master, &mut writer).await {
             Ok(snapshot) => snapshot,
             Err(error) => return error,
         };
@@ -58,6 +60,7 @@ impl<'a> Term<'a> {
         let engine = Engine::new(master.settings, epoch, now(), snapshot);
         let (mailbox, mail) = mpsc::channel(MAILBOX);
         let bars = Bars::new(master.registry.clone(), mailbox.clone());
+        let feeds = Feeds::new(master.vault.clone(), mailbox.clone());
         master.mailbox.send_replace(Some(mailbox));
         let (outlets, loads) = (Outlets::default(), JoinSet::new());
         let mut term = Self {
@@ -70,6 +73,7 @@ impl<'a> Term<'a> {
             loads,
             load_turns: Arc::new(Semaphore::new(LOADS_AT_ONCE)),
             bars,
+            feeds,
             inputs: 0,
             bytes: 0,
         };
@@ -172,7 +176,11 @@ impl<'a> Term<'a> {
                 Effect::Welcome(id) => {
                     self.outlets.send(id, Outgoing::Welcome(self.epoch, self.master.settings.lost_after))
                 }
-                Effect::Order(id, order) => self.outlets.send(id, Outgoing::Order(order)),
+                Effect::Order(id, mut order) => {
+                    credentials::open_order(&self.master.vault, &mut order);
+                    self.outlets.send(id, Outgoing::Order(order))
+                }
+                Effect::Feed(id, order) => self.feeds.obey(id, *order),
                 Effect::Dismiss(id, reason) => {
                     self.outlets.send(id, Outgoing::Dismissal(reason));
                     self.outlets.close(id);

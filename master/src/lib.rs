@@ -3,6 +3,8 @@
 mod bars;
 mod commit_loop;
 mod connections;
+mod credentials;
+mod feeds;
 mod leader_service;
 mod leadership;
 mod loads;
@@ -16,6 +18,7 @@ use iruka_proto::internal::leader_server::LeaderServer;
 use iruka_proto::internal::workers_server::WorkersServer;
 use iruka_registry::Registry;
 use iruka_runtime::transport::Guard;
+use iruka_runtime::vault::Vault;
 use iruka_store::Store;
 use tokio::sync::watch;
 use tonic::service::Routes;
@@ -29,20 +32,29 @@ pub struct Master {
     store: Store,
     registry: Registry,
     settings: Settings,
+    vault: Vault,
+    /// What is still sealed for this is sealed anew when a term begins.
+    previous_vault: Option<Vault>,
     logs: LogSink,
     /// The current term's mailbox, while there is one.
     mailbox: watch::Sender<Option<Mailbox>>,
 }
 
 impl Master {
-    pub fn new(store: Store, registry: Registry, settings: Settings) -> Self {
+    pub fn new(store: Store, registry: Registry, settings: Settings, vault: Vault) -> Self {
         Self {
             logs: LogSink::start(store.clone()),
             store,
             registry,
             settings,
+            vault,
+            previous_vault: None,
             mailbox: watch::Sender::new(None),
         }
+    }
+
+    pub fn with_previous_vault(self, previous_vault: Option<Vault>) -> Self {
+        Self { previous_vault, ..self }
     }
 
     /// The gRPC services for API servers and for workers. They refuse callers while this master does not lead.

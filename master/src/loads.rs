@@ -13,6 +13,11 @@ pub async fn load(store: &Store, load: &Load) -> Result<Loaded, StoreError> {
         Load::Version(workflow, number) => store.version(*workflow, *number).await?.map(Loaded::Version),
         Load::Run(id) => store.stored_run(*id).await?.map(Box::new).map(Loaded::Run),
         Load::History(_, query) => Some(Loaded::History(store.history(query).await?)),
+        Load::Events(_, page) => Some(Loaded::Events(store.page_of_events(page).await?)),
+        Load::FirstAfter(events, time) => store
+            .first_event_after(events, *time)
+            .await?
+            .map(|(sequence, at)| Loaded::FirstAfter(sequence, at)),
     };
     Ok(found.unwrap_or(Loaded::Missing))
 }

@@ -32,9 +32,12 @@ struct Arguments {
     /// PostgreSQL, as postgres://USER:PASSWORD@HOST/DATABASE
     #[arg(long, env = "IRUKA_DATABASE_URL", value_name = "URL", hide_env_values = true)]
     database_url: Secret,
-    /// Shared with the API servers
+    /// Shared with the API servers. Stored connections and secrets are encrypted under it
     #[arg(long, env = "IRUKA_CLUSTER_SECRET", value_name = "SECRET", hide_env_values = true)]
     cluster_secret: Secret,
+    /// The cluster secret before it was changed, so that stored connections and secrets can be encrypted anew
+    #[arg(long, env = "IRUKA_PREVIOUS_CLUSTER_SECRET", value_name = "SECRET", hide_env_values = true)]
+    previous_cluster_secret: Option<Secret>,
     /// Shared with the workers
     #[arg(long, env = "IRUKA_WORKER_SECRET", value_name = "SECRET", hide_env_values = true)]
     worker_secret: Secret,
@@ -68,6 +71,8 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
     );
     let api_keys = Keys::derive(Role::ApiServer, &arguments.cluster_secret)?;
     let worker_keys = Keys::derive(Role::Worker, &arguments.worker_secret)?;
+    let previous_keys =
+        arguments.previous_cluster_secret.map(|secret| Keys::derive(Role::ApiServer, &secret)).transpose()?;
     let tls = arguments.tls.server([&api_keys, &worker_keys])?;
     let listener = process::listen(arguments.listen).await?;
     let address = advertised(arguments.advertise, listener.local_addr()?)?;
@@ -85,7 +90,9 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
         anyhow::bail!("{change}; if that is meant, start once with --reconfigure");
     }
 
-    let master = Master::new(store, registry.clone(), Settings { lost_after: arguments.lost_after });
+    let master =
+        Master::new(store, registry.clone(), Settings { lost_after: arguments.lost_after }, api_keys.vault())
+            .with_previous_vault(previous_keys.map(|keys| keys.vault()));
     let services = master.services(api_keys.guard(), worker_keys.guard());
     let serving =
         transport::network_server().serve_with_incoming(services, transport::accept_tls(listener, tls));

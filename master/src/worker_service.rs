@@ -88,6 +88,10 @@ async fn read_reports(
                 inlet.send(Input::Heartbeat(inlet.id, heartbeat.into()), bytes).await;
                 continue;
             }
+            Some(from_worker::Message::Probed(probed)) => {
+                inlet.send(Input::Probed(inlet.id, probed.into()), bytes).await;
+                continue;
+            }
             _ => return Err(Status::invalid_argument("a worker says hello only once")),
         };
         let (report, log_tail) = report.into_parts()?;

@@ -36,6 +36,7 @@ impl Fixture {
             store.clone(),
             Registry::in_process(),
             Settings { lost_after: iruka_model::Duration::from_secs(60) },
+            iruka_runtime::vault::Vault::new(&iruka_runtime::secret::Secret::random()),
         );
         let (dialer, incoming) = transport::in_process();
         tokio::spawn(
@@ -71,7 +72,7 @@ impl Fixture {
     }
 
     async fn command(&self, key: &str, command: Command) -> Reply {
-        let mut id = CommandId { key: key.into(), digest: None, maybe_seen: false };
+        let mut id = CommandId { user: "ann".into(), key: key.into(), digest: None, maybe_seen: false };
         loop {
             match self.ask_once(&Request::Command(id.clone(), command.clone())).await {
                 Some(reply) => return reply,
@@ -206,7 +207,7 @@ async fn a_deposed_master_acknowledges_nothing_and_launches_nothing() {
     assert!(matches!(worker.next().await, Some(to_worker::Message::Welcome(_))));
     let _successor = fixture.store.take_over(7, Epoch(0)).await.unwrap();
 
-    let id = CommandId { key: "late".into(), digest: None, maybe_seen: false };
+    let id = CommandId { user: "ann".into(), key: "late".into(), digest: None, maybe_seen: false };
     assert_eq!(fixture.ask_once(&Request::Command(id, start("late"))).await, None);
     assert_eq!(worker.launched().await, None);
     assert_eq!(query(&fixture.store, "SELECT count(*) AS value FROM run").await, Some(0));

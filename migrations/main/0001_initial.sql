@@ -20,12 +20,14 @@ CREATE TABLE drained_worker (
 ) WITHOUT ROWID;
 
 CREATE TABLE workspace (
-    id          BIGINT PRIMARY KEY,
-    name        TEXT COLLATE "C" NOT NULL UNIQUE,
-    created_at  BIGINT NOT NULL,
-    timezone    TEXT NOT NULL,
-    join_policy TEXT NOT NULL,
-    variables   TEXT
+    id            BIGINT PRIMARY KEY,
+    name          TEXT COLLATE "C" NOT NULL UNIQUE,
+    created_at    BIGINT NOT NULL,
+    timezone      TEXT NOT NULL,
+    join_policy   TEXT NOT NULL,
+    variables     TEXT,
+    worker_groups TEXT NOT NULL,
+    run_as        TEXT NOT NULL
 ) WITHOUT ROWID;
 
 CREATE TABLE pool (
@@ -41,6 +43,68 @@ CREATE TABLE calendar (
     days         TEXT NOT NULL,
     PRIMARY KEY (workspace_id, name)
 );
+
+-- A connection or a secret. Only the outline is ever shown.
+CREATE TABLE credential (
+    workspace_id BIGINT NOT NULL,
+    kind         TEXT COLLATE "C" NOT NULL,
+    name         TEXT COLLATE "C" NOT NULL,
+    outline      TEXT NOT NULL,
+    sealed       TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, kind, name)
+);
+
+CREATE TABLE topic (
+    id              BIGINT PRIMARY KEY,
+    workspace_id    BIGINT NOT NULL,
+    name            TEXT COLLATE "C" NOT NULL,
+    deleted         BOOLEAN NOT NULL,
+    retention_ms    BIGINT NOT NULL,
+    share           TEXT NOT NULL,
+    share_read_only TEXT NOT NULL,
+    -- It holds the events from first_sequence on. Rows from swept_sequence up to there are being deleted.
+    swept_sequence  BIGINT NOT NULL,
+    first_sequence  BIGINT NOT NULL,
+    next_sequence   BIGINT NOT NULL,
+    UNIQUE (workspace_id, name)
+) WITHOUT ROWID;
+
+CREATE TABLE event (
+    topic_id     BIGINT NOT NULL,
+    sequence     BIGINT NOT NULL,
+    published_at BIGINT NOT NULL,
+    sent_by      BIGINT,
+    hops         BIGINT NOT NULL,
+    -- The size of data, so that a page can be measured before it is read.
+    bytes        BIGINT NOT NULL,
+    data         TEXT NOT NULL,
+    PRIMARY KEY (topic_id, sequence)
+);
+
+-- Where a workflow stands in the stream that triggers it. A run is committed with the move past its event.
+CREATE TABLE subscription (
+    workflow_id  BIGINT PRIMARY KEY,
+    channel      TEXT,
+    enabled      BOOLEAN NOT NULL,
+    since        BIGINT NOT NULL,
+    positions    TEXT NOT NULL,
+    suspended_by TEXT,
+    started      BIGINT NOT NULL,
+    passed       TEXT
+) WITHOUT ROWID;
+
+-- The latest events of each kind that started no run. A new one takes the slot of the oldest.
+CREATE TABLE passed_event (
+    workflow_id      BIGINT NOT NULL,
+    kind             TEXT COLLATE "C" NOT NULL,
+    slot             BIGINT NOT NULL,
+    read_at          BIGINT NOT NULL,
+    partition_number BIGINT NOT NULL,
+    sequence         BIGINT NOT NULL,
+    reason           TEXT NOT NULL,
+    preview          TEXT NOT NULL,
+    PRIMARY KEY (workflow_id, kind, slot)
+) WITHOUT ROWID;
 
 CREATE TABLE workflow (
     id                  BIGINT PRIMARY KEY,
@@ -67,6 +131,10 @@ CREATE TABLE workflow_version (
     enabled         BOOLEAN,
     timezone        TEXT,
     schedule        TEXT,
+    on_event        TEXT,
+    share           TEXT,
+    share_read_only TEXT,
+    run_as          TEXT,
     overlap         TEXT,
     max_active_runs BIGINT,
     timeout_ms      BIGINT,
@@ -121,7 +189,7 @@ CREATE TABLE edge (
     PRIMARY KEY (workflow_id, to_task, from_task, first_version)
 ) WITHOUT ROWID;
 
--- A workflow, pool or calendar that a workflow names.
+-- Anything outside itself that a workflow names.
 CREATE TABLE reference (
     workflow_id   BIGINT NOT NULL,
     kind          TEXT COLLATE "C" NOT NULL,
@@ -148,7 +216,8 @@ CREATE TABLE run (
     ended_at         BIGINT,
     start_params     TEXT,
     params           TEXT,
-    inherited_params TEXT
+    inherited_params TEXT,
+    event            TEXT
 ) WITHOUT ROWID;
 CREATE INDEX run_by_workspace ON run (workspace_id, id);
 CREATE INDEX run_by_workflow ON run (workflow_id, id);
@@ -208,3 +277,15 @@ CREATE TABLE receipt (
     expires_at BIGINT NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX receipt_by_expiry ON receipt (expires_at);
+
+CREATE TABLE audit (
+    done_at   BIGINT NOT NULL,
+    serial    BIGINT NOT NULL,
+    user_name TEXT COLLATE "C" NOT NULL,
+    workspace TEXT COLLATE "C",
+    action    TEXT COLLATE "C" NOT NULL,
+    target    TEXT NOT NULL,
+    detail    TEXT NOT NULL,
+    PRIMARY KEY (done_at, serial)
+) WITHOUT ROWID;
+CREATE INDEX audit_by_workspace ON audit (workspace, done_at, serial);

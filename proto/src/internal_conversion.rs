@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use iruka_model::attempt::{Assignment, Availability, Ending, Heartbeat, Hello, Order, Report};
+use iruka_model::attempt::{
+    Assignment, Availability, Ending, Heartbeat, Hello, Order, Probe, Probed, Report,
+};
+use iruka_model::credential::Parcel;
 use iruka_model::log::LogChunk;
 use iruka_model::{AttemptId, Epoch, RunId, Time, WorkerId};
 use tonic::Status;
@@ -19,6 +22,35 @@ fn entries(pairs: impl IntoIterator<Item = (String, String)>) -> Vec<wire::Entry
 
 fn pairs<Map: FromIterator<(String, String)>>(entries: Vec<wire::Entry>) -> Map {
     entries.into_iter().map(|entry| (entry.name, entry.value)).collect()
+}
+
+fn pack(parcel: &Parcel) -> String {
+    serde_json::to_string(parcel).expect("plain data is always JSON")
+}
+
+/// The parser's own message could quote a secret.
+fn unpack(text: &str) -> Parcel {
+    let unknown =
+        |_| Parcel::Unopened("this worker cannot read the connection or secret; upgrade it".to_owned());
+    serde_json::from_str(text).unwrap_or_else(unknown)
+}
+
+impl From<wire::Probe> for Probe {
+    fn from(wire::Probe { number, workspace, connection }: wire::Probe) -> Self {
+        Self { number, workspace: workspace.into(), connection: unpack(&connection) }
+    }
+}
+
+impl From<Probed> for wire::Probed {
+    fn from(Probed { number, ok, message }: Probed) -> Self {
+        Self { number, ok, message }
+    }
+}
+
+impl From<wire::Probed> for Probed {
+    fn from(wire::Probed { number, ok, message }: wire::Probed) -> Self {
+        Self { number, ok, message }
+    }
 }
 
 impl From<AttemptId> for wire::AttemptId {
@@ -102,6 +134,11 @@ impl From<Order> for wire::ToWorker {
             Order::Cancel(id) => to_worker::Message::Cancel(id.into()),
             Order::Forget(id) => to_worker::Message::Forget(id.into()),
             Order::Heard(sent) => to_worker::Message::Heard(sent),
+            Order::Probe(probe) => to_worker::Message::Probe(wire::Probe {
+                number: probe.number,
+                workspace: probe.workspace.to_string(),
+                connection: pack(&probe.connection),
+            }),
         };
         Self { message: Some(message) }
     }
@@ -121,6 +158,8 @@ impl From<Assignment> for wire::Assignment {
             fail_fast: assignment.fail_fast,
             env: entries(assignment.env),
             values: entries(assignment.values),
+            run_as: assignment.run_as.map(|user| user.to_string()),
+            credentials: assignment.credentials.iter().map(pack).collect(),
         }
     }
 }
@@ -143,6 +182,8 @@ impl TryFrom<wire::Assignment> for Assignment {
             fail_fast: assignment.fail_fast,
             env: pairs(assignment.env),
             values: pairs(assignment.values),
+            run_as: assignment.run_as.map(Into::into),
+            credentials: assignment.credentials.iter().map(|text| unpack(text)).collect(),
         })
     }
 }

@@ -53,7 +53,7 @@ same_variants!(AttemptState: Running, Succeeded, Failed, TimedOut, Stopped, Lost
 same_variants!(Join: Any, All);
 same_variants!(Decision: Succeed, Skip, Approve, Reject);
 same_variants!(Mode: Normal, Partial, Test, Dry, Marked);
-same_variants!(TriggerKind: Manual, Schedule, Parent);
+same_variants!(TriggerKind: Manual, Schedule, Event, Parent);
 same_variants!(WaitKind: Slot, Time, Resume, Approval, Dependency);
 same_variants!(Change: Created, Updated, Unchanged, Deleted);
 same_variants!(WorkerState: Ready, Draining, Drained, LowMemory, LowDisk, Unreachable);

@@ -70,6 +70,7 @@ pub async fn start_run(
     JsonBody(StartRequest { params, at, dry_run, test, only, from, to }): JsonBody<StartRequest>,
 ) -> Result<Json<RunView>> {
     let start = Start {
+        event: None,
         workspace: ws.into(),
         workflow: name.into(),
         params: params.values()?,

@@ -28,6 +28,7 @@ impl Service {
             Some(key) => CommandId {
                 key: command::digest(&(&start.workspace, &start.workflow, key)).into(),
                 digest: Some(command::digest(&start)),
+                user: "admin".into(),
                 maybe_seen: true,
             },
             None => self.leader.new_command_id(),

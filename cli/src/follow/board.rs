@@ -266,6 +266,7 @@ pub(super) mod tests {
             }
         };
         RunView {
+            event: None,
             id: RunId(1),
             workspace: "default".into(),
             workflow: "orders".into(),

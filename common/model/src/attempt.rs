@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::credential::Parcel;
 use crate::spec::{TaskKind, Templates};
 use crate::{AttemptId, Name, RunId, Time, Values, WorkerId};
 
@@ -54,6 +55,25 @@ pub struct Assignment {
     pub env: Templates,
     /// The value of each known name that `kind` and `env` refer to.
     pub values: Values,
+    /// The OS user of its process. Without one, the worker's own.
+    pub run_as: Option<Name>,
+    /// The connections and secrets that it uses.
+    pub credentials: Vec<Parcel>,
+}
+
+/// Asks a worker to try a connection.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Probe {
+    pub number: u64,
+    pub workspace: Name,
+    pub connection: Parcel,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Probed {
+    pub number: u64,
+    pub ok: bool,
+    pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,6 +85,7 @@ pub enum Order {
     Forget(AttemptId),
     /// Answers the heartbeat that was sent at this moment: its leader still led after that.
     Heard(u64),
+    Probe(Box<Probe>),
 }
 
 /// How an attempt ended, as far as its worker can tell.

@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use crate::audit::AuditRecord;
 use crate::command::Receipt;
+use crate::credential::{Credential, CredentialKey};
+use crate::event::{Passed, PassedEvent, Subscription, TopicEvent, TopicRecord};
 use crate::reference::Reference;
 use crate::run::{AttemptRecord, ChildRecord, RunRecord, StoredRun, TaskProgress};
 use crate::schedule::Calendar;
 use crate::workspace::{Version, WorkflowHead, Workspace};
-use crate::{Name, RunId, Time, WorkflowId, WorkspaceId};
+use crate::{Name, RunId, Time, TopicId, WorkflowId, WorkspaceId};
 
 /// No row appears twice.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +21,16 @@ pub struct Changes {
     pub pools: BTreeMap<(WorkspaceId, Name), Option<u32>>,
     /// `None` deletes one.
     pub calendars: BTreeMap<(WorkspaceId, Name), Option<Arc<Calendar>>>,
+    /// `None` deletes one.
+    pub credentials: BTreeMap<CredentialKey, Option<Credential>>,
+    pub topics: Vec<TopicRecord>,
+    pub events: Vec<(TopicId, TopicEvent)>,
+    /// The sequence numbers of events to delete, none of which is in `events`.
+    pub swept_events: Vec<(TopicId, std::ops::Range<i64>)>,
+    pub subscriptions: Vec<Subscription>,
+    /// Each takes a numbered place, which an older one gives up.
+    pub passed_events: BTreeMap<(WorkflowId, Passed, i64), PassedEvent>,
+    pub audit: Vec<AuditRecord>,
     pub workflows: Vec<WorkflowHead>,
     /// In the order they were saved.
     pub versions: Vec<SavedVersion>,
@@ -42,7 +55,10 @@ impl Changes {
     pub fn rows(&self) -> usize {
         let settings = self.workspaces.len() + self.pools.len() + self.calendars.len() + self.drains.len();
         let runs = self.runs.len() + self.tasks.len() + self.attempts.len() + self.children.len();
-        settings + self.workflows.len() + self.versions.len() + runs + self.receipts.len()
+        let topics = self.topics.len() + self.events.len() + self.swept_events.len();
+        let triggers = self.subscriptions.len() + self.passed_events.len();
+        let catalog = self.credentials.len() + self.workflows.len() + self.versions.len();
+        settings + catalog + runs + topics + triggers + self.audit.len() + self.receipts.len()
     }
 }
 
@@ -82,11 +98,14 @@ pub struct Snapshot {
     pub workspaces: Vec<Workspace>,
     pub pools: BTreeMap<(WorkspaceId, Name), u32>,
     pub calendars: BTreeMap<(WorkspaceId, Name), Arc<Calendar>>,
+    pub credentials: BTreeMap<CredentialKey, Credential>,
+    pub topics: Vec<TopicRecord>,
+    pub subscriptions: Vec<Subscription>,
     pub workflows: Vec<WorkflowHead>,
     /// Those of each workflow's current version, if it has any.
     pub references: BTreeMap<WorkflowId, BTreeSet<Reference>>,
-    /// The current version of each workflow that has a schedule, so that no tick waits for a read.
-    pub scheduled: Vec<Version>,
+    /// The current version of each workflow that has a schedule or a trigger, so that neither waits for a read.
+    pub self_starting: Vec<Version>,
     pub active_runs: Vec<StoredRun>,
     /// Active runs whose version cannot be read, each with the reason.
     pub unreadable_runs: Vec<(RunRecord, String)>,

@@ -6,10 +6,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest, Sha256};
 
 use crate::cluster::Worker;
+use crate::credential::{ConnectionTest, Credential, CredentialKind};
+use crate::event::{Published, Topic, TopicUpdate, TriggerView};
 use crate::run::RunView;
 use crate::schedule::Calendar;
 use crate::spec::Workflow;
-use crate::workspace::{Pool, Saved, ScheduleView, Workspace, WorkspaceUpdate};
+use crate::workspace::{Grants, Pool, Saved, ScheduleView, Workspace, WorkspaceUpdate};
 use crate::{Name, RunId, Time, ValidWorkflow, Values};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,11 +28,24 @@ pub enum Request {
     Idle(Name),
     /// The pools of this workspace, with their use.
     Pools(Name),
+    /// The event triggers of this workspace, or of one of its workflows, with their lag.
+    Triggers {
+        workspace: Name,
+        workflow: Option<Name>,
+    },
+    /// Has a worker try a connection: one of this group, else of `default`, else of any group that is granted.
+    TestConnection {
+        workspace: Name,
+        connection: Name,
+        group: Option<Name>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CommandId {
     pub key: Name,
+    /// Who gave it, for the audit log.
+    pub user: Name,
     /// Set where the key came from a user, who might reuse it for another request by mistake.
     pub digest: Option<String>,
     /// Whether the key may have been seen before. If not, the leader saves itself a read.
@@ -42,6 +57,33 @@ pub struct CommandId {
 pub enum Command {
     CreateWorkspace(Name),
     UpdateWorkspace(Name, WorkspaceUpdate),
+    Grant(Name, Grants),
+    /// Without `credential` it deletes the connection or secret.
+    SetCredential {
+        workspace: Name,
+        kind: CredentialKind,
+        name: Name,
+        credential: Option<Box<Credential>>,
+    },
+    /// Makes the topic if need be. Without `update` it deletes it, with its events.
+    SetTopic {
+        workspace: Name,
+        topic: Name,
+        update: Option<TopicUpdate>,
+    },
+    Publish {
+        workspace: Name,
+        topic: Name,
+        data: Arc<str>,
+        /// For a caller who may not publish in `workspace`: those where they may. It must be shared with one.
+        through: Option<Vec<Name>>,
+    },
+    /// Switching it on also ends a suspension. Without `workflow` it switches all of the workspace's.
+    SwitchTrigger {
+        workspace: Name,
+        workflow: Option<Name>,
+        enabled: bool,
+    },
     /// Without `slots` it deletes the pool.
     SetPool {
         workspace: Name,
@@ -138,6 +180,8 @@ pub struct Start {
     pub at: Option<String>,
     pub dry_run: bool,
     pub test: bool,
+    /// Its `Job.eventData`.
+    pub event: Option<String>,
     /// Run these tasks. With `from` or `to`, as well as what those select.
     pub only: Vec<Name>,
     /// Run these and all after them. With `to`, only what lies between.
@@ -199,6 +243,10 @@ pub enum Answer {
     Pools(Vec<Pool>),
     Schedules(Vec<ScheduleView>),
     Marked(Vec<MarkedRun>),
+    Topic(Topic),
+    Published(Published),
+    Triggers(Vec<TriggerView>),
+    ConnectionTest(ConnectionTest),
     Done,
 }
 
@@ -209,6 +257,9 @@ pub enum Refusal {
     NotFound(String),
     #[error("{0}")]
     Invalid(String),
+    /// The workspace has not been granted what this needs.
+    #[error("{0}")]
+    Forbidden(String),
     /// The request is sound, but not in the present state.
     #[error("{0}")]
     Conflict(String),
@@ -227,6 +278,17 @@ impl Refusal {
 
     pub fn no_workflow(workspace: &str, name: &str, nearest: Option<&str>) -> Self {
         Self::NotFound(format!("workspace `{workspace}` has no workflow `{name}`{}", suggestion(nearest)))
+    }
+
+    /// Also for one that is not the caller's to see.
+    pub fn no_topic(workspace: &str, name: &str) -> Self {
+        Self::NotFound(format!("there is no topic `{workspace}/{name}`"))
+    }
+
+    pub fn no_credential(workspace: &str, kind: CredentialKind, name: &str) -> Self {
+        Self::NotFound(format!(
+            "workspace `{workspace}` has no {kind} `{name}`; `iruka {kind} create` makes it"
+        ))
     }
 
     pub fn no_run(id: RunId) -> Self {

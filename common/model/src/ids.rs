@@ -31,6 +31,7 @@ macro_rules! id {
 id!(WorkspaceId);
 id!(WorkflowId);
 id!(RunId);
+id!(TopicId);
 id! {
     /// Counts the times a master has taken over the store. Only the current epoch's holder can commit.
     Epoch

@@ -1,10 +1,14 @@
 //! Workflows, runs and the messages about them. Nothing here does I/O or reads a clock.
 
+pub mod access;
 mod ancestry;
 pub mod attempt;
+pub mod audit;
 pub mod changes;
 pub mod cluster;
 pub mod command;
+pub mod credential;
+pub mod event;
 pub mod file;
 mod graph;
 mod ids;
@@ -22,7 +26,7 @@ pub mod workspace;
 
 pub use ancestry::Ancestry;
 pub use graph::{Graph, TaskIndex};
-pub use ids::{AttemptId, Epoch, RunId, WorkerId, WorkflowId, WorkspaceId};
+pub use ids::{AttemptId, Epoch, RunId, TopicId, WorkerId, WorkflowId, WorkspaceId};
 pub use name::Name;
 pub use time::{Duration, Time, zone};
 pub use validate::ValidWorkflow;

@@ -40,6 +40,19 @@ pub const EXIT_CODE: i32 = 255;
 pub const DEPTH: u32 = 64;
 /// The tasks of all the runs that one `mark` records.
 pub const MARKED_TASKS: usize = 1_000_000;
+/// One event, on any stream.
+pub const EVENT_BYTES: usize = MIB;
+/// Events in a row, each sent by the run that the one before started.
+pub const HOPS: u32 = 1000;
+/// The active runs of one trigger.
+pub const CONCURRENCY: u32 = 100_000;
+pub const PARTITION: u32 = 1_000_000;
+/// The events that started no run, of each kind, that are on record for one trigger.
+pub const PASSED_EVENTS: i64 = 100;
+/// The workspaces that one topic or workflow is shared with, and the groups or OS users of one workspace.
+pub const SHARES: usize = 1000;
+/// One secret, or one connection with its options.
+pub const SECRET_BYTES: usize = 64 * KIB;
 pub const RETRIES: u32 = 10_000;
 pub const BACKOFF: u32 = 100;
 pub const DURATION: Duration = Duration::from_secs(366 * 86_400);

@@ -6,6 +6,8 @@ use serde::Serialize;
 use strum::{EnumString, IntoStaticStr};
 
 use crate::Name;
+use crate::credential::CredentialKind;
+use crate::event::Channel;
 use crate::spec::{Depends, TaskKind, Workflow, locate};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -29,11 +31,35 @@ pub enum ReferenceKind {
     AwaitsPast,
     Pool,
     Calendar,
+    Connection,
+    Secret,
+    WorkerGroup,
+    /// A built-in topic.
+    Publishes,
+    /// A built-in topic.
+    Listens,
+    /// A workspace that may call it or depend on it.
+    SharedWith,
+    /// A workspace that may depend on it.
+    ShownTo,
+}
+
+impl From<CredentialKind> for ReferenceKind {
+    fn from(kind: CredentialKind) -> Self {
+        match kind {
+            CredentialKind::Connection => Self::Connection,
+            CredentialKind::Secret => Self::Secret,
+        }
+    }
 }
 
 impl ReferenceKind {
     pub fn is_to_workflow(self) -> bool {
-        !matches!(self, Self::Pool | Self::Calendar)
+        matches!(self, Self::Calls | Self::Awaits | Self::AwaitsInPart | Self::AwaitsPast)
+    }
+
+    pub fn is_to_topic(self) -> bool {
+        matches!(self, Self::Publishes | Self::Listens)
     }
 }
 
@@ -46,9 +72,29 @@ pub fn references(workflow: &Workflow, workspace: &str) -> BTreeSet<Reference> {
         .iter()
         .flat_map(|schedule| &schedule.calendar)
         .for_each(|name| note(ReferenceKind::Calendar, name));
+    workflow.share.iter().for_each(|other| note(ReferenceKind::SharedWith, other));
+    workflow.share_read_only.iter().for_each(|other| note(ReferenceKind::ShownTo, other));
+    match workflow.on_event.as_ref().map(|on_event| on_event.channel()) {
+        Some(Ok(Channel { connection: Some(connection), .. })) => {
+            note(ReferenceKind::Connection, &connection)
+        }
+        Some(Ok(topic)) => note(ReferenceKind::Listens, &topic.name),
+        _ => {}
+    }
+    let mut groups = BTreeSet::new();
     for task in workflow.tasks.values() {
-        task.policy(&workflow.defaults).pool.into_iter().for_each(|pool| note(ReferenceKind::Pool, pool));
+        let policy = task.policy(&workflow.defaults);
+        policy.pool.into_iter().for_each(|pool| note(ReferenceKind::Pool, pool));
+        if task.needs_worker() && task.is_enabled() {
+            if groups.insert(policy.worker_group) {
+                note(ReferenceKind::WorkerGroup, &policy.worker_group.into());
+            }
+            task.credentials().into_iter().for_each(|(kind, name)| note(kind.into(), &name.into()));
+        }
         match &task.kind {
+            Some(TaskKind::Publish(publish)) if publish.connection().is_none() => {
+                publish.topic.iter().for_each(|topic| note(ReferenceKind::Publishes, topic));
+            }
             Some(TaskKind::Depends(depends)) if task.is_enabled() => {
                 awaited(depends, (workspace, &workflow.name), true, &mut note);
             }

@@ -25,6 +25,47 @@ pub struct Workspace {
     /// Values for every workflow, below its own parameters.
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     pub variables: Values,
+    /// The worker groups that its tasks may go to. `*` stands for all.
+    pub worker_groups: Vec<Name>,
+    /// The OS users that its tasks may run as. The first is the default. With none, they run as the worker does.
+    pub run_as: Vec<Name>,
+}
+
+impl Workspace {
+    pub const EVERY_GROUP: &str = "*";
+
+    pub fn check_group(&self, group: &str) -> Result<(), String> {
+        if self.worker_groups.iter().any(|granted| [group, Self::EVERY_GROUP].contains(&&**granted)) {
+            return Ok(());
+        }
+        Err(format!(
+            "worker group `{group}` is not granted to workspace `{}`; a system administrator grants it with \
+             `iruka workspace grant`",
+            self.name
+        ))
+    }
+
+    /// The OS user for a workflow that asks for this one, or for none.
+    pub fn os_user<'a>(&'a self, wanted: Option<&'a Name>) -> Result<Option<&'a Name>, String> {
+        match wanted {
+            Some(user) if !self.run_as.contains(user) => Err(format!(
+                "the OS user `{user}` is not granted to workspace `{}`; a system administrator grants it with \
+                 `iruka workspace grant`",
+                self.name
+            )),
+            wanted => Ok(wanted.or(self.run_as.first())),
+        }
+    }
+}
+
+/// What a system administrator gives to a workspace, and takes from it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Grants {
+    pub grant_worker_groups: Vec<Name>,
+    pub revoke_worker_groups: Vec<Name>,
+    pub grant_run_as: Vec<Name>,
+    pub revoke_run_as: Vec<Name>,
 }
 
 /// What is left out stays as it is.
@@ -125,6 +166,8 @@ pub struct WorkflowSummary {
     pub tasks: u32,
     pub enabled: bool,
     pub schedule: Option<ScheduleView>,
+    /// The stream whose events start it, such as `topic sales/jobs`.
+    pub on_event: Option<String>,
     pub updated_at: Time,
 }
 

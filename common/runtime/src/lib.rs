@@ -8,6 +8,7 @@ pub mod secret;
 pub mod settings;
 pub mod transport;
 mod uptime;
+pub mod vault;
 
 pub use uptime::Uptime;
 

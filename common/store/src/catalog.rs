@@ -2,6 +2,7 @@
 
 use iruka_model::changes::Changes;
 use iruka_model::schedule::Schedule;
+use iruka_model::spec::OnEvent;
 use iruka_model::workspace::{
     Page, ScheduleState, ScheduleView, VersionSummary, WorkflowHead, WorkflowSummary, Workspace,
 };
@@ -9,15 +10,17 @@ use iruka_model::{Time, WorkflowId, WorkspaceId};
 use serde::Serialize;
 
 use crate::commit::Statements;
-use crate::sql::{Arg, Row, Session, json_unless_default};
+use crate::sql::{Arg, Row, Session, json, json_unless_default};
 use crate::{Result, Store, page};
 
 const UPSERT_WORKSPACES: &str = "
-    INSERT INTO workspace (id, name, created_at, timezone, join_policy, variables)
-    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), value->>3, value->>4, value->>5
+    INSERT INTO workspace (id, name, created_at, timezone, join_policy, variables, worker_groups, run_as)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), value->>3, value->>4, value->>5,
+           value->>6, value->>7
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (id) DO UPDATE SET
-        timezone = excluded.timezone, join_policy = excluded.join_policy, variables = excluded.variables";
+        timezone = excluded.timezone, join_policy = excluded.join_policy, variables = excluded.variables,
+        worker_groups = excluded.worker_groups, run_as = excluded.run_as";
 
 const UPSERT_WORKFLOWS: &str = "
     INSERT INTO workflow (id, workspace_id, name, version, digest, deleted, schedule_enabled, schedule_since,
@@ -37,9 +40,18 @@ pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
 }
 
 fn workspace_row(
-    Workspace { name, code, created_at, timezone, join, variables }: &Workspace,
+    Workspace { name, code, created_at, timezone, join, variables, worker_groups, run_as }: &Workspace,
 ) -> impl Serialize {
-    (code, name, created_at.micros(), timezone, join, json_unless_default(variables))
+    (
+        code,
+        name,
+        created_at.micros(),
+        timezone,
+        join,
+        json_unless_default(variables),
+        json(worker_groups),
+        json(run_as),
+    )
 }
 
 fn head_row(
@@ -69,6 +81,8 @@ fn workspace(row: &Row) -> Result<Workspace> {
         timezone: row.name("timezone")?,
         join: row.word("join_policy")?,
         variables: row.json_or_default("variables")?,
+        worker_groups: row.json("worker_groups")?,
+        run_as: row.json("run_as")?,
     })
 }
 
@@ -129,7 +143,7 @@ impl Store {
         limit: u32,
     ) -> Result<Page<WorkflowSummary>> {
         let sql = "
-            SELECT w.*, v.enabled, v.schedule, v.description, v.task_count, v.created_at
+            SELECT w.*, v.enabled, v.schedule, v.on_event, v.description, v.task_count, v.created_at
             FROM workflow w JOIN workflow_version v ON v.workflow_id = w.id AND v.version = w.version
             WHERE w.workspace_id = $1 AND w.name > $2 AND NOT w.deleted
             ORDER BY w.name LIMIT $3 + 1";
@@ -141,6 +155,9 @@ impl Store {
             Ok(WorkflowSummary {
                 enabled: row.get::<Option<bool>>("enabled")?.unwrap_or(true),
                 schedule: spec.zip(schedule(row)?).map(view),
+                on_event: row
+                    .json_or_default::<Option<OnEvent>>("on_event")?
+                    .and_then(|spec| Some(spec.channel().ok()?.to_string())),
                 workspace: workspace.name.clone(),
                 name,
                 version: row.number("version")?,

@@ -6,7 +6,10 @@ use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::{Epoch, RunId};
 
 use crate::sql::{Arg, Rows, Session};
-use crate::{Result, Store, StoreError, catalog, cluster, definitions, receipts, runs, settings};
+use crate::{
+    Result, Store, StoreError, audit, catalog, cluster, credentials, definitions, receipts, runs, settings,
+    topics, triggers,
+};
 
 /// Breaks the table's constraint, and so the whole commit, unless the epoch is this writer's.
 const FENCE: &str =
@@ -102,7 +105,10 @@ impl Writer {
                 pools: settings::all_pools(session).await?,
                 calendars: settings::all_calendars(session).await?,
                 references: definitions::current_references(session).await?,
-                scheduled: definitions::scheduled(session).await?,
+                self_starting: definitions::self_starting(session).await?,
+                credentials: credentials::all(session).await?,
+                topics: topics::all(session).await?,
+                subscriptions: triggers::all(session).await?,
                 active_runs,
                 unreadable_runs,
                 drained_workers: cluster::drained_workers(session).await?,
@@ -124,6 +130,10 @@ impl Writer {
         definitions::write(&mut self.session, &changes.versions, &mut statements).await?;
         runs::write(changes, &mut statements);
         settings::write(changes, &mut statements);
+        credentials::write(changes, &mut statements);
+        topics::write(changes, &mut statements);
+        triggers::write(changes, &mut statements);
+        audit::write(&changes.audit, &mut statements);
         cluster::write(changes, &mut statements);
         receipts::write(changes, &mut statements);
 

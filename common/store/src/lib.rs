@@ -2,9 +2,11 @@
 //!
 //! Anyone may read through a [`Store`]. What scheduling depends on is written only through a [`Writer`].
 
+mod audit;
 mod catalog;
 mod cluster;
 mod commit;
+mod credentials;
 mod database;
 mod definitions;
 mod error;
@@ -17,9 +19,12 @@ mod settings;
 mod sql;
 #[cfg(feature = "testing")]
 pub mod testing;
+mod topics;
+mod triggers;
 
 use std::path::Path;
 
+pub use audit::AuditFilter;
 pub use commit::Writer;
 use database::Database;
 pub use error::StoreError;

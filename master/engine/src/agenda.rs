@@ -12,6 +12,8 @@ use crate::Engine;
 /// Runs that the engine starts by itself in one batch. More follow in the next, so that no catch-up or `foreach`
 /// makes a commit without bound.
 const STARTS_A_BATCH: u32 = 2000;
+/// An event that a task publishes counts as a start, and as one more for each so many of its bytes.
+const BYTES_A_START: usize = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Todo {
@@ -19,6 +21,8 @@ pub enum Todo {
     Advance(RunId, TaskIndex),
     /// Make the runs of a workflow's due ticks.
     Fire(WorkflowId),
+    /// Deal with the events that a trigger holds, as far as it has room, and ask for more.
+    Take(WorkflowId),
     /// What a parent passes down.
     Control(RunId, Control),
 }
@@ -49,6 +53,10 @@ impl Agenda {
         has_room
     }
 
+    pub fn weigh(&mut self, bytes: usize) {
+        self.starts += (bytes / BYTES_A_START) as u32;
+    }
+
     pub fn has_deferred(&self) -> bool {
         !self.deferred.is_empty()
     }
@@ -74,6 +82,7 @@ impl Engine {
             match self.agenda.todos.pop_front() {
                 Some(Todo::Advance(run, task)) => self.advance_task(run, task),
                 Some(Todo::Fire(workflow)) => self.fire(workflow),
+                Some(Todo::Take(workflow)) => self.take_events(workflow),
                 // A child that has ended or is stopping by now needs no telling.
                 Some(Todo::Control(run, control)) => _ = self.control(run, control),
                 None => return,
@@ -94,6 +103,7 @@ impl Engine {
         }
         if has_moved {
             self.tell_parent(id);
+            self.tell_trigger(id);
             if state.is_final() {
                 self.leave_lane(id);
             }
@@ -105,6 +115,7 @@ impl Engine {
         match spec.and_then(|(_, spec)| spec.kind.as_ref()) {
             Some(TaskKind::Depends(_)) => self.advance_dependency(run, task),
             Some(TaskKind::Workflow(_) | TaskKind::Foreach(_)) => self.advance_children(run, task),
+            Some(TaskKind::Publish(_)) => self.advance_publication(run, task),
             _ => {}
         }
     }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use iruka_model::command::{Control, Refusal, Retry};
+use iruka_model::event::Reach;
 use iruka_model::run::{ChildRecord, Mode, Parent, Reason, RunRecord, RunState, TaskState, Trigger};
-use iruka_model::spec::{Item, Items, TaskKind, locate};
+use iruka_model::spec::{Item, Items, TaskKind};
 use iruka_model::{RunId, TaskIndex, Values, WorkflowId, limits, validate};
 use serde_json::Value;
 
@@ -198,10 +199,31 @@ impl Engine {
     fn start_child(&mut self, id: RunId, task: TaskIndex, item: usize) -> Result<RunId, Obstacle> {
         let parent = &self.runs[&id];
         let callee = parent.kind(task).and_then(TaskKind::callee).expect("a task with children");
-        let (workspace, name) = locate(callee.workflow, &parent.workspace);
-        let workflow = self.catalog.live(workspace, name)?.id;
-        let start_params = self.params_for_child(parent, task, item).map_err(Refusal::Invalid)?;
-        let inherited_params = parent.record.params.clone();
+        let head = self.catalog.reach_workflow(&parent.workspace, callee.workflow, Reach::Use)?;
+        let (workflow, is_foreign) = (head.id, head.workspace != parent.record.workspace);
+        // Into another workspace goes only what the task passes, and only what the workflow there declares.
+        let (start_params, inherited_params) = if is_foreign {
+            let declared = self.catalog.current_of(workflow)?.definition;
+            let mut params =
+                self.params_for_child(parent, task, item, Values::new()).map_err(Refusal::Invalid)?;
+            params.retain(|name, _| declared.params.contains_key(name));
+            if let Some(name) = callee
+                .params
+                .into_iter()
+                .flat_map(|passed| passed.keys())
+                .find(|name| !params.contains_key(*name))
+            {
+                return Err(Refusal::Invalid(format!(
+                    "workflow `{}` declares no parameter `{name}`",
+                    callee.workflow
+                ))
+                .into());
+            }
+            (params, Values::new())
+        } else {
+            let params = self.params_for_child(parent, task, item, parent.record.start_params.clone());
+            (params.map_err(Refusal::Invalid)?, parent.record.params.clone())
+        };
         if let Some(child) = parent.children(task)[item].run {
             let earlier = &self.find_run(child)?.record;
             match earlier.state {
@@ -221,7 +243,7 @@ impl Engine {
         }
         let version = self.catalog.current_of(workflow)?;
         let mode = if parent.record.mode == Mode::Partial { Mode::Normal } else { parent.record.mode };
-        if !version.definition.is_enabled() && mode == Mode::Normal {
+        if !version.definition.is_enabled() && (mode == Mode::Normal || is_foreign) {
             return Err(Refusal::Conflict(format!("workflow `{}` is disabled", callee.workflow)).into());
         }
         let depth = self.depth_below(parent, workflow).map_err(Refusal::Conflict)?;
@@ -238,7 +260,7 @@ impl Engine {
             inherited_params,
             ..self.draft(&version, parent.record.planned_at)
         };
-        if version.definition.zone().is_none() {
+        if version.definition.zone().is_none() && !is_foreign {
             record.zone = parent.record.zone.clone();
         }
         self.render_params(&mut record, &Arc::clone(&version.definition))
@@ -248,8 +270,14 @@ impl Engine {
         Ok(child)
     }
 
-    /// The parent's start parameters, then the task's own, then those that it passes.
-    fn params_for_child(&self, parent: &Run, task: TaskIndex, item: usize) -> Result<Values, String> {
+    /// Over `params` go the task's own, then those that it passes.
+    fn params_for_child(
+        &self,
+        parent: &Run,
+        task: TaskIndex,
+        item: usize,
+        mut params: Values,
+    ) -> Result<Values, String> {
         let (spec, mut scope) =
             (parent.workflow.task(task), Scope::of_task(&self.catalog, self.now, parent, task));
         let passed = spec
@@ -258,7 +286,6 @@ impl Engine {
             .and_then(TaskKind::callee)
             .and_then(|callee| callee.params)
             .filter(|passed| !passed.is_empty());
-        let mut params = parent.record.start_params.clone();
         if parent.children(task)[item].item.is_some() {
             scope = scope.with_item(item);
             if passed.is_none() {

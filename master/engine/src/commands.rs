@@ -92,12 +92,12 @@ impl Engine {
             (Loaded::Version(version), _) => self.catalog.remember(&version),
             // Only this load can bring a run that has ended back into memory, so the copy is not stale.
             (Loaded::Run(stored), _) => _ = self.hold(*stored),
-            (Loaded::Missing, Load::Receipt(_) | Load::History(..)) | (Loaded::History(_), _) => {}
             (Loaded::Missing, Load::Run(id)) => refusal = Some(Refusal::no_run(*id)),
             (Loaded::Missing, Load::Version(_, number)) => {
                 refusal = Some(Refusal::Failed(format!("version {number} is missing from the store")));
             }
             (Loaded::Unreadable(why), _) => refusal = Some(Refusal::Failed(why)),
+            (Loaded::Missing | Loaded::History(_) | Loaded::Events(_) | Loaded::FirstAfter(..), _) => {}
         }
         for (run, task) in waiting.tasks {
             match &refusal {
@@ -122,10 +122,16 @@ impl Engine {
     fn execute(&mut self, submitted: Submitted) {
         let outcome = self.carry_out(&submitted.command);
         self.arm_schedules();
+        let (resaved, unshared) = self.catalog.take_resaved();
+        resaved.into_iter().for_each(|workflow| self.reconsider_trigger(workflow));
+        if !unshared.is_empty() {
+            self.cut_off_from(&unshared);
+        }
         // The next command finds every run settled.
         self.work_off();
         match outcome {
             Ok(answer) => {
+                self.audit(&submitted.id.user, &submitted.command, &answer);
                 self.write_receipt(&submitted.id, answer.clone());
                 self.answer(&submitted, Ok(answer));
             }
@@ -145,6 +151,21 @@ impl Engine {
             Command::CreateWorkspace(name) => Answer::Workspace(catalog.create_workspace(name, now)?),
             Command::UpdateWorkspace(name, update) => {
                 Answer::Workspace(catalog.update_workspace(name, update, now)?)
+            }
+            Command::Grant(name, grants) => Answer::Workspace(catalog.grant(name, grants)?),
+            Command::SetCredential { workspace, kind, name, credential } => {
+                catalog.set_credential(workspace, (*kind, name), credential.as_deref(), &mut self.changes)?;
+                self.reconsider_triggers();
+                Answer::Done
+            }
+            Command::SetTopic { workspace, topic, update } => {
+                self.set_topic(workspace, topic, update.as_ref())?
+            }
+            Command::Publish { workspace, topic, data, through } => {
+                Answer::Published(self.publish(workspace, topic, data, through.as_deref())?)
+            }
+            Command::SwitchTrigger { workspace, workflow, enabled } => {
+                Answer::Triggers(self.switch_triggers(workspace, workflow.as_deref(), *enabled)?)
             }
             Command::SetCalendar { workspace, calendar, days } => {
                 catalog.set_calendar(workspace, calendar, days.clone(), now, &mut self.changes)?;

@@ -1,11 +1,20 @@
 //! Hands ready tasks to workers.
 
 use iruka_model::attempt::{Assignment, Order};
+use iruka_model::credential::Parcel;
 use iruka_model::run::Reason;
-use iruka_model::{AttemptId, TaskIndex, Values};
+use iruka_model::spec::TaskKind;
+use iruka_model::{AttemptId, Name, TaskIndex, Values};
 
 use crate::progress::Turn;
 use crate::{Effect, Engine};
+
+/// What an attempt takes along, as it is at the moment of sending.
+pub struct Provisions {
+    values: Values,
+    run_as: Option<Name>,
+    credentials: Vec<Parcel>,
+}
 
 impl Engine {
     pub(crate) fn dispatch(&mut self) {
@@ -14,10 +23,10 @@ impl Engine {
             self.last_attempt_serial += 1;
             let id = AttemptId { epoch: self.epoch, serial: self.last_attempt_serial };
             let mut turn = self.turn(ticket.run);
-            match turn.scope(ticket.task).values_for_worker(id) {
-                Ok(values) => {
+            match turn.provide(ticket.task, id) {
+                Ok(provisions) => {
                     turn.start_attempt(ticket.task, id, worker, lost_after);
-                    turn.launch(ticket.task, values);
+                    turn.launch(ticket.task, provisions);
                 }
                 Err(message) => {
                     turn.fail_task(ticket.task, Some(Reason::Unfit(message.into())));
@@ -30,8 +39,29 @@ impl Engine {
 }
 
 impl Turn<'_> {
+    /// Grants are checked here, so taking one back also bars the tasks that are queued.
+    pub fn provide(&self, task: TaskIndex, attempt: AttemptId) -> Result<Provisions, String> {
+        let (workspace, workflow) = (self.catalog.settings(self.run.record.workspace), &self.run.workflow);
+        workspace.check_group(workflow.policy(task).worker_group)?;
+        if let Some(TaskKind::Publish(publish)) = self.run.kind(task) {
+            self.catalog.connection_of(workspace.code, &publish.channel()?).map_err(|why| why.to_string())?;
+        }
+        let parcel =
+            |(kind, name)| self.catalog.parcel(workspace.code, kind, name).map_err(|why| why.to_string());
+        Ok(Provisions {
+            run_as: workspace.os_user(workflow.run_as.as_ref())?.cloned(),
+            credentials: workflow
+                .task(task)
+                .credentials()
+                .into_iter()
+                .map(parcel)
+                .collect::<Result<_, _>>()?,
+            values: self.scope(task).values_for_worker(attempt)?,
+        })
+    }
+
     /// Sends the task's running attempt to its worker, which is connected.
-    pub fn launch(&mut self, task: TaskIndex, values: Values) {
+    pub fn launch(&mut self, task: TaskIndex, Provisions { values, run_as, credentials }: Provisions) {
         let (run, attempt) = (&self.run, self.run.latest_attempt(task));
         let spec = run.workflow.task(task);
         let assignment = Assignment {
@@ -46,6 +76,8 @@ impl Turn<'_> {
             fail_fast: run.workflow.policy(task).fail_fast,
             env: spec.env.clone(),
             values,
+            run_as,
+            credentials,
         };
         let connection = self.fleet.worker(attempt.worker).connection.expect("a connected worker");
         self.effects.push(Effect::Order(connection, Order::Launch(Box::new(assignment))));

@@ -124,6 +124,18 @@ impl Fleet {
         self.workers.values()
     }
 
+    /// The first by name that takes work and is in a `wanted` group, whether or not it has a slot free.
+    pub fn ready_worker(&self, wanted: impl Fn(&str) -> bool) -> Option<(ConnectionId, Name)> {
+        let serves =
+            |worker: &&Worker| worker.groups.iter().any(|&group| wanted(&self.groups.all[group].name));
+        let worker = self
+            .workers()
+            .filter(|worker| worker.is_ready())
+            .filter(serves)
+            .min_by_key(|worker| &worker.name)?;
+        Some((worker.connection?, worker.name.clone()))
+    }
+
     pub fn attempts_of(&self, worker: WorkerId) -> Vec<(AttemptId, (RunId, TaskIndex))> {
         self.worker(worker).attempts.iter().map(|(&id, &task)| (id, task)).collect()
     }

@@ -7,6 +7,7 @@
 mod absence;
 mod agenda;
 mod attempts;
+mod audit;
 mod branches;
 mod catalog;
 mod children;
@@ -20,8 +21,11 @@ mod groups;
 mod lanes;
 mod messages;
 mod outputs;
+mod probes;
 mod progress;
+mod publishing;
 mod redo;
+mod retention;
 mod run;
 mod schedules;
 mod scope;
@@ -29,6 +33,8 @@ mod sessions;
 mod start;
 mod tasks;
 mod timers;
+mod triggers;
+mod unsharing;
 mod watchers;
 
 use std::collections::BTreeMap;
@@ -37,7 +43,6 @@ use std::mem;
 use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::command::{Answer, Request};
 use iruka_model::run::{RunRecord, RunState};
-use iruka_model::workspace::DEFAULT_WORKSPACE;
 use iruka_model::{Duration, Epoch, Name, RunId, Time};
 use rustc_hash::FxHashMap;
 
@@ -47,10 +52,15 @@ use commands::Commands;
 use depends::Upstreams;
 use fleet::Fleet;
 use lanes::Lanes;
-pub use messages::{Bar, Batch, Caller, ConnectionId, Effect, Input, Load, Loaded};
+pub use messages::{
+    Bar, Batch, Caller, ConnectionId, Effect, FeedId, FeedNews, FeedOrder, Input, Load, Loaded,
+};
+use probes::Probes;
 use progress::Turn;
+use retention::Retention;
 use run::Run;
 use timers::{Timer, Timers};
+use triggers::Triggers;
 use watchers::{Interest, Watchers};
 
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +76,7 @@ pub struct Engine {
     leading_since: Time,
     last_run: RunId,
     last_attempt_serial: i64,
+    last_audit_serial: i64,
     catalog: Catalog,
     /// The active runs, and until the batch is sealed those that ended in it.
     runs: FxHashMap<RunId, Run>,
@@ -74,7 +85,10 @@ pub struct Engine {
     agenda: Agenda,
     lanes: Lanes,
     upstreams: Upstreams,
+    triggers: Triggers,
+    retention: Retention,
     fleet: Fleet,
+    probes: Probes,
     timers: Timers,
     commands: Commands,
     watchers: Watchers,
@@ -94,13 +108,17 @@ impl Engine {
             leading_since: now,
             last_run: snapshot.last_run,
             last_attempt_serial: 0,
-            catalog: Catalog::new(&mut snapshot),
+            last_audit_serial: 0,
+            catalog: Catalog::new(&mut snapshot, now),
             runs: FxHashMap::default(),
             touched: Vec::new(),
             agenda: Agenda::default(),
             lanes: Lanes::default(),
             upstreams: Upstreams::default(),
             fleet: Fleet::new(snapshot.drained_workers, snapshot.pools),
+            triggers: Triggers::new(snapshot.subscriptions),
+            retention: Retention::default(),
+            probes: Probes::default(),
             timers: Timers::default(),
             commands: Commands::default(),
             watchers: Watchers::default(),
@@ -108,11 +126,11 @@ impl Engine {
             changes: Changes::default(),
             effects: Vec::new(),
         };
-        engine.catalog.ensure_workspace(&DEFAULT_WORKSPACE.into(), now);
         engine.arm_schedules();
         for stored in snapshot.active_runs {
             engine.catalog.remember(&stored.version);
             engine.lanes.restore(&stored.record);
+            engine.triggers.restore(&stored.record);
             engine.hold(stored).restore();
         }
         // Their attempts are then unknown, and so are ended as each worker says hello.
@@ -123,6 +141,8 @@ impl Engine {
             engine.await_return(worker);
         }
         engine.release_all_lanes();
+        engine.reconsider_triggers();
+        engine.catalog.topic_ids().into_iter().for_each(|topic| engine.reconsider_retention(topic));
         engine.work_off();
         engine
     }
@@ -141,6 +161,17 @@ impl Engine {
                     self.catalog.workspace(&workspace).map(|workspace| self.fleet.pools.view(workspace.code));
                 self.effects.push(Effect::Reply(caller, pools.map(Answer::Pools)));
             }
+            Input::Request(caller, Request::Triggers { workspace, workflow }) => {
+                let triggers = self.trigger_views(&workspace, workflow.as_deref());
+                self.effects.push(Effect::Reply(caller, triggers.map(Answer::Triggers)));
+            }
+            Input::Request(caller, Request::TestConnection { workspace, connection, group }) => {
+                if let Err(refusal) = self.probe(caller, workspace, &connection, group.as_deref()) {
+                    self.effects.push(Effect::Reply(caller, Err(refusal)));
+                }
+            }
+            Input::Probed(connection, probed) => self.accept_probe(connection, probed),
+            Input::Feed(feed, news) => self.hear_of_feed(feed, news),
             Input::Request(caller, Request::Idle(worker)) => _ = self.idle_waiters.insert(caller, worker),
             Input::CallDropped(caller) => {
                 self.watchers.remove(caller);
@@ -156,6 +187,8 @@ impl Engine {
                 self.part_with(connection);
             }
             Input::Loaded(Load::History(watch, _), loaded) => self.learn_history(watch, loaded),
+            Input::Loaded(Load::Events(feed, page), loaded) => self.learn_events(feed, &page, loaded),
+            Input::Loaded(Load::FirstAfter(events, time), loaded) => self.expire(&events, time, loaded),
             Input::Loaded(load, loaded) => self.resume_parked(&load, loaded),
         }
         self.work_off();
@@ -177,6 +210,8 @@ impl Engine {
             }
         }
         self.tell_idle_waiters();
+        self.sweep();
+        self.triggers.flush(&mut self.changes);
         self.catalog.flush(&mut self.changes);
         self.changes.last_run = self.last_run;
         Batch { changes: mem::take(&mut self.changes), effects: mem::take(&mut self.effects) }
@@ -184,7 +219,11 @@ impl Engine {
 
     /// When [`Engine::seal`] has work to do even if nothing else happens.
     pub fn next_deadline(&self) -> Option<Time> {
-        if self.agenda.has_deferred() { Some(self.now) } else { self.timers.next() }
+        if self.agenda.has_deferred() || self.retention.is_sweeping() {
+            Some(self.now)
+        } else {
+            self.timers.next()
+        }
     }
 
     fn advance(&mut self, now: Time) {
@@ -196,6 +235,7 @@ impl Engine {
                 Timer::Timeout(run, task) => self.turn(run).time_out(task),
                 Timer::RunTimeout(run) => self.turn(run).time_out_run(),
                 Timer::Tick(workflow) => self.tick(workflow),
+                Timer::Expire(topic) => self.look_for_expired(topic),
                 Timer::Absence(worker) => self.note_absence(worker),
             }
             self.work_off();

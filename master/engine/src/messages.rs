@@ -1,8 +1,10 @@
 //! What goes into the engine, and what comes out.
 
-use iruka_model::attempt::{Heartbeat, Hello, Order, Report};
+use iruka_model::attempt::{Heartbeat, Hello, Order, Probed, Report};
 use iruka_model::changes::Changes;
 use iruka_model::command::{Receipt, Reply, Request};
+use iruka_model::credential::Parcel;
+use iruka_model::event::{Begin, PageOfEvents, Positions, Reading, TopicEvent};
 use iruka_model::run::{HistoryQuery, PastRun, StoredRun};
 use iruka_model::workspace::Version;
 use iruka_model::{Duration, Name, RunId, Time, WorkerId, WorkflowId};
@@ -25,7 +27,9 @@ pub enum Input {
     Hello(ConnectionId, Hello),
     Report(ConnectionId, Report),
     Heartbeat(ConnectionId, Heartbeat),
+    Probed(ConnectionId, Probed),
     Closed(ConnectionId),
+    Feed(FeedId, FeedNews),
     /// The bar has been in place for its whole period, so the worker's tasks are dead unless it has returned.
     BarServed(Bar),
     Loaded(Load, Loaded),
@@ -43,6 +47,37 @@ pub enum Effect {
     /// Keep the worker from renewing its deadline, wait out the period from then, and hand in [`Input::BarServed`].
     /// The driver times this, on a clock that nobody can set forward.
     Bar(Bar),
+    Feed(FeedId, Box<FeedOrder>),
+}
+
+/// One spell of reading a stream for a workflow. What is heard of an earlier one is ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FeedId {
+    pub workflow: WorkflowId,
+    pub serial: u64,
+}
+
+/// For a reader of Kafka or DIS.
+#[derive(Clone, Debug)]
+pub enum FeedOrder {
+    Open {
+        workspace: Name,
+        connection: Parcel,
+        stream: Name,
+        begin: Begin,
+    },
+    /// Hand in one page of about this many records at most, as soon as there are any.
+    Fetch(usize),
+    Close,
+}
+
+#[derive(Clone, Debug)]
+pub enum FeedNews {
+    Page(Vec<Reading>),
+    /// Where each partition ends.
+    Ends(Positions),
+    /// The reader keeps trying, and still owes any page that was asked for.
+    Problem(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +96,10 @@ pub enum Load {
     Run(RunId),
     /// With the number of the dependency that asks.
     History(u64, HistoryQuery),
+    /// At least the first of these events, and as many as make a page.
+    Events(FeedId, PageOfEvents),
+    /// The first of these events that was published after this time.
+    FirstAfter(PageOfEvents, Time),
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +108,9 @@ pub enum Loaded {
     Version(Version),
     Run(Box<StoredRun>),
     History(Vec<PastRun>),
+    Events(Vec<TopicEvent>),
+    /// Its sequence number and its time.
+    FirstAfter(i64, Time),
     Missing,
     /// It is there, but makes no sense. Only those who asked for it are affected.
     Unreadable(String),

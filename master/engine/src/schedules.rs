@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use iruka_model::run::{RunRecord, Trigger};
 use iruka_model::schedule::Missed;
 use iruka_model::{Time, WorkflowId};
 
@@ -77,7 +78,10 @@ impl Engine {
             }
             self.timers.clear(tick, Timer::Tick(workflow));
             self.catalog.advance_schedule(workflow, tick);
-            self.start_for_tick(version, tick);
+            self.start_unasked(
+                RunRecord { trigger: Trigger::Schedule, ..self.draft(&version, tick) },
+                version,
+            );
         }
         self.arm(workflow);
     }

@@ -242,7 +242,7 @@ impl Context for Bound<'_> {
     }
 
     fn event_data(&self) -> Option<&str> {
-        None
+        self.scope.record.event.as_ref().map(|event| &*event.data)
     }
 
     fn value(&self, name: &str) -> Option<&str> {

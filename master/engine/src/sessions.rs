@@ -43,8 +43,8 @@ impl Engine {
             } else if unwanted {
                 turn.write_off(task, Ending::Cancelled, None);
             } else {
-                match turn.scope(task).values_for_worker(id) {
-                    Ok(values) => turn.launch(task, values),
+                match turn.provide(task, id) {
+                    Ok(provisions) => turn.launch(task, provisions),
                     Err(message) => turn.write_off(task, Ending::Failed, Some(message)),
                 }
             }
@@ -63,6 +63,7 @@ impl Engine {
     }
 
     pub(crate) fn part_with(&mut self, connection: ConnectionId) {
+        self.give_up_probes_of(connection);
         if let Some(worker) = self.fleet.disconnect(connection, self.now) {
             self.await_return(worker);
         }

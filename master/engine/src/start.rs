@@ -1,8 +1,10 @@
 //! Making runs.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use iruka_model::command::{MarkedRun, Refusal, Start, suggestion};
+use iruka_model::event::{Body, Event};
 use iruka_model::run::{Mode, Preset, Reason, RunReason, RunRecord, RunState, StoredRun, TaskState, Trigger};
 use iruka_model::workspace::Version;
 use iruka_model::{Graph, Name, RunId, TaskIndex, Time, ValidWorkflow, Values, limits, schedule, validate};
@@ -24,6 +26,7 @@ impl Engine {
             state: RunState::Queued,
             mode: Mode::Normal,
             trigger: Trigger::Manual,
+            event: None,
             reason: None,
             planned_at,
             zone: self.catalog.zone_of(workspace, &version.definition),
@@ -75,6 +78,9 @@ impl Engine {
             () => Mode::Normal,
         };
         record.start_params = start.params.clone();
+        if let Some(data) = &start.event {
+            self.give_event(&mut record, workflow, data).map_err(Refusal::Invalid)?;
+        }
         self.render_params(&mut record, workflow).map_err(Refusal::Invalid)?;
         let id = self.create(record, version);
         let run = self.turn(id).run;
@@ -85,9 +91,33 @@ impl Engine {
         Ok(id)
     }
 
-    /// A tick always has its run, so one whose parameters cannot be rendered fails and says why.
-    pub(crate) fn start_for_tick(&mut self, version: Version, tick: Time) {
-        let mut record = RunRecord { trigger: Trigger::Schedule, ..self.draft(&version, tick) };
+    /// The trigger's `if` applies, so that a test shows what the event itself would do.
+    fn give_event(&self, record: &mut RunRecord, workflow: &ValidWorkflow, data: &str) -> Result<(), String> {
+        let (data, published_at) = (Body::text(data.as_bytes())?, record.planned_at);
+        let event = Event {
+            source: None,
+            partition: 0,
+            sequence: 0,
+            published_at,
+            data,
+            sent_by: None,
+            id: None,
+            hops: 0,
+        };
+        record.event = Some(Arc::new(event));
+        match self.admits(record, workflow) {
+            Ok(true) => Ok(()),
+            Ok(false) => {
+                Err("this event starts no run, since the `if` of `on_event` is false for it".to_owned())
+            }
+            Err(why) => {
+                Err(format!("this event starts no run, since it breaks the `if` of `on_event`: {why}"))
+            }
+        }
+    }
+
+    /// A tick or an event always has its run, so one whose parameters cannot be rendered fails and says why.
+    pub(crate) fn start_unasked(&mut self, mut record: RunRecord, version: Version) {
         let rendered = self.render_params(&mut record, &version.definition);
         let id = self.create(record, version);
         match rendered {

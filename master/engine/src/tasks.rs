@@ -62,7 +62,11 @@ impl Turn<'_> {
                 let question = self.scope(task).render(question)?;
                 self.start_waiting(task, TaskState::Waiting, Some(Reason::Approval(question.into())));
             }
+            Some(TaskKind::Publish(publish)) if publish.connection().is_none() => {
+                self.start_waiting(task, TaskState::Running, None)
+            }
             Some(_) => {
+                self.catalog.settings(self.run.record.workspace).check_group(policy.worker_group)?;
                 let group = self.fleet.group_name(policy.worker_group);
                 let reason = match policy.pool {
                     // Only current versions keep a pool from being deleted, and this run may be on an older one.

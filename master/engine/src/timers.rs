@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use iruka_model::{RunId, TaskIndex, Time, WorkerId, WorkflowId};
+use iruka_model::{RunId, TaskIndex, Time, TopicId, WorkerId, WorkflowId};
 
 /// None is stored: each follows from a stored record, and is set again when that is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -10,6 +10,7 @@ pub enum Timer {
     Timeout(RunId, TaskIndex),
     RunTimeout(RunId),
     Tick(WorkflowId),
+    Expire(TopicId),
     Absence(WorkerId),
 }
 

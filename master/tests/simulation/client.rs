@@ -109,6 +109,7 @@ impl Client {
             // A user's own key may be sent twice at once; an API server's only after a reconnect.
             let is_users = matches!(command, Command::Start(_)) && rng.random_bool(0.3);
             let id = CommandId {
+                user: "ann".into(),
                 key: format!("c{step}").into(),
                 digest: is_users.then(String::new),
                 maybe_seen: is_users,
@@ -155,7 +156,12 @@ impl Client {
         let Some(command) = resume_worker.or(decide).or(control) else {
             return false;
         };
-        let id = CommandId { key: format!("r{}", self.last_call).into(), digest: None, maybe_seen: false };
+        let id = CommandId {
+            user: "ann".into(),
+            key: format!("r{}", self.last_call).into(),
+            digest: None,
+            maybe_seen: false,
+        };
         self.script.push((now, Request::Command(id, command)));
         true
     }

@@ -91,6 +91,7 @@ pub fn hold_at_the_end(seed: u64, disk: &Disk, controlled: &BTreeSet<RunId>) {
     let (mut ticks, mut places) = (BTreeSet::new(), BTreeSet::new());
     for run in disk.runs.values() {
         match &run.record.trigger {
+            Trigger::Event => {}
             Trigger::Schedule => assert!(ticks.insert(run.record.planned_at), "a tick has two runs"),
             Trigger::Parent(parent) => {
                 assert_eq!(run.record.planned_at, disk.runs[&parent.run].record.planned_at);
@@ -107,7 +108,7 @@ pub fn hold_at_the_end(seed: u64, disk: &Disk, controlled: &BTreeSet<RunId>) {
     if scenario::is_holiday(seed) {
         return assert!(ticks.is_empty(), "a tick fell on a holiday");
     }
-    let spec = disk.snapshot().scheduled[0].definition.schedule.clone().unwrap();
+    let spec = disk.snapshot().self_starting[0].definition.schedule.clone().unwrap();
     let is_owed = |tick| match spec.missed.unwrap_or_default() {
         _ if spec.missed_window.is_some() => false,
         Missed::All => true,

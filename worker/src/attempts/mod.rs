@@ -185,7 +185,7 @@ impl Attempts {
                 self.standing.heard(Uptime::from_micros(sent), self.held.is_empty());
                 self.renew_keeper();
             }
-            Some(to_worker::Message::Welcome(_)) | None => {}
+            Some(to_worker::Message::Welcome(_) | to_worker::Message::Probe(_)) | None => {}
         }
     }
 

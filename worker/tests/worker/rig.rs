@@ -55,6 +55,8 @@ impl Ended {
 pub fn assignment(kind: TaskKind) -> Assignment {
     static SERIAL: AtomicI64 = AtomicI64::new(1);
     Assignment {
+        run_as: None,
+        credentials: Vec::new(),
         id: AttemptId { epoch: Epoch(1), serial: SERIAL.fetch_add(1, Ordering::Relaxed) },
         workspace: "sales".into(),
         workflow: "每日 orders".into(),

@@ -1,9 +1,11 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{AttemptState, RunState, TaskState};
+use crate::event::Event;
 use crate::workspace::Version;
 use crate::{AttemptId, Duration, Name, RunId, Time, Values, WorkerId, WorkflowId, WorkspaceId};
 
@@ -16,6 +18,7 @@ pub struct RunRecord {
     pub state: RunState,
     pub mode: Mode,
     pub trigger: Trigger,
+    pub event: Option<Arc<Event>>,
     pub reason: Option<RunReason>,
     pub planned_at: Time,
     /// The IANA zone of its macros and periods. Like the planned time, it never changes.
@@ -74,6 +77,7 @@ pub enum Trigger {
     #[default]
     Manual,
     Schedule,
+    Event,
     Parent(Parent),
 }
 

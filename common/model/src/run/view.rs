@@ -5,6 +5,7 @@ use super::{
     AttemptRecord, AttemptState, Mode, Reason, RunRecord, RunState, TaskRecord, TaskState, Trigger, reasons,
 };
 use crate::cluster::Presence;
+use crate::event::Event;
 use crate::{Name, RunId, Time, Values};
 
 /// One execution of one version of a workflow.
@@ -22,6 +23,8 @@ pub struct RunView {
     pub trigger: TriggerKind,
     /// The run that started this one as a sub-workflow.
     pub parent: Option<RunId>,
+    /// The event that started it.
+    pub event: Option<Box<Event>>,
     /// The zone of its macros and periods.
     pub timezone: Name,
     /// The time that the run is for. It never changes.
@@ -62,6 +65,7 @@ pub struct TaskView {
 pub enum TriggerKind {
     Manual,
     Schedule,
+    Event,
     Parent,
 }
 
@@ -112,6 +116,7 @@ impl RunView {
         let (trigger, parent) = match &record.trigger {
             Trigger::Manual => (TriggerKind::Manual, None),
             Trigger::Schedule => (TriggerKind::Schedule, None),
+            Trigger::Event => (TriggerKind::Event, None),
             Trigger::Parent(parent) => (TriggerKind::Parent, Some(parent.run)),
         };
         Self {
@@ -119,6 +124,7 @@ impl RunView {
             mode: record.mode,
             trigger,
             parent,
+            event: record.event.as_deref().cloned().map(Box::new),
             timezone: record.zone.clone(),
             id: record.id,
             workspace,

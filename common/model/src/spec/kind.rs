@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
-use super::{Call, Callee, Condition, Depends, Foreach, Switch};
+use super::{Call, Callee, Condition, Depends, Foreach, Publish, Switch};
 use crate::{Duration, Name};
 
 /// What a task does. In a file this is one key of the task, and its value is the kind's own settings.
@@ -29,6 +29,8 @@ pub enum TaskKind {
     Sleep(Duration),
     /// Shows this question, and waits until someone approves or rejects it.
     Approval(String),
+    /// Sends an event to a built-in topic, to Kafka or to DIS.
+    Publish(Box<Publish>),
 }
 
 impl TaskKind {
@@ -36,21 +38,30 @@ impl TaskKind {
     pub fn templates(&self) -> Vec<&str> {
         match self {
             Self::Shell(text) | Self::Python(text) | Self::Echo(text) => vec![text],
+            Self::Publish(publish) if self.needs_worker() => {
+                publish.data.templates().into_iter().chain(publish.key.as_deref()).collect()
+            }
             _ => Vec::new(),
         }
     }
 
     pub fn needs_worker(&self) -> bool {
-        !matches!(
-            self,
+        match self {
             Self::Workflow(_)
-                | Self::Foreach(_)
-                | Self::Depends(_)
-                | Self::Switch(_)
-                | Self::Condition(_)
-                | Self::Sleep(_)
-                | Self::Approval(_)
-        )
+            | Self::Foreach(_)
+            | Self::Depends(_)
+            | Self::Switch(_)
+            | Self::Condition(_)
+            | Self::Sleep(_)
+            | Self::Approval(_) => false,
+            Self::Publish(publish) => publish.connection().is_some(),
+            _ => true,
+        }
+    }
+
+    /// The connection that it works through. Such work may go on, or be done, though its worker is lost.
+    pub fn connection(&self) -> Option<&Name> {
+        if let Self::Publish(publish) = self { publish.connection() } else { None }
     }
 
     pub fn callee(&self) -> Option<Callee<'_>> {

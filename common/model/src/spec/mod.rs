@@ -4,20 +4,25 @@ mod branch;
 mod call;
 mod depends;
 mod edge;
+mod event;
 mod kind;
 mod param;
 mod settings;
+
+use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::credential::{CredentialKind, CredentialUse};
 use crate::schedule::Schedule;
 use crate::{Duration, Name, limits};
 pub use branch::{Case, Check, Condition, Outcome, Switch};
 pub use call::{Call, CallWithParams, Callee, Foreach, Item, Items, locate};
 pub use depends::{Depends, OnUpstreamFailure, Which};
 pub use edge::{Edge, GuardedEdge, Join, On, Otherwise};
+pub use event::{Data, OnEvent, OnRunFailure, Publish, ReadFrom};
 pub use kind::TaskKind;
 pub use param::{Declaration, Param, ParamType};
 pub use settings::{OnFailure, OnLost, Overlap, Policy, Priority, TaskSettings};
@@ -49,6 +54,19 @@ pub struct Workflow {
     /// When it starts by itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schedule: Option<Schedule>,
+    /// Starts a run for each event of a stream.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_event: Option<OnEvent>,
+    /// Other workspaces that may depend on it, and call it with the parameters that it declares.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub share: Vec<Name>,
+    /// Other workspaces that may only depend on it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub share_read_only: Vec<Name>,
+    /// The OS user of its processes, among those granted to its workspace. Default: the first of those, and
+    /// without any, the worker's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_as: Option<Name>,
     /// What becomes of a new run while earlier ones are active. Default: `parallel`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overlap: Option<Overlap>,
@@ -116,7 +134,9 @@ impl Task {
     /// with those inside a sub-workflow, so a task that needs no worker takes only `on_failure`.
     pub fn policy<'a>(&'a self, defaults: &'a TaskSettings) -> Policy<'a> {
         let all = self.settings.over(defaults);
-        if self.needs_worker() {
+        if self.kind.as_ref().and_then(TaskKind::connection).is_some() {
+            Policy { on_lost: self.settings.on_lost.unwrap_or(OnLost::Fail), ..all }
+        } else if self.needs_worker() {
             all
         } else {
             Policy { on_failure: all.on_failure, ..self.settings.over(&self.settings) }
@@ -125,6 +145,15 @@ impl Task {
 
     pub fn is_enabled(&self) -> bool {
         self.enabled.unwrap_or(true)
+    }
+
+    /// The connections and secrets that a worker needs for this task.
+    pub fn credentials(&self) -> BTreeSet<(CredentialKind, &str)> {
+        let used = self.templates().flat_map(iruka_expr::references).filter_map(CredentialUse::of);
+        let own = self.kind.as_ref().and_then(TaskKind::connection);
+        used.map(|used| (used.kind, used.name))
+            .chain(own.map(|name| (CredentialKind::Connection, &**name)))
+            .collect()
     }
 
     /// Every text that a worker renders for this task.

@@ -40,7 +40,8 @@ pub struct TaskSettings {
     /// What follows once the last attempt has failed. Default: `block`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_failure: Option<OnFailure>,
-    /// What follows when an attempt disappears with its worker. Default: `retry`.
+    /// What follows when an attempt disappears with its worker. Default: `retry`, or `fail` for a task that works
+    /// through a connection.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_lost: Option<OnLost>,
     /// Whether a `shell` script ends at its first failing command or pipe. If not, the last command decides.

@@ -3,6 +3,7 @@
 mod branches;
 mod cycles;
 mod edges;
+mod events;
 mod links;
 mod mistake;
 mod names;
@@ -23,7 +24,7 @@ use crate::{Ancestry, Graph, Name, TaskIndex, limits};
 pub use cycles::find as find_cycles;
 use mistake::Place;
 pub use mistake::{Mistake, Step};
-pub use names::check_name;
+pub use names::{check_credential_name, check_name, check_os_user, check_variable};
 pub use params::check_values;
 use suggestions::Suggestions;
 pub use wording::nearest;
@@ -165,6 +166,8 @@ impl Review<'_> {
                 self.check(&place.key("calendar"), check_name("calendar", calendar));
             }
         }
+        self.trigger();
+        self.rights();
         self.range(&top, "max_active_runs", spec.max_active_runs, 1..=limits::ACTIVE_RUNS);
         self.duration(&top, "timeout", spec.timeout);
         self.workflow_params(&top.key("params"));
@@ -185,6 +188,7 @@ impl Review<'_> {
             Some(TaskKind::Depends(depends)) => self.depends(depends, &place.key("depends")),
             Some(TaskKind::Switch(switch)) => self.switch(switch, &place.key("switch")),
             Some(TaskKind::Condition(condition)) => self.condition(condition, &place.key("condition")),
+            Some(TaskKind::Publish(publish)) => self.publish(publish, &place.key("publish")),
             Some(TaskKind::Sleep(length)) => self.sleep(*length, task, place),
             Some(TaskKind::Shell(_) | TaskKind::Python(_) | TaskKind::Echo(_) | TaskKind::Approval(_))
             | None => {}

@@ -1,4 +1,5 @@
 use super::quoted;
+use crate::credential::CredentialKind;
 use crate::limits;
 
 /// Checks the name of a `what`, such as "workspace", "workflow", "worker group" or "task".
@@ -26,13 +27,20 @@ pub fn check_name(what: &str, name: &str) -> Result<(), String> {
 
 pub(super) fn check_parameter(what: &str, name: &str) -> Result<(), String> {
     check_name(what, name)?;
+    if let Some(used) = crate::credential::CredentialUse::of(name) {
+        return Err(format!(
+            "the {what} name {} would read as a {}; choose another",
+            quoted(name),
+            used.kind
+        ));
+    }
     if iruka_expr::is_name(name) {
         return Ok(());
     }
     Err(format!("the {what} name {} cannot be used in `${{...}}`; use letters, digits and `_`", quoted(name)))
 }
 
-pub(super) fn check_variable(name: &str) -> Result<(), String> {
+pub fn check_variable(name: &str) -> Result<(), String> {
     check_name("variable", name)?;
     let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     if is_word && !name.starts_with(|first: char| first.is_ascii_digit()) {
@@ -42,4 +50,21 @@ pub(super) fn check_variable(name: &str) -> Result<(), String> {
         "{} cannot name an environment variable; use ASCII letters, digits and `_`, with no digit first",
         quoted(name)
     ))
+}
+
+/// It has to fit in `${secret.NAME}` or `${connection.NAME.PART}`.
+pub fn check_credential_name(kind: CredentialKind, name: &str) -> Result<(), String> {
+    check_name(kind.into(), name)?;
+    if iruka_expr::is_name(name) && !name.contains('.') {
+        return Ok(());
+    }
+    Err(format!("{} cannot name a {kind}; use letters, digits, `_` and `-`", quoted(name)))
+}
+
+pub fn check_os_user(name: &str) -> Result<(), String> {
+    check_name("OS user", name)?;
+    if !name.starts_with('-') && !name.contains(|c: char| c == ':' || c.is_whitespace()) {
+        return Ok(());
+    }
+    Err(format!("{} cannot name an OS user", quoted(name)))
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Place, Review, quoted};
-use crate::spec::{Call, Item, Items, Param, Task, TaskKind, Templates};
+use super::{Place, Review, check_credential_name, listed, quoted};
+use crate::credential::{CredentialKind, CredentialUse, Endpoint};
+use crate::spec::{Call, Data, Item, Items, Param, Task, TaskKind, Templates};
 use crate::{Graph, TaskIndex, limits};
 
 /// Whether the text is surely its own value.
@@ -14,13 +15,16 @@ pub(super) fn is_literal(text: &str) -> bool {
 impl Review<'_> {
     pub(super) fn templates(&mut self, graph: &Graph) {
         let spec = self.spec;
-        let mut walk = Walk { review: self, graph, reader: None };
+        let mut walk = Walk { review: self, graph, reader: None, is_on_worker: false };
         let (params, tasks) = (Place::Top.key("params"), Place::Top.key("tasks"));
         for (name, param) in &spec.params {
             match param {
                 Param::Plain(template) => walk.text(template, &params.key(name)),
                 Param::Declared(_) => walk.text(param.template(), &params.key(name).key("default")),
             }
+        }
+        if let Some(condition) = spec.on_event.as_ref().and_then(|on_event| on_event.condition.as_ref()) {
+            walk.condition(condition, &Place::Top.key("on_event").key("if"));
         }
         for ((name, task), index) in spec.tasks.iter().zip(0..) {
             walk.reader = Some(Reader { name, task, index, has_every_edge: None });
@@ -34,6 +38,8 @@ struct Walk<'a, 'r> {
     graph: &'r Graph,
     /// `None` for the workflow's own parameters.
     reader: Option<Reader<'a>>,
+    /// Whether a worker renders the text at hand.
+    is_on_worker: bool,
 }
 
 struct Reader<'a> {
@@ -46,12 +52,14 @@ struct Reader<'a> {
 
 impl Walk<'_, '_> {
     fn task(&mut self, task: &Task, place: &Place) {
+        self.is_on_worker = false;
         for (index, edge) in task.after.iter().enumerate() {
             if let Some(condition) = edge.condition() {
                 self.condition(condition, &place.key("after").index(index).key("if"));
             }
         }
         self.named(&task.params, &place.key("params"));
+        self.is_on_worker = task.needs_worker() || task.kind.is_none();
         self.named(&task.env, &place.key("env"));
         let Some(kind) = &task.kind else { return };
         match kind {
@@ -71,6 +79,14 @@ impl Walk<'_, '_> {
                 for (index, case) in switch.cases.iter().enumerate() {
                     self.condition(&case.condition, &place.key("switch").key("cases").index(index).key("if"));
                 }
+            }
+            TaskKind::Publish(publish) => {
+                let place = place.key("publish");
+                match &publish.data {
+                    Data::Text(text) => self.text(text, &place.key("data")),
+                    Data::Fields(fields) => self.named(fields, &place.key("data")),
+                }
+                publish.key.iter().for_each(|key| self.text(key, &place.key("key")));
             }
             TaskKind::Workflow(Call::Plain(_))
             | TaskKind::Depends(_)
@@ -128,6 +144,10 @@ impl Walk<'_, '_> {
                 if finding.is_warning { &mut self.review.warnings } else { &mut self.review.mistakes };
             found.push(place.mistake_at(finding.offset, finding.message));
         }
+        let misuse = |name| Some((name, self.misuse(name, CredentialUse::of(name)?)?));
+        if let Some((name, message)) = iruka_expr::references(template).find_map(misuse) {
+            self.review.mistakes.push(place.mistake_at(template.find(name).unwrap_or(0), message));
+        }
         if !template.contains("#{") {
             return;
         }
@@ -139,6 +159,20 @@ impl Walk<'_, '_> {
                 ['\'', '"'].iter().find_map(|quote| template.find(&format!("{quote}{task}{quote}")));
             self.review.mistakes.push(place.mistake_at(written.unwrap_or(0), message));
         }
+    }
+
+    /// What the leader renders is stored and shown, so only a worker's texts may hold a credential.
+    fn misuse(&self, reference: &str, used: CredentialUse) -> Option<String> {
+        if !self.is_on_worker {
+            return Some(format!(
+                "{} would be on show here; use it in a script or in `env`, which only the worker renders",
+                quoted(reference)
+            ));
+        }
+        if used.kind == CredentialKind::Connection && !Endpoint::PARTS.contains(&used.part) {
+            return Some(format!("{} must end in one of {}", quoted(reference), listed(Endpoint::PARTS)));
+        }
+        check_credential_name(used.kind, used.name).err()
     }
 
     fn cannot_read(&mut self, task: &str) -> Option<String> {

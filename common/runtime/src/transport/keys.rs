@@ -11,6 +11,7 @@ use tonic::service::Interceptor;
 use tonic::{Request, Status};
 
 use crate::secret::Secret;
+use crate::vault::Vault;
 
 const SHORTEST_SECRET: usize = 16;
 /// Anyone who can connect sees a certificate, and could try guesses against it. This makes each guess dear.
@@ -80,6 +81,11 @@ impl Keys {
     /// Safe to publish. Tells whether two servers were given the same secret.
     pub fn fingerprint(&self) -> String {
         hex::encode(&self.for_purpose("fingerprint").as_ref()[..8])
+    }
+
+    /// Only masters and API servers have the cluster secret, so only their keys are to be used for this.
+    pub fn vault(&self) -> Vault {
+        Vault::new(&Secret::new(hex::encode(self.for_purpose("vault"))))
     }
 
     pub fn guard(&self) -> Guard {

@@ -23,9 +23,10 @@ impl Store {
     }
 }
 
-/// A version that cannot be read is left out. Its schedule then has no ticks, and starting it says why.
-pub async fn scheduled(session: &mut Session) -> Result<Vec<Version>> {
-    let wanted = "SELECT id AS workflow_id, version FROM workflow WHERE schedule_enabled IS NOT NULL";
+/// A version that cannot be read is left out. Nothing then starts it, and starting it by hand says why.
+pub async fn self_starting(session: &mut Session) -> Result<Vec<Version>> {
+    let wanted = "SELECT id AS workflow_id, version FROM workflow
+                  WHERE schedule_enabled IS NOT NULL OR id IN (SELECT workflow_id FROM subscription WHERE channel IS NOT NULL)";
     Ok(versions(session, wanted, &[]).await?.into_values().flatten().collect())
 }
 
@@ -109,6 +110,10 @@ fn outline(row: &Row) -> Result<Workflow> {
         owner: row.get("owner")?,
         enabled: row.get("enabled")?,
         schedule: row.json_or_default("schedule")?,
+        on_event: row.json_or_default("on_event")?,
+        share: row.json_or_default("share")?,
+        share_read_only: row.json_or_default("share_read_only")?,
+        run_as: row.get::<Option<&str>>("run_as")?.map(Name::from),
         overlap: row.optional_word("overlap")?,
         max_active_runs: row.optional_number("max_active_runs")?,
         timeout: row.optional_number("timeout_ms")?.map(Duration::from_millis),

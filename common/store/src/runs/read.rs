@@ -192,6 +192,7 @@ pub fn run(row: &Row) -> Result<RunRecord> {
         state: row.word("state")?,
         mode: row.word("mode")?,
         trigger: row.json_or_default("started_by")?,
+        event: row.json_or_default("event")?,
         reason: row.json_or_default("reason")?,
         zone: row.name("timezone")?,
         deadline: row.optional_time("deadline")?,

@@ -8,11 +8,11 @@ use crate::sql::json_unless_default;
 
 const UPSERT_RUNS: &str = "
     INSERT INTO run (id, workspace_id, workflow_id, version, state, planned_at, started_at, ended_at, start_params,
-                     params, inherited_params, mode, started_by, reason, timezone, deadline)
+                     params, inherited_params, mode, started_by, reason, timezone, deadline, event)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT),
            CAST(value->>3 AS BIGINT), value->>4, CAST(value->>5 AS BIGINT), CAST(value->>6 AS BIGINT),
            CAST(value->>7 AS BIGINT), value->>8, value->>9, value->>10, value->>11, value->>12, value->>13,
-           value->>14, CAST(value->>15 AS BIGINT)
+           value->>14, CAST(value->15->>0 AS BIGINT), value->15->>1
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (id) DO UPDATE SET
         version = excluded.version, state = excluded.state, reason = excluded.reason,
@@ -72,7 +72,8 @@ fn run_row(run: &RunRecord) -> impl Serialize {
         json_unless_default(&run.trigger),
         json_unless_default(&run.reason),
         &run.zone,
-        run.deadline.map(Time::micros),
+        // serde writes tuples of up to 16.
+        (run.deadline.map(Time::micros), json_unless_default(&run.event)),
     )
 }
 

@@ -37,6 +37,8 @@ pub(crate) use on_both;
 
 fn workspace() -> Workspace {
     Workspace {
+        worker_groups: vec!["default".into(), "etl".into()],
+        run_as: vec!["etl".into()],
         name: "销售".into(),
         code: WorkspaceId(1),
         created_at: Time::from_micros(5),

@@ -12,6 +12,7 @@ on_both!(a_run_keeps_its_version_and_all_its_records, runs_are_listed_newest_fir
 
 fn run(id: i64, workflow: i64, state: RunState) -> RunRecord {
     RunRecord {
+        event: None,
         id: RunId(id),
         workspace: workspace().code,
         workflow: WorkflowId(workflow),

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use iruka_model::command::{Definition, Refusal, suggestion};
+use iruka_model::event::Reach;
 use iruka_model::reference::{Reference, ReferenceKind};
 use iruka_model::spec::{TaskKind, locate};
 use iruka_model::workspace::{Change, Saved};
 use iruka_model::{Name, validate};
 
 use super::Catalog;
+use super::reach::{check_reach, reach_of};
 
 /// A workspace and a workflow.
 type Key = (Name, Name);
@@ -16,7 +18,7 @@ type Key = (Name, Name);
 pub type Planned = BTreeMap<Key, Option<BTreeSet<Reference>>>;
 
 /// Enough to be of use, and each costs a search for the nearest name.
-const MOST_WARNINGS: usize = 20;
+pub const MOST_WARNINGS: usize = 20;
 
 impl Catalog {
     /// Refuses a circle that could never end, and warns of one that might, and of links that lead nowhere.
@@ -26,12 +28,15 @@ impl Catalog {
         let home = |saved: &Saved| (saved.workspace.clone(), saved.name.clone());
         let saved: Vec<_> = plan.iter().filter(|saved| saved.change != Change::Deleted).map(home).collect();
         if let Some(circle) = self.circle(planned, &saved, &[Calls]) {
-            return Err(Refusal::Invalid(format!("a workflow cannot call itself: {}", path(&circle))));
+            return Err(Refusal::Invalid(format!(
+                "a workflow cannot call itself: {}",
+                self.path(planned, &circle)
+            )));
         }
         if let Some(circle) = self.circle(planned, &saved, &[Calls, Awaits]) {
             return Err(Refusal::Invalid(format!(
                 "workflows would wait for each other for ever: {}",
-                path(&circle)
+                self.path(planned, &circle)
             )));
         }
         let doubtful = self.circle(planned, &saved, &[Calls, Awaits, AwaitsInPart]);
@@ -43,22 +48,14 @@ impl Catalog {
             warnings
                 .entry(member.clone())
                 .or_default()
-                .push(format!("workflows depend on each other in a cycle: {}", path(circle)));
+                .push(format!("workflows depend on each other in a cycle: {}", self.path(planned, circle)));
         }
-        let dangling =
-            saved.iter().flat_map(|key| self.links(planned, key).map(move |(_, target)| (key, target)));
-        for (key, (workspace, name)) in
-            dangling.filter(|(_, target)| self.references(planned, target).is_none()).take(MOST_WARNINGS)
+        let links = saved.iter().flat_map(|key| self.links(planned, key).map(move |link| (key, link)));
+        for (key, why) in links
+            .filter_map(|(key, link)| Some((key, self.dead_end(planned, &key.0, &link)?)))
+            .take(MOST_WARNINGS)
         {
-            let beside = planned.keys().filter(|other| other.0 == workspace).map(|other| &*other.1);
-            let nearest = validate::nearest(
-                &name,
-                self.live_in(&workspace).map(|entry| &*entry.head.name).chain(beside),
-            );
-            warnings.entry(key.clone()).or_default().push(
-                Refusal::no_workflow(&workspace, &name, nearest.filter(|nearest| *nearest != &*name))
-                    .to_string(),
-            );
+            warnings.entry(key.clone()).or_default().push(why.to_string());
         }
         if saved.len() < plan.len() {
             for entry in self.workflows.values() {
@@ -66,15 +63,70 @@ impl Catalog {
                 for (_, target) in
                     self.links(planned, &user).filter(|(_, target)| planned.get(target) == Some(&None))
                 {
-                    warnings
-                        .entry(target)
-                        .or_default()
-                        .push(format!("workflow `{}/{}` still refers to it", user.0, user.1));
+                    let warning = match self
+                        .find(&target.0, &target.1)
+                        .and_then(|old| reach_of(&old.references, &user.0))
+                    {
+                        _ if user.0 == target.0 => {
+                            format!("workflow `{}/{}` still refers to it", user.0, user.1)
+                        }
+                        Some(_) => format!("a workflow of workspace `{}` still refers to it", user.0),
+                        None => continue,
+                    };
+                    warnings.entry(target).or_default().push(warning);
                 }
             }
         }
-        plan.iter_mut().for_each(|saved| saved.warnings = warnings.remove(&home(saved)).unwrap_or_default());
+        plan.iter_mut()
+            .for_each(|saved| saved.warnings.extend(warnings.remove(&home(saved)).unwrap_or_default()));
         Ok(())
+    }
+
+    /// Why a link from a workflow of `home` leads nowhere.
+    fn dead_end(
+        &self,
+        planned: &Planned,
+        home: &str,
+        link @ (_, target): &(ReferenceKind, Key),
+    ) -> Option<Refusal> {
+        let (workspace, name) = target;
+        if **workspace != *home || self.references(planned, target).is_some() {
+            return self.check_crossing(planned, home, link).err();
+        }
+        let beside = planned.keys().filter(|other| other.0 == *workspace).map(|other| &*other.1);
+        let nearest =
+            validate::nearest(name, self.live_in(workspace).map(|entry| &*entry.head.name).chain(beside));
+        Some(Refusal::no_workflow(workspace, name, nearest.filter(|nearest| *nearest != &**name)))
+    }
+
+    fn check_crossing(
+        &self,
+        planned: &Planned,
+        home: &str,
+        (kind, target): &(ReferenceKind, Key),
+    ) -> Result<(), Refusal> {
+        if *target.0 == *home {
+            return Ok(());
+        }
+        let given = self.references(planned, target).and_then(|references| reach_of(references, home));
+        let needed = if *kind == ReferenceKind::Calls { Reach::Use } else { Reach::Read };
+        check_reach(("workflow", &format!("{}/{}", target.0, target.1)), home, given, needed)
+    }
+
+    /// A circle may lead through workflows whose names are not for these authors to know.
+    fn path(&self, planned: &Planned, circle: &[Key]) -> String {
+        let homes: BTreeSet<_> = planned.keys().map(|(workspace, _)| workspace).collect();
+        let name = |key: &Key| {
+            let link = (ReferenceKind::Awaits, key.clone());
+            match key {
+                _ if homes.iter().all(|home| self.check_crossing(planned, home, &link).is_err()) => {
+                    "(another workspace's)".to_owned()
+                }
+                (workspace, name) if homes.len() == 1 && homes.contains(workspace) => name.to_string(),
+                (workspace, name) => format!("{workspace}/{name}"),
+            }
+        };
+        circle.iter().chain(circle.first()).map(name).collect::<Vec<_>>().join(" -> ")
     }
 
     /// A dependency on a task that its upstream lacks waits until a version has it.
@@ -90,7 +142,10 @@ impl Catalog {
             let warnings = leaves.filter_map(|leaf| {
                 let (named, task) = (leaf.workflow.as_deref()?, leaf.task.as_ref()?);
                 let (workspace, name) = locate(named, &definition.workspace);
-                let present = || self.find(workspace, name)?.definition.as_ref();
+                let present = || {
+                    self.reach_workflow(&definition.workspace, named, Reach::Read).ok()?;
+                    self.find(workspace, name)?.definition.as_ref()
+                };
                 let upstream = saving.get(&(workspace, name)).copied().or_else(present)?;
                 upstream.index_of(task).is_none().then(|| {
                     let hint = suggestion(validate::nearest(task, upstream.tasks.keys().map(|name| &**name)));
@@ -137,7 +192,9 @@ impl Catalog {
         let mut edges = Vec::new();
         let mut from = 0;
         while let Some(key) = keys.get(from as usize).cloned() {
-            for (_, target) in self.links(planned, &key).filter(|(kind, _)| kinds.contains(kind)) {
+            let counts =
+                |link: &(_, _)| kinds.contains(&link.0) && self.check_crossing(planned, &key.0, link).is_ok();
+            for (_, target) in self.links(planned, &key).filter(counts) {
                 let to = *indexes.entry(target).or_insert_with_key(|target| {
                     keys.push(target.clone());
                     keys.len() as u32 - 1
@@ -149,11 +206,4 @@ impl Catalog {
         let circle = validate::find_cycles(keys.len(), &edges).into_iter().next()?;
         Some(circle.into_iter().map(|index| keys[index as usize].clone()).collect())
     }
-}
-
-fn path(circle: &[Key]) -> String {
-    let name = |(workspace, name): &Key| {
-        if *workspace == circle[0].0 { name.to_string() } else { format!("{workspace}/{name}") }
-    };
-    circle.iter().chain(circle.first()).map(name).collect::<Vec<_>>().join(" -> ")
 }

@@ -1,8 +1,12 @@
 //! Workspaces, and the current version of each workflow.
 
+mod credentials;
 mod links;
+mod needs;
+mod reach;
 mod saving;
 mod schedules;
+mod topics;
 mod workspaces;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,20 +15,28 @@ use std::sync::Arc;
 
 use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::command::Refusal;
+use iruka_model::credential::{Credential, CredentialKey};
+use iruka_model::event::TopicRecord;
 use iruka_model::reference::Reference;
 use iruka_model::schedule::{Calendar, Timetable};
-use iruka_model::workspace::{Version, WorkflowHead, Workspace};
-use iruka_model::{Name, Time, ValidWorkflow, WorkflowId, WorkspaceId, validate};
+use iruka_model::workspace::{DEFAULT_WORKSPACE, Version, WorkflowHead, Workspace};
+use iruka_model::{Name, Time, TopicId, ValidWorkflow, WorkflowId, WorkspaceId, validate};
 
 use crate::Load;
 use crate::commands::Obstacle;
 
 struct Entry {
     head: WorkflowHead,
-    /// Unless it has a schedule, read from the store when first needed, so that a failover reads less.
+    /// Unless it starts by itself, read from the store when first needed, so that a failover reads less.
     definition: Option<Arc<ValidWorkflow>>,
     references: BTreeSet<Reference>,
     timetable: Option<Timetable>,
+}
+
+/// What a command may make on its way.
+pub enum Made {
+    Workspace(WorkspaceId),
+    Topic(TopicId),
 }
 
 #[derive(Default)]
@@ -32,28 +44,58 @@ pub struct Catalog {
     workspaces: BTreeMap<WorkspaceId, Workspace>,
     workspace_ids: BTreeMap<Name, WorkspaceId>,
     calendars: BTreeMap<(WorkspaceId, Name), Arc<Calendar>>,
+    credentials: BTreeMap<CredentialKey, Credential>,
+    topics: BTreeMap<TopicId, TopicRecord>,
+    topic_ids: BTreeMap<(WorkspaceId, Name), TopicId>,
     workflows: BTreeMap<WorkflowId, Entry>,
     workflow_ids: BTreeMap<WorkspaceId, BTreeMap<Name, WorkflowId>>,
     changed_workspaces: BTreeSet<WorkspaceId>,
+    changed_topics: BTreeSet<TopicId>,
     changed: BTreeSet<WorkflowId>,
+    made: Vec<Made>,
+    /// Workflows that the last command saved or deleted.
+    resaved: Vec<WorkflowId>,
+    /// Those of them that it took a share of back, as `workspace/name`.
+    unshared: Vec<Name>,
     /// Workflows whose ticks have changed, each with the tick that its timer is set for.
     rescheduled: BTreeMap<WorkflowId, Option<Time>>,
 }
 
 impl Catalog {
     /// Takes its own parts out of the snapshot.
-    pub fn new(snapshot: &mut Snapshot) -> Self {
-        let mut catalog = Self { calendars: mem::take(&mut snapshot.calendars), ..Self::default() };
+    pub fn new(snapshot: &mut Snapshot, now: Time) -> Self {
+        let (calendars, credentials) =
+            (mem::take(&mut snapshot.calendars), mem::take(&mut snapshot.credentials));
+        let mut catalog = Self { calendars, credentials, ..Self::default() };
+        snapshot.topics.drain(..).for_each(|topic| catalog.put_topic(topic));
         snapshot.workspaces.drain(..).for_each(|workspace| catalog.put_workspace(workspace));
         for head in snapshot.workflows.drain(..) {
             let references = snapshot.references.remove(&head.id).unwrap_or_default();
             catalog.put_workflow(Entry { head, definition: None, references, timetable: None });
         }
-        for version in snapshot.scheduled.drain(..) {
+        for version in snapshot.self_starting.drain(..) {
             catalog.remember(&version);
             catalog.compile_schedule(version.workflow);
         }
+        catalog.ensure_workspace(&DEFAULT_WORKSPACE.into(), || vec![Workspace::EVERY_GROUP.into()], now);
+        catalog.made.clear();
         catalog
+    }
+
+    pub fn take_made(&mut self) -> Vec<Made> {
+        mem::take(&mut self.made)
+    }
+
+    pub fn take_resaved(&mut self) -> (Vec<WorkflowId>, Vec<Name>) {
+        (mem::take(&mut self.resaved), mem::take(&mut self.unshared))
+    }
+
+    pub fn home_of(&self, workflow: WorkflowId) -> &Name {
+        &self.settings(self.head(workflow).workspace).name
+    }
+
+    pub fn live_ids(&self, workspace: &str) -> impl Iterator<Item = WorkflowId> + use<'_> {
+        self.live_in(workspace).map(|entry| entry.head.id)
     }
 
     fn put_workspace(&mut self, workspace: Workspace) {
@@ -73,6 +115,7 @@ impl Catalog {
     }
 
     pub fn flush(&mut self, changes: &mut Changes) {
+        changes.topics.extend(mem::take(&mut self.changed_topics).iter().map(|id| self.topics[id].clone()));
         changes
             .workspaces
             .extend(mem::take(&mut self.changed_workspaces).iter().map(|id| self.workspaces[id].clone()));

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use iruka_model::changes::{Changes, SavedVersion};
 use iruka_model::command::{Apply, Definition, Refusal};
 use iruka_model::reference::{self, Reference, ReferenceKind};
+use iruka_model::spec::{TaskSettings, locate};
 use iruka_model::workspace::{Change, Saved, ScheduleState, Version, WorkflowHead};
-use iruka_model::{RunId, Time, WorkflowId, validate};
+use iruka_model::{Name, RunId, Time, WorkflowId, validate};
 
 use super::links::Planned;
 use super::{Catalog, Entry};
@@ -29,11 +30,11 @@ impl Catalog {
         let mut plan = Vec::new();
         let mut planned = Planned::new();
         for definition in &apply.definitions {
-            let (saved, references) = (
+            let (mut saved, references) = (
                 self.plan_save(definition)?,
                 reference::references(&definition.workflow, &definition.workspace),
             );
-            references.iter().try_for_each(|reference| self.check_exists(&saved, reference, pools))?;
+            saved.warnings = self.check_needs(definition, &references, pools)?;
             if planned.insert((saved.workspace.clone(), saved.name.clone()), Some(references)).is_some() {
                 return Err(Refusal::Invalid(format!("workflow `{}` is defined twice", saved.name)));
             }
@@ -50,6 +51,7 @@ impl Catalog {
         self.check_links(&planned, &mut plan)?;
         self.warn_of_unknown_tasks(&apply.definitions, &mut plan);
         if !apply.dry_run {
+            self.make_workspaces(&planned, now);
             for (definition, saved) in
                 apply.definitions.iter().zip(&plan).filter(|(_, saved)| saved.change != Change::Unchanged)
             {
@@ -59,6 +61,27 @@ impl Catalog {
             plan[apply.definitions.len()..].iter().for_each(|deleted| self.mark_deleted(deleted));
         }
         Ok(plan)
+    }
+
+    /// Only a system administrator can name a new workspace, so it is granted the groups that it arrives with.
+    fn make_workspaces(&mut self, planned: &Planned, now: Time) {
+        for (workspace, _) in planned.keys() {
+            let groups = || {
+                let own = planned
+                    .range((workspace.clone(), Name::default())..)
+                    .take_while(|(key, _)| key.0 == *workspace);
+                let named = own.flat_map(|(_, references)| references.iter().flatten());
+                let groups = named
+                    .filter(|named| named.kind == ReferenceKind::WorkerGroup)
+                    .map(|group| group.name.clone());
+                groups
+                    .chain([TaskSettings::DEFAULT_GROUP.into()])
+                    .collect::<BTreeSet<_>>()
+                    .into_iter()
+                    .collect()
+            };
+            self.ensure_workspace(workspace, groups, now);
+        }
     }
 
     pub fn delete(
@@ -97,25 +120,6 @@ impl Catalog {
         Ok(Saved { workspace, name, version, change, warnings: Vec::new() })
     }
 
-    /// Without its pool or its calendar a workflow would wait, or never start, and say nothing.
-    fn check_exists(
-        &self,
-        saved: &Saved,
-        Reference { kind, name }: &Reference,
-        pools: &Pools,
-    ) -> Result<(), Refusal> {
-        let key = self.workspace(&saved.workspace).ok().map(|workspace| (workspace.code, name.clone()));
-        let what = match kind {
-            ReferenceKind::Pool if key.as_ref().and_then(|key| pools.get(key)).is_none() => "pool",
-            ReferenceKind::Calendar if key.is_none_or(|key| !self.calendars.contains_key(&key)) => "calendar",
-            _ => return Ok(()),
-        };
-        Err(Refusal::Invalid(format!(
-            "workflow `{}` names the {what} `{name}`, which workspace `{}` does not have; `iruka {what} create` makes it",
-            saved.name, saved.workspace,
-        )))
-    }
-
     fn plan_deletion(&self, head: &WorkflowHead, active_runs: &ActiveRuns) -> Result<Saved, Refusal> {
         let name = head.name.clone();
         if let Some(run) = active_runs.get(&head.id) {
@@ -149,10 +153,22 @@ impl Catalog {
         let schedule = spec.schedule.as_ref().map(|_| {
             state.unwrap_or(ScheduleState { enabled: true, since: now, done_until: now, next: None })
         });
-        if earlier.is_some() {
+        let is_taken_back = |old: &Reference| {
+            matches!(old.kind, ReferenceKind::SharedWith | ReferenceKind::ShownTo)
+                && !references.contains(old)
+        };
+        if let Some(unshares) = earlier.map(|entry| entry.references.iter().any(is_taken_back)) {
             self.note_rescheduling(id);
+            self.unshared.extend(unshares.then(|| format!("{}/{name}", definition.workspace).into()));
         }
-        let workspace = self.ensure_workspace(&definition.workspace, now);
+        self.resaved.push(id);
+        let workspace = self.workspace_ids[&definition.workspace];
+        for topic in references.iter().filter(|reference| reference.kind.is_to_topic()) {
+            let (owner, topic) = locate(&topic.name, &definition.workspace);
+            if owner == &*definition.workspace {
+                self.ensure_topic(workspace, &topic.into());
+            }
+        }
         let head = WorkflowHead {
             id,
             workspace,
@@ -184,6 +200,7 @@ impl Catalog {
     fn mark_deleted(&mut self, deleted: &Saved) {
         let id = self.find(&deleted.workspace, &deleted.name).expect("planned just now").head.id;
         self.note_rescheduling(id);
+        self.resaved.push(id);
         let entry = self.edit(id);
         (entry.head.deleted, entry.head.schedule, entry.definition, entry.timetable) =
             (true, None, None, None);

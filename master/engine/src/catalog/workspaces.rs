@@ -1,4 +1,4 @@
-//! A workspace's settings, calendars and pools.
+//! A workspace's settings, grants, calendars and pools.
 
 use std::sync::Arc;
 
@@ -6,10 +6,11 @@ use iruka_model::changes::Changes;
 use iruka_model::command::Refusal;
 use iruka_model::reference::{Reference, ReferenceKind};
 use iruka_model::schedule::Calendar;
-use iruka_model::workspace::{Pool, Workspace, WorkspaceUpdate};
-use iruka_model::{Name, Time, ValidWorkflow, WorkspaceId, validate};
+use iruka_model::spec::TaskSettings;
+use iruka_model::workspace::{Grants, Pool, Workspace, WorkspaceUpdate};
+use iruka_model::{Name, Time, ValidWorkflow, WorkspaceId, limits, validate};
 
-use super::Catalog;
+use super::{Catalog, Made};
 use crate::Engine;
 
 impl Catalog {
@@ -32,11 +33,16 @@ impl Catalog {
 
     pub fn create_workspace(&mut self, name: &Name, now: Time) -> Result<Workspace, Refusal> {
         validate::check_name("workspace", name).map_err(Refusal::Invalid)?;
-        let id = self.ensure_workspace(name, now);
+        let id = self.ensure_workspace(name, || vec![TaskSettings::DEFAULT_GROUP.into()], now);
         Ok(self.workspaces[&id].clone())
     }
 
-    pub fn ensure_workspace(&mut self, name: &Name, now: Time) -> WorkspaceId {
+    pub(super) fn ensure_workspace(
+        &mut self,
+        name: &Name,
+        worker_groups: impl FnOnce() -> Vec<Name>,
+        now: Time,
+    ) -> WorkspaceId {
         if let Some(&id) = self.workspace_ids.get(name) {
             return id;
         }
@@ -49,7 +55,10 @@ impl Catalog {
             timezone: "UTC".into(),
             join,
             variables,
+            worker_groups: worker_groups(),
+            run_as: Vec::new(),
         });
+        self.made.push(Made::Workspace(code));
         self.changed_workspaces.insert(code);
         code
     }
@@ -84,6 +93,55 @@ impl Catalog {
         Ok(workspace)
     }
 
+    pub fn grant(&mut self, name: &str, grants: &Grants) -> Result<Workspace, Refusal> {
+        let mut workspace = self.workspace(name)?.clone();
+        let mut groups = grants.grant_worker_groups.iter();
+        groups.try_for_each(|group| validate::check_name("worker group", group)).map_err(Refusal::Invalid)?;
+        grants
+            .grant_run_as
+            .iter()
+            .try_for_each(|user| validate::check_os_user(user))
+            .map_err(Refusal::Invalid)?;
+        let had_users = !workspace.run_as.is_empty();
+        for (what, held, granted, revoked) in [
+            (
+                "worker group",
+                &mut workspace.worker_groups,
+                &grants.grant_worker_groups,
+                &grants.revoke_worker_groups,
+            ),
+            ("OS user", &mut workspace.run_as, &grants.grant_run_as, &grants.revoke_run_as),
+        ] {
+            if held.len() + granted.len() > limits::SHARES || revoked.len() > limits::SHARES {
+                return Err(Refusal::Invalid(format!(
+                    "a workspace has {} of each kind of grant at most",
+                    limits::SHARES
+                )));
+            }
+            // A misspelt name, or one that `*` covers, would otherwise leave the right in place and say nothing.
+            if let Some(unknown) = revoked.iter().find(|name| !held.contains(name)) {
+                let held = held.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+                let held = if held.is_empty() { "none" } else { &held };
+                return Err(Refusal::Conflict(format!(
+                    "workspace `{name}` has no grant of the {what} `{unknown}`; it has {held}"
+                )));
+            }
+            held.retain(|name| !revoked.contains(name));
+            for name in granted {
+                held.extend(Some(name).filter(|name| !held.contains(name)).cloned());
+            }
+        }
+        if had_users && workspace.run_as.is_empty() && !workspace.worker_groups.is_empty() {
+            return Err(Refusal::Conflict(format!(
+                "with no OS user, the tasks of workspace `{name}` would run as the worker's own; grant it another \
+                 one, or first revoke its worker groups"
+            )));
+        }
+        self.changed_workspaces.insert(workspace.code);
+        self.put_workspace(workspace.clone());
+        Ok(workspace)
+    }
+
     pub fn set_calendar(
         &mut self,
         workspace: &str,
@@ -112,14 +170,23 @@ impl Catalog {
         Ok(())
     }
 
-    fn check_unused(&self, workspace: &str, reference: &Reference) -> Result<(), Refusal> {
-        let Some(user) = self.live_in(workspace).find(|entry| entry.references.contains(reference)) else {
-            return Ok(());
-        };
-        Err(Refusal::Conflict(format!(
-            "cannot delete `{}`, since workflow `{}` uses it",
-            reference.name, user.head.name
-        )))
+    pub(super) fn check_unused(&self, workspace: &str, reference: &Reference) -> Result<(), Refusal> {
+        self.check_none_refers(workspace, &reference.name, |other| other == reference)
+    }
+
+    pub(super) fn check_none_refers(
+        &self,
+        workspace: &str,
+        name: &str,
+        is_to_it: impl Fn(&Reference) -> bool,
+    ) -> Result<(), Refusal> {
+        match self.live_in(workspace).find(|entry| entry.references.iter().any(&is_to_it)) {
+            Some(user) => Err(Refusal::Conflict(format!(
+                "cannot delete `{name}`, since workflow `{}` uses it",
+                user.head.name
+            ))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -8,9 +8,10 @@ mod verdict;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use iruka_model::event::Reach;
 use iruka_model::run::{Awaited, HistoryQuery, PastRun, Reason, TaskState};
 use iruka_model::schedule::Span;
-use iruka_model::spec::{Depends, OnUpstreamFailure, TaskKind, locate};
+use iruka_model::spec::{Depends, OnUpstreamFailure, TaskKind};
 use iruka_model::{Name, RunId, TaskIndex, Time, WorkflowId};
 
 use crate::agenda::Todo;
@@ -133,8 +134,12 @@ impl Engine {
     }
 
     fn need(&self, run: &Run, leaf: &Depends) -> Result<Need, String> {
-        let (workspace, name) = locate(leaf.workflow.as_deref().unwrap_or_default(), &run.workspace);
-        let workflow = self.catalog.live(workspace, name).map_err(|refusal| refusal.to_string())?.id;
+        let upstream = self.catalog.reach_workflow(
+            &run.workspace,
+            leaf.workflow.as_deref().unwrap_or_default(),
+            Reach::Read,
+        );
+        let workflow = upstream.map_err(|refusal| refusal.to_string())?.id;
         let (own, planned) = (run.record.workflow, run.record.planned_at);
         let timetables = (self.catalog.timetable(own), self.catalog.timetable(workflow));
         Ok(Need {

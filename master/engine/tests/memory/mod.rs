@@ -6,15 +6,21 @@ use std::mem;
 use iruka_engine::{Load, Loaded};
 use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::command::Receipt;
+use iruka_model::event::{PageOfEvents, Passed, PassedEvent, Subscription, TopicEvent, TopicRecord};
 use iruka_model::run::{HistoryQuery, Mode, PastRun, RunRecord, StoredRun, TaskRecord};
 use iruka_model::workspace::{Version, WorkflowHead, Workspace};
-use iruka_model::{Name, RunId, WorkflowId, WorkspaceId};
+use iruka_model::{Name, RunId, TopicId, WorkflowId, WorkspaceId};
 
 #[derive(Default)]
 pub struct Memory {
     pub runs: BTreeMap<RunId, StoredRun>,
     pub workflows: BTreeMap<WorkflowId, WorkflowHead>,
     pub drained: BTreeSet<Name>,
+    pub topics: BTreeMap<TopicId, TopicRecord>,
+    pub events: BTreeMap<(TopicId, i64), TopicEvent>,
+    pub subscriptions: BTreeMap<WorkflowId, Subscription>,
+    pub passed_events: BTreeMap<(WorkflowId, Passed, i64), PassedEvent>,
+    pub audit: Vec<iruka_model::audit::AuditEntry>,
     workspaces: BTreeMap<WorkspaceId, Workspace>,
     versions: BTreeMap<(WorkflowId, u32), Version>,
     receipts: BTreeMap<Name, Receipt>,
@@ -25,14 +31,19 @@ pub struct Memory {
 impl Memory {
     pub fn snapshot(&self) -> Snapshot {
         let live = || self.workflows.values().filter(|head| !head.deleted);
-        let scheduled = live().filter(|head| head.schedule.is_some());
+        let has_trigger = |id| self.subscriptions.get(&id).is_some_and(|record| record.channel.is_some());
+        let self_starting = live().filter(|head| head.schedule.is_some() || has_trigger(head.id));
         let mut references = self.rest.references.clone();
         references.retain(|id, references| !references.is_empty() && !self.workflows[id].deleted);
         Snapshot {
             workspaces: self.workspaces.values().cloned().collect(),
             workflows: self.workflows.values().cloned().collect(),
             references,
-            scheduled: scheduled.map(|head| self.versions[&(head.id, head.version)].clone()).collect(),
+            topics: self.topics.values().cloned().collect(),
+            subscriptions: self.subscriptions.values().cloned().collect(),
+            self_starting: self_starting
+                .map(|head| self.versions[&(head.id, head.version)].clone())
+                .collect(),
             active_runs: self.runs.values().filter(|run| !run.record.state.is_final()).cloned().collect(),
             drained_workers: self.drained.iter().cloned().collect(),
             ..self.rest.clone()
@@ -45,6 +56,18 @@ impl Memory {
             .extend(changes.workspaces.iter().map(|workspace| (workspace.code, workspace.clone())));
         set_or_delete(&mut self.rest.pools, &changes.pools);
         set_or_delete(&mut self.rest.calendars, &changes.calendars);
+        set_or_delete(&mut self.rest.credentials, &changes.credentials);
+        self.topics.extend(changes.topics.iter().map(|topic| (topic.id, topic.clone())));
+        for (topic, swept) in &changes.swept_events {
+            swept.clone().for_each(|sequence| _ = self.events.remove(&(*topic, sequence)));
+        }
+        for (topic, event) in &changes.events {
+            assert!(self.events.insert((*topic, event.sequence), event.clone()).is_none());
+        }
+        self.subscriptions
+            .extend(changes.subscriptions.iter().map(|record| (record.workflow, record.clone())));
+        self.passed_events.extend(changes.passed_events.clone());
+        self.audit.extend(changes.audit.iter().map(|record| record.entry.clone()));
         self.workflows.extend(changes.workflows.iter().map(|head| (head.id, head.clone())));
         for (name, &drained) in &changes.drains {
             _ = if drained { self.drained.insert(name.clone()) } else { self.drained.remove(name) };
@@ -102,8 +125,17 @@ impl Memory {
             }
             Load::Run(id) => self.runs.get(id).cloned().map(Box::new).map(Loaded::Run),
             Load::History(_, query) => Some(Loaded::History(self.history(query))),
+            Load::Events(_, page) => Some(Loaded::Events(self.events_of(page).cloned().collect())),
+            Load::FirstAfter(events, time) => {
+                let first = self.events_of(events).find(|event| event.published_at > *time);
+                first.map(|event| Loaded::FirstAfter(event.sequence, event.published_at))
+            }
         };
         found.unwrap_or(Loaded::Missing)
+    }
+
+    fn events_of(&self, page: &PageOfEvents) -> impl Iterator<Item = &TopicEvent> {
+        self.events.range((page.topic, page.from)..(page.topic, page.until)).map(|(_, event)| event)
     }
 
     fn history(&self, query: &HistoryQuery) -> Vec<PastRun> {

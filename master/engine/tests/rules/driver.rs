@@ -137,7 +137,12 @@ impl Driver {
     }
 
     pub fn command(&mut self, command: Command) -> Reply {
-        let id = CommandId { key: self.calls.to_string().into(), digest: None, maybe_seen: false };
+        let id = CommandId {
+            user: "ann".into(),
+            key: self.calls.to_string().into(),
+            digest: None,
+            maybe_seen: false,
+        };
         self.ask(Request::Command(id, command))
     }
 

@@ -1,0 +1,47 @@
+//! Connections and secrets, sealed.
+
+use std::collections::BTreeMap;
+
+use iruka_model::WorkspaceId;
+use iruka_model::changes::Changes;
+use iruka_model::credential::{Credential, CredentialKey, CredentialKind, Outline};
+
+use crate::commit::Statements;
+use crate::sql::{Arg, Row, Session, json};
+use crate::{Result, Store};
+
+const UPSERT: &str = "
+    INSERT INTO credential (workspace_id, kind, name, outline, sealed)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2, value->>3, value->>4 FROM jsonb_each($rows) WHERE true
+    ON CONFLICT (workspace_id, kind, name) DO UPDATE SET outline = excluded.outline, sealed = excluded.sealed";
+const DELETE: &str = "
+    DELETE FROM credential WHERE (workspace_id, kind, name) IN (
+        SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2 FROM jsonb_each($rows))";
+
+pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
+    let saved = changes.credentials.iter().filter_map(|((workspace, kind, name), credential)| {
+        credential
+            .as_ref()
+            .map(|Credential { outline, sealed }| (workspace, kind, name, json(outline), sealed))
+    });
+    statements.add(UPSERT, saved);
+    statements
+        .add(DELETE, changes.credentials.iter().filter(|(_, saved)| saved.is_none()).map(|(key, _)| key));
+}
+
+pub(crate) async fn all(session: &mut Session) -> Result<BTreeMap<CredentialKey, Credential>> {
+    let read = |row: &Row| {
+        let key = (WorkspaceId(row.get("workspace_id")?), row.word("kind")?, row.name("name")?);
+        Ok((key, Credential { outline: row.json("outline")?, sealed: row.get::<&str>("sealed")?.into() }))
+    };
+    Ok(session.all("SELECT * FROM credential", &[], read).await?.into_iter().collect())
+}
+
+impl Store {
+    /// By name.
+    pub async fn outlines(&self, workspace: WorkspaceId, kind: CredentialKind) -> Result<Vec<Outline>> {
+        let sql = "SELECT outline FROM credential WHERE workspace_id = $1 AND kind = $2 ORDER BY name";
+        let args = [Arg::Int(workspace.0), Arg::Text(kind.into())];
+        self.main.session().await?.all(sql, &args, |row| row.json("outline")).await
+    }
+}

@@ -1,0 +1,103 @@
+//! What a workflow that is being saved needs of its workspace, and of topics in others.
+
+use std::collections::BTreeSet;
+
+use iruka_model::command::{Definition, Refusal, suggestion};
+use iruka_model::credential::CredentialKind;
+use iruka_model::event::Reach;
+use iruka_model::reference::{Reference, ReferenceKind};
+use iruka_model::spec::{TaskKind, locate};
+use iruka_model::{WorkspaceId, validate};
+
+use super::Catalog;
+use super::links::MOST_WARNINGS;
+use crate::groups::Pools;
+
+impl Catalog {
+    /// Refuses what is not granted, and what would leave the workflow waiting without a word. What would only fail
+    /// and say why is a warning, so that the parts can be made in any order.
+    pub(super) fn check_needs(
+        &self,
+        Definition { workspace: home, workflow, .. }: &Definition,
+        references: &BTreeSet<Reference>,
+        pools: &Pools,
+    ) -> Result<Vec<String>, Refusal> {
+        let workspace = self.workspace(home).ok();
+        // No workspace has this id, so one that is yet to be made has nothing.
+        let id = workspace.map_or(WorkspaceId::default(), |workspace| workspace.code);
+        let forbidden = |why| Refusal::Forbidden(format!("workflow `{}`: {why}", workflow.name));
+        let missing = |what: &str, name: &str| {
+            Err(Refusal::Invalid(format!(
+                "workflow `{}` names the {what} `{name}`, which workspace `{home}` does not have; `iruka {what} create` makes it",
+                workflow.name,
+            )))
+        };
+        let mut warnings = Vec::new();
+        match (workspace, &workflow.run_as) {
+            (Some(workspace), wanted) => _ = workspace.os_user(wanted.as_ref()).map_err(forbidden)?,
+            (None, Some(user)) => {
+                return Err(forbidden(format!(
+                    "make workspace `{home}` first, and grant it the OS user `{user}` with `iruka workspace grant`"
+                )));
+            }
+            (None, None) => {}
+        }
+        for Reference { kind, name } in references {
+            let key = (id, name.clone());
+            let fault = match kind {
+                ReferenceKind::Pool if pools.get(&key).is_none() => return missing("pool", name),
+                ReferenceKind::Calendar if !self.calendars.contains_key(&key) => {
+                    return missing("calendar", name);
+                }
+                ReferenceKind::WorkerGroup => {
+                    workspace.map(|workspace| workspace.check_group(name)).transpose().map_err(forbidden)?;
+                    None
+                }
+                _ if warnings.len() >= MOST_WARNINGS => None,
+                ReferenceKind::Connection | ReferenceKind::Secret => {
+                    let kind = if *kind == ReferenceKind::Secret {
+                        CredentialKind::Secret
+                    } else {
+                        CredentialKind::Connection
+                    };
+                    let is_missing = !self.credentials.contains_key(&(id, kind, name.clone()));
+                    is_missing.then(|| Refusal::no_credential(home, kind, name).to_string())
+                }
+                ReferenceKind::Listens => self.topic_warning((id, home), name, Reach::Read),
+                ReferenceKind::Publishes => self.topic_warning((id, home), name, Reach::Use),
+                _ => None,
+            };
+            warnings.extend(fault);
+        }
+        let published = workflow.tasks.values().filter_map(|task| match &task.kind {
+            Some(TaskKind::Publish(publish)) if publish.connection().is_some() => publish.channel().ok(),
+            _ => None,
+        });
+        let mut channels = workflow.on_event.iter().flat_map(|on_event| on_event.channel()).chain(published);
+        let has_connection =
+            |name: &_| self.credentials.contains_key(&(id, CredentialKind::Connection, Clone::clone(name)));
+        channels
+            .try_for_each(|channel| match &channel.connection {
+                Some(name) if has_connection(name) => self.connection_of(id, &channel).map(drop),
+                _ => Ok(()),
+            })
+            .map_err(|why| Refusal::Invalid(format!("workflow `{}`: {why}", workflow.name)))?;
+        Ok(warnings)
+    }
+
+    /// Saving makes a topic of the workflow's own workspace, so a slip in its name would go unnoticed.
+    fn topic_warning(
+        &self,
+        (id, home): (WorkspaceId, &str),
+        reference: &str,
+        needed: Reach,
+    ) -> Option<String> {
+        let refusal = self.reach_topic(home, reference, needed).err()?;
+        let (workspace, name) = locate(reference, home);
+        if workspace != home {
+            return Some(refusal.to_string());
+        }
+        let nearest = validate::nearest(name, self.topics_in(id).map(|topic| &*topic.name))?;
+        Some(format!("topic `{name}` is new{}", suggestion(Some(nearest))))
+    }
+}

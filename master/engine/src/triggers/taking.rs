@@ -1,0 +1,108 @@
+//! What becomes of each event: a run, or a note of why there is none.
+
+use std::sync::Arc;
+
+use iruka_model::event::{Body, Event, Passed, PassedEvent, Reading, Record, preview};
+use iruka_model::run::{RunRecord, Trigger};
+use iruka_model::workspace::Version;
+use iruka_model::{Name, Time, ValidWorkflow, WorkflowId, limits};
+
+use crate::Engine;
+use crate::agenda::Todo;
+use crate::scope::Scope;
+
+impl Engine {
+    pub(crate) fn take_events(&mut self, workflow: WorkflowId) {
+        let Ok(version) = self.catalog.current_of(workflow) else { return };
+        let Some(spec) = &version.definition.on_event else { return };
+        loop {
+            let listener = self.triggers.listener(workflow);
+            let has_room =
+                listener.active.len() < spec.concurrency() && listener.record.suspended_by.is_empty();
+            let Some(feed) = &mut listener.feed else { return };
+            // Whatever is not a record needs no room, so the first positions of all partitions are in one commit.
+            if matches!(feed.peek(), Some(Reading::Record(_)))
+                && !(has_room && self.agenda.may_start(Todo::Take(workflow)))
+            {
+                break;
+            }
+            let Some(reading) = feed.pop() else { break };
+            let (source, (partition, next)) = (feed.label.clone(), reading.position());
+            let before = self.triggers.edit(workflow).positions.insert(partition, next);
+            match reading {
+                Reading::Record(record) => self.take_record(&version, source, record),
+                Reading::Reached { .. } => {}
+                Reading::Lost { why, .. } => self.pass_over(
+                    workflow,
+                    Passed::Lost,
+                    (partition, before.unwrap_or(next)),
+                    why,
+                    String::new(),
+                ),
+            }
+        }
+        self.refill_feed(workflow);
+    }
+
+    fn take_record(&mut self, version: &Version, source: Name, record: Record) {
+        let Record { partition, sequence, at, body, origin } = record;
+        let (workflow, place) = (version.workflow, (partition, sequence));
+        let data = match body {
+            Body::Text(data) => data,
+            Body::Unfit(kind, why, preview) => return self.pass_over(workflow, kind, place, why, preview),
+        };
+        // Outside Iruka the time is the sender's word.
+        let published_at = at.filter(|at| (Time::default()..=self.now).contains(at)).unwrap_or(self.now);
+        let (sent_by, id, hops) = (origin.run, origin.id, origin.hops);
+        let event = Event {
+            source: Some(source),
+            partition,
+            sequence,
+            published_at,
+            data: Arc::clone(&data),
+            sent_by,
+            id,
+            hops,
+        };
+        let run = RunRecord {
+            trigger: Trigger::Event,
+            event: Some(Arc::new(event)),
+            ..self.draft(version, published_at)
+        };
+        let (kind, why) = match self.admits(&run, &version.definition) {
+            Ok(true) => {
+                self.triggers.edit(workflow).started += 1;
+                self.triggers.listener(workflow).active.insert(run.id);
+                return self.start_unasked(run, version.clone());
+            }
+            Ok(false) => (Passed::Filtered, "the trigger's `if` was false".to_owned()),
+            Err(why) => (Passed::BadCondition, why),
+        };
+        self.pass_over(workflow, kind, place, why, preview(data.as_bytes()));
+    }
+
+    /// Whether the trigger's `if` holds for the run's event.
+    pub(crate) fn admits(&self, run: &RunRecord, workflow: &ValidWorkflow) -> Result<bool, String> {
+        let condition = workflow.on_event.as_ref().and_then(|spec| spec.condition.as_deref());
+        condition.map_or(Ok(true), |condition| {
+            Scope::of_run(&self.catalog, self.now, run, workflow).holds(condition)
+        })
+    }
+
+    fn pass_over(
+        &mut self,
+        workflow: WorkflowId,
+        kind: Passed,
+        place: (u32, i64),
+        why: String,
+        preview: String,
+    ) {
+        let count = self.triggers.edit(workflow).passed.entry(kind).or_default();
+        *count += 1;
+        // A condition's error may quote what it decoded from the event, which could be a NUL.
+        let reason = why.chars().filter(|&c| c != '\0').take(2000).collect();
+        let event =
+            PassedEvent { at: self.now, kind, partition: place.0, sequence: place.1, reason, preview };
+        self.changes.passed_events.insert((workflow, kind, *count % limits::PASSED_EVENTS), event);
+    }
+}

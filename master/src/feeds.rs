@@ -1,0 +1,147 @@
+//! Reads Kafka and DIS for the engine, a page each time that it asks. Positions are the engine's to store.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use iruka_connectors::Reader;
+use iruka_engine::{FeedId, FeedNews, FeedOrder, Input};
+use iruka_model::Name;
+use iruka_model::credential::{Endpoint, Parcel};
+use iruka_model::event::{Begin, Positions, Reading};
+use iruka_runtime::vault::Vault;
+use rustc_hash::FxHashMap;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::connections::{Mail, Mailbox};
+use crate::credentials;
+
+const MEASURE_EVERY: Duration = Duration::from_secs(2);
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+/// Long, since DIS blocks an address that keeps failing.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+pub struct Feeds {
+    vault: Vault,
+    mailbox: Mailbox,
+    open: FxHashMap<FeedId, (mpsc::UnboundedSender<usize>, AbortOnDropHandle<()>)>,
+}
+
+impl Feeds {
+    pub fn new(vault: Vault, mailbox: Mailbox) -> Self {
+        Self { vault, mailbox, open: FxHashMap::default() }
+    }
+
+    pub fn obey(&mut self, id: FeedId, order: FeedOrder) {
+        match order {
+            FeedOrder::Open { workspace, mut connection, stream, begin } => {
+                credentials::open(&self.vault, &workspace, &mut connection);
+                let (fetch, fetches) = mpsc::unbounded_channel();
+                let feed = Feed {
+                    id,
+                    mailbox: self.mailbox.clone(),
+                    stream,
+                    begin,
+                    fetches,
+                    owed: None,
+                    ends: None,
+                };
+                self.open.insert(
+                    id,
+                    (fetch, AbortOnDropHandle::new(tokio::spawn(feed.run(endpoint(connection))))),
+                );
+            }
+            FeedOrder::Fetch(most) => _ = self.open.get(&id).map(|(fetch, _)| fetch.send(most)),
+            FeedOrder::Close => _ = self.open.remove(&id),
+        }
+    }
+}
+
+fn endpoint(parcel: Parcel) -> Result<Endpoint, String> {
+    match parcel {
+        Parcel::Connection(name, connection) => connection.endpoint(|_| {
+            Err(format!(
+                "the password of connection `{name}` is on the workers, and a trigger needs a stored one"
+            ))
+        }),
+        Parcel::Unopened(why) => Err(why),
+        Parcel::Sealed(..) | Parcel::Secret(..) => unreachable!("an opened connection"),
+    }
+}
+
+struct Feed {
+    id: FeedId,
+    mailbox: Mailbox,
+    stream: Name,
+    /// After all that has been handed in.
+    begin: Begin,
+    fetches: mpsc::UnboundedReceiver<usize>,
+    /// The size of the page that has been asked for.
+    owed: Option<usize>,
+    /// As the engine last heard. `None` while something is wrong.
+    ends: Option<Positions>,
+}
+
+impl Feed {
+    async fn run(mut self, endpoint: Result<Endpoint, String>) {
+        let endpoint = match endpoint {
+            Ok(endpoint) => endpoint,
+            Err(why) => return self.tell(FeedNews::Problem(why), 0).await,
+        };
+        let (mut pause, mut last_problem) = (FIRST_PAUSE, None);
+        loop {
+            let began = Instant::now();
+            let Err(why) = self.read(&endpoint).await;
+            if began.elapsed() > LONGEST_PAUSE && self.ends.is_some() {
+                (pause, last_problem) = (FIRST_PAUSE, None);
+            }
+            self.ends = None;
+            if last_problem.replace(why.clone()).as_ref() != Some(&why) {
+                tracing::warn!(stream = %self.stream, "a trigger cannot read its stream: {why}");
+            }
+            self.tell(FeedNews::Problem(why), 0).await;
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    async fn read(&mut self, endpoint: &Endpoint) -> Result<Infallible, String> {
+        let mut reader = Reader::open(endpoint, &self.stream, self.begin.clone()).await?;
+        let mut measure_at = Instant::now();
+        loop {
+            if measure_at <= Instant::now() {
+                let ends = reader.ends().await?;
+                if self.ends.replace(ends.clone()).as_ref() != Some(&ends) {
+                    self.tell(FeedNews::Ends(ends), 0).await;
+                }
+                measure_at = Instant::now() + MEASURE_EVERY;
+            }
+            match self.owed {
+                Some(most) => self.hand_in(reader.read(most).await?).await,
+                None => {
+                    self.owed = tokio::time::timeout_at(measure_at, self.fetches.recv()).await.ok().flatten()
+                }
+            }
+        }
+    }
+
+    async fn hand_in(&mut self, page: Vec<Reading>) {
+        if page.is_empty() {
+            return;
+        }
+        let reached = page.iter().map(Reading::position);
+        match &mut self.begin {
+            Begin::Saved(positions) => positions.extend(reached),
+            begin => *begin = Begin::Saved(reached.collect()),
+        }
+        self.owed = None;
+        let bytes = page.iter().map(Reading::bytes).sum();
+        self.tell(FeedNews::Page(page), bytes).await;
+    }
+
+    async fn tell(&self, news: FeedNews, bytes: usize) {
+        // Once the term has ended, the next reads again from the stored positions.
+        _ = self.mailbox.send(Mail::Input(Input::Feed(self.id, news), bytes)).await;
+    }
+}
