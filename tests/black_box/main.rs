@@ -8,6 +8,7 @@ mod cluster;
 mod commands;
 mod control;
 mod credentials;
+mod events;
 mod failures;
 mod first_steps;
 mod grpc;

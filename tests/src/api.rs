@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{Call, DEADLINE, Run};
 
-/// A server's REST API, with its administrator's token. Paths are below `/api/v1`, and the shorthands keep to
+/// A server's REST API, with one credential: at first the administrator's. Paths are below `/api/v1`, and the shorthands keep to
 /// the workspace `default`.
 #[derive(Clone)]
 pub struct Api {

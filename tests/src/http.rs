@@ -56,6 +56,21 @@ impl Call {
         self.send().ok()
     }
 
+    /// The JSON of a 201.
+    #[track_caller]
+    pub fn created<T: DeserializeOwned>(self) -> T {
+        let reply = self.send();
+        assert_eq!(reply.status, 201, "{reply:?}");
+        serde_json::from_str(&reply.body).expect("JSON of the documented shape")
+    }
+
+    /// For a call whose answer does not matter, as long as it is a success.
+    #[track_caller]
+    pub fn succeeds(self) {
+        let reply = self.send();
+        assert!((200..300).contains(&reply.status), "{reply:?}");
+    }
+
     /// The `detail` of a refusal. See [`Reply::problem`].
     #[track_caller]
     pub fn refused(self, status: u16) -> String {

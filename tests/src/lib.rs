@@ -13,11 +13,13 @@ mod cluster;
 mod command;
 mod gate;
 mod http;
+mod people;
 mod processes;
 mod run;
 mod sandbox;
 mod server;
 mod waiting;
+mod workspace;
 
 pub use api::Api;
 pub use binaries::{binary, repository};
@@ -25,11 +27,13 @@ pub use cluster::{Cluster, Cut, Node, Nodes, Plan, Role};
 pub use command::{Command, Output, Running};
 pub use gate::Gate;
 pub use http::{Call, Reply};
+pub use people::PASSWORD;
 pub use processes::Process;
-pub use run::{Attempt, Run, Task};
+pub use run::{Attempt, Event, Run, Task};
 pub use sandbox::Sandbox;
 pub use server::Server;
 pub use waiting::{DEADLINE, eventually};
+pub use workspace::Workspace;
 
 /// Asserts that a text holds each of some parts.
 #[macro_export]

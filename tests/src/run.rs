@@ -21,8 +21,20 @@ pub struct Run {
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
     pub params: BTreeMap<String, String>,
+    pub event: Option<Event>,
     #[serde(default)]
     pub tasks: Vec<Task>,
+}
+
+/// What started a run.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Event {
+    pub source: Option<String>,
+    pub partition: u32,
+    pub sequence: i64,
+    pub published_at: Timestamp,
+    pub data: String,
+    pub sent_by: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -52,6 +64,11 @@ impl Run {
     #[track_caller]
     pub fn task(&self, name: &str) -> &Task {
         self.tasks.iter().find(|task| task.name == name).expect(name)
+    }
+
+    #[track_caller]
+    pub fn event(&self) -> &Event {
+        self.event.as_ref().expect("an event started the run")
     }
 
     /// Such as `failed: extract succeeded, load failed`.
