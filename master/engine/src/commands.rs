@@ -152,7 +152,11 @@ impl Engine {
             Command::UpdateWorkspace(name, update) => {
                 Answer::Workspace(catalog.update_workspace(name, update, now)?)
             }
-            Command::Grant(name, grants) => Answer::Workspace(catalog.grant(name, grants)?),
+            Command::Grant(name, grants) => {
+                let workspace = catalog.grant(name, grants)?;
+                self.turn_away_queued(&workspace);
+                Answer::Workspace(workspace)
+            }
             Command::SetCredential { workspace, kind, name, credential } => {
                 catalog.set_credential(workspace, (*kind, name), credential.as_deref(), &mut self.changes)?;
                 self.reconsider_triggers();

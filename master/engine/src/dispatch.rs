@@ -39,7 +39,7 @@ impl Engine {
 }
 
 impl Turn<'_> {
-    /// Grants are checked here, so taking one back also bars the tasks that are queued.
+    /// Grants are checked at each sending, since one may have been taken back since the workflow was saved.
     pub fn provide(&self, task: TaskIndex, attempt: AttemptId) -> Result<Provisions, String> {
         let (workspace, workflow) = (self.catalog.settings(self.run.record.workspace), &self.run.workflow);
         workspace.check_group(workflow.policy(task).worker_group)?;

@@ -26,6 +26,7 @@ mod progress;
 mod publishing;
 mod redo;
 mod retention;
+mod revoking;
 mod run;
 mod schedules;
 mod scope;
@@ -34,7 +35,7 @@ mod start;
 mod tasks;
 mod timers;
 mod triggers;
-mod unsharing;
+
 mod watchers;
 
 use std::collections::BTreeMap;

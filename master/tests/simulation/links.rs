@@ -91,7 +91,6 @@ pub fn hold_at_the_end(seed: u64, disk: &Disk, controlled: &BTreeSet<RunId>) {
     let (mut ticks, mut places) = (BTreeSet::new(), BTreeSet::new());
     for run in disk.runs.values() {
         match &run.record.trigger {
-            Trigger::Event => {}
             Trigger::Schedule => assert!(ticks.insert(run.record.planned_at), "a tick has two runs"),
             Trigger::Parent(parent) => {
                 assert_eq!(run.record.planned_at, disk.runs[&parent.run].record.planned_at);
@@ -100,7 +99,7 @@ pub fn hold_at_the_end(seed: u64, disk: &Disk, controlled: &BTreeSet<RunId>) {
                 let is_first = places.insert((parent.run, &parent.task, parent.item));
                 assert!(is_first || may_repeat, "a child was started twice");
             }
-            Trigger::Manual => {}
+            Trigger::Manual | Trigger::Event => {}
         }
     }
     let schedule = disk.workflows.values().find(|head| *head.name == *SCHEDULED).unwrap().schedule.unwrap();

@@ -11,11 +11,13 @@ mod memory;
 mod network;
 mod promises;
 mod scenario;
+mod streams;
 mod worker;
 mod world;
 
 use disk::Disk;
 use iruka_store::Store;
+use streams::Streams;
 use world::{Faults, World};
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
@@ -41,20 +43,34 @@ fn the_promises_hold_under_random_faults() {
 }
 
 #[test]
+fn each_event_is_published_once_and_has_one_run() {
+    for seed in seeds(300) {
+        Streams::new(seed, Disk::in_memory()).run();
+    }
+}
+
+#[test]
 fn sqlite_gives_back_what_was_committed() {
-    for seed in 0..20 {
+    for seed in 0..30 {
         let folder = tempfile::tempdir().unwrap();
         let disk = Disk::backed_by(async { Some(Store::sqlite(folder.path()).await.unwrap()) });
-        World::new(seed, Faults::Random, disk.unwrap()).run();
+        simulate_in_turn(seed, disk.unwrap());
     }
 }
 
 #[test]
 fn postgres_gives_back_what_was_committed() {
-    for seed in 0..8 {
+    for seed in 0..12 {
         let store =
             async { Some(Store::postgres(&iruka_store::testing::postgres_url().await?).await.unwrap()) };
         let Some(disk) = Disk::backed_by(store) else { return };
-        World::new(seed, Faults::Random, disk).run();
+        simulate_in_turn(seed, disk);
+    }
+}
+
+fn simulate_in_turn(seed: u64, disk: Disk) {
+    match seed % 3 {
+        0 => Streams::new(seed, disk).run(),
+        _ => _ = World::new(seed, Faults::Random, disk).run(),
     }
 }

@@ -1,6 +1,7 @@
 //! Workflow files in; workflows or diagnostics out.
 
 mod branches;
+mod events;
 mod export;
 mod folders;
 mod forms;

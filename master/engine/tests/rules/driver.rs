@@ -25,6 +25,7 @@ pub struct Driver {
     pub cancelled: Vec<AttemptId>,
     pub dismissed: Vec<ConnectionId>,
     pub bars: Vec<iruka_engine::Bar>,
+    pub feeds: Vec<(iruka_engine::FeedId, iruka_engine::FeedOrder)>,
 }
 
 pub fn time(text: &str) -> Time {
@@ -64,6 +65,7 @@ impl Driver {
             cancelled: Vec::new(),
             dismissed: Vec::new(),
             bars: Vec::new(),
+            feeds: Vec::new(),
         }
     }
 
@@ -206,6 +208,7 @@ impl Driver {
                 }
                 Effect::Order(_, Order::Cancel(id)) => self.cancelled.push(id),
                 Effect::Bar(bar) => self.bars.push(bar),
+                Effect::Feed(feed, order) => self.feeds.push((feed, *order)),
                 Effect::Dismiss(connection, _) => self.dismissed.push(connection),
                 Effect::Load(load) => {
                     let loaded = self.store.load(&load);

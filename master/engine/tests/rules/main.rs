@@ -7,9 +7,11 @@ mod control;
 mod dependencies;
 mod dispatch;
 mod driver;
+mod events;
 mod failures;
 #[path = "../memory/mod.rs"]
 mod memory;
+mod rights;
 mod schedules;
 mod values;
 mod workers;

@@ -1,24 +1,44 @@
-//! Taking back the share of a workflow. It takes effect at once, on tasks that are under way too.
+//! Taking back the share of a workflow, or a worker group. It takes effect at once, on waiting tasks too.
+
+use std::collections::BTreeSet;
 
 use iruka_model::command::Refusal;
 use iruka_model::event::Reach;
 use iruka_model::run::{Reason, RunState, TaskState};
 use iruka_model::spec::TaskKind;
+use iruka_model::workspace::Workspace;
 use iruka_model::{Name, TaskIndex};
 
 use crate::Engine;
 use crate::run::Run;
 
 impl Engine {
+    /// Fails the tasks that wait for a group which is not the workspace's. Those that are running finish.
+    pub(crate) fn turn_away_queued(&mut self, workspace: &Workspace) {
+        let runs = self.runs.values().filter(|run| run.record.workspace == workspace.code);
+        let barred = runs.flat_map(|run| {
+            run.workflow.indexes().filter_map(move |task| {
+                matches!(run.progress(task).reason, Some(Reason::Slot(_) | Reason::PoolSlot(_)))
+                    .then_some(())?;
+                Some((
+                    run.record.id,
+                    task,
+                    workspace.check_group(run.workflow.policy(task).worker_group).err()?,
+                ))
+            })
+        });
+        for (id, task, why) in barred.collect::<BTreeSet<_>>() {
+            self.turn(id).fail_task(task, Some(Reason::Unfit(why.into())));
+        }
+    }
+
     /// A run that another workspace has called goes on as its owner's alone, and the task that called it fails.
     pub(crate) fn cut_off_from(&mut self, unshared: &[Name]) {
         let tasks = self.runs.values().flat_map(|run| run.workflow.indexes().map(move |task| (run, task)));
         let cut_off = |(run, task): (&Run, _)| {
             Some((run.record.id, task, self.barrier(run, task, unshared)?.to_string()))
         };
-        let mut cut_off: Vec<_> = tasks.filter_map(cut_off).collect();
-        cut_off.sort();
-        for (id, task, why) in cut_off {
+        for (id, task, why) in tasks.filter_map(cut_off).collect::<BTreeSet<_>>() {
             let mut turn = self.turn(id);
             if turn.run.state(task) == TaskState::Waiting {
                 turn.fail_task(task, Some(Reason::Unfit(why.into())));
