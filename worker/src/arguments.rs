@@ -7,6 +7,8 @@ use clap::{Args, value_parser};
 use iruka_model::spec::TaskSettings;
 use iruka_model::{Name, validate};
 
+use crate::credentials::{Allowed, AllowedSecrets};
+
 const DEFAULT_LOG_LIMIT: ByteSize = ByteSize::gib(1);
 
 #[derive(Clone, Debug)]
@@ -25,6 +27,7 @@ pub struct Settings {
     pub min_free_disk: u64,
     /// Whether task processes go on when the worker ends or dies, for the next worker on this data to find.
     pub tasks_outlive_worker: bool,
+    pub allowed_secrets: AllowedSecrets,
 }
 
 impl Settings {
@@ -40,6 +43,7 @@ impl Settings {
             min_free_memory: Some(0),
             min_free_disk: 0,
             tasks_outlive_worker: false,
+            allowed_secrets: AllowedSecrets::default(),
         }
     }
 }
@@ -74,6 +78,14 @@ pub struct WorkerArguments {
     /// Take no new task with less space free in the data or working folder
     #[arg(long, env = "IRUKA_MIN_FREE_DISK", value_name = "SIZE", default_value = "256MiB")]
     min_free_disk: ByteSize,
+    /// A file, or a folder of files, that secrets may name: those of one workspace, or of all [default: none]
+    #[arg(long, env = "IRUKA_ALLOW_SECRET_FILE", value_name = "[WORKSPACE=]PATH")]
+    #[arg(value_delimiter = ',', value_parser = Allowed::file)]
+    allow_secret_file: Vec<Allowed<PathBuf>>,
+    /// A variable that secrets may name. Tasks no longer inherit it [default: none]
+    #[arg(long, env = "IRUKA_ALLOW_SECRET_VARIABLE", value_name = "[WORKSPACE=]NAME")]
+    #[arg(value_delimiter = ',', value_parser = Allowed::variable)]
+    allow_secret_variable: Vec<Allowed<String>>,
 }
 
 fn checked(what: &str, name: &str) -> Result<Name, String> {
@@ -92,6 +104,10 @@ impl WorkerArguments {
             min_free_memory: self.min_free_memory.map(|size| size.as_u64()),
             min_free_disk: self.min_free_disk.as_u64(),
             tasks_outlive_worker: true,
+            allowed_secrets: AllowedSecrets {
+                files: self.allow_secret_file,
+                variables: self.allow_secret_variable,
+            },
         }
     }
 }

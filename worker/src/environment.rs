@@ -7,15 +7,25 @@ use std::os::unix::ffi::OsStrExt;
 use iruka_model::Values;
 use iruka_model::attempt::Assignment;
 
+use crate::credentials::AllowedSecrets;
+
 /// Linux refuses to start a program with a longer `name=value`.
 const VARIABLE_BYTES: usize = 128 * 1024 - 1;
 
-/// The worker's own variables, without Iruka's settings, which hold its secrets.
+/// The worker's own variables, without Iruka's settings and without those that are secrets.
 pub struct Environment(BTreeMap<OsString, OsString>);
 
+pub fn is_setting(name: &OsStr) -> bool {
+    name.as_bytes().starts_with(b"IRUKA_")
+}
+
 impl Environment {
-    pub fn of_this_process() -> Self {
-        Self(std::env::vars_os().filter(|(name, _)| !name.as_bytes().starts_with(b"IRUKA_")).collect())
+    pub fn of_this_process(secrets: &AllowedSecrets) -> Self {
+        Self(
+            std::env::vars_os()
+                .filter(|(name, _)| !is_setting(name) && !secrets.has_variable(name))
+                .collect(),
+        )
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsString, &OsString)> {

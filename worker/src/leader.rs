@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{bail, ensure};
 use futures::FutureExt;
 use futures::future::{BoxFuture, Fuse, FusedFuture};
-use iruka_model::attempt::{Availability, Heartbeat, Hello};
+use iruka_model::attempt::{Availability, Heartbeat, Hello, Probed};
 use iruka_model::{AttemptId, Epoch, limits};
 use iruka_proto::internal::workers_client::WorkersClient;
 use iruka_proto::internal::{self as wire, from_worker, to_worker};
@@ -15,6 +15,7 @@ use tokio::sync::{mpsc, watch};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Streaming;
 
+use crate::probes::Probes;
 use crate::upload::Uploads;
 
 pub struct Leader {
@@ -31,6 +32,7 @@ pub struct Leader {
 pub struct Session {
     pub orders: Streaming<wire::ToWorker>,
     pub uploads: Uploads,
+    pub probes: Probes,
     pub lost_after: Duration,
     /// Holds at most one report for each attempt.
     outgoing: mpsc::UnboundedSender<wire::FromWorker>,
@@ -113,7 +115,7 @@ impl Leader {
         );
         self.newest = epoch;
         let lost_after = Duration::from_millis(welcome.lost_after_millis);
-        Ok(Session { orders, uploads: Uploads::new(logs), lost_after, outgoing })
+        Ok(Session { orders, uploads: Uploads::new(logs), probes: Probes::default(), lost_after, outgoing })
     }
 }
 
@@ -130,6 +132,10 @@ impl Session {
 
     pub fn beat(&self, heartbeat: Heartbeat) {
         self.send(from_worker::Message::Heartbeat(heartbeat.into()));
+    }
+
+    pub fn answer(&self, probed: Probed) {
+        self.send(from_worker::Message::Probed(probed.into()));
     }
 
     fn send(&self, message: from_worker::Message) {

@@ -6,11 +6,14 @@
 mod arguments;
 mod attempts;
 mod capture;
+mod credentials;
 mod deadline;
 mod environment;
 mod keeper;
 mod kinds;
 mod leader;
+mod probes;
+mod publishers;
 mod resources;
 mod upload;
 
@@ -32,6 +35,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use crate::arguments::{Settings, WorkerArguments, default_slots};
 use crate::attempts::{Attempts, Standing};
+pub use crate::credentials::{Allowed, AllowedSecrets};
 use crate::environment::Environment;
 pub use crate::keeper::run_keeper_if_asked;
 use crate::keeper::{Folder, client};
@@ -61,7 +65,7 @@ impl Worker {
             id.parse().with_context(|| format!("{} is damaged", data.path().join("worker-id").display()))?;
 
         let folder = Folder::inside(data.path());
-        let environment = Environment::of_this_process();
+        let environment = Environment::of_this_process(&settings.allowed_secrets);
         let link = client::connect(folder.clone(), &environment, settings.tasks_outlive_worker).await?;
 
         let Settings { name, groups, slots, log_limit, min_free_memory, min_free_disk, .. } = settings;
@@ -88,7 +92,14 @@ impl Worker {
         let (availability, inventory) = (Availability::Open, Vec::new());
         let hello = Hello { worker, incarnation: random_id(), name, groups, slots, availability, inventory };
         let (leader, welcomed) = Leader::new(dialer, hello);
-        let attempts = Attempts::new(Host { environment, work_dir, log_limit }, folder, link.first, standing);
+        let host = Host {
+            environment,
+            work_dir,
+            log_limit,
+            allowed_secrets: settings.allowed_secrets,
+            publishers: Default::default(),
+        };
+        let attempts = Attempts::new(host, folder, link.first, standing);
         let attempts = tokio::spawn(attempts.run(leader, link.events));
         Ok(Self {
             attempts,

@@ -5,7 +5,8 @@ mod standing;
 
 use std::mem;
 use std::pin::pin;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{bail, ensure};
 use futures::future::{self, BoxFuture};
@@ -33,15 +34,21 @@ const PULSE: Duration = Duration::from_millis(500);
 pub struct Attempts {
     standing: Standing,
     pulse: Interval,
-    host: Host,
+    host: Arc<Host>,
     folder: Folder,
     held: FxHashMap<AttemptId, Held>,
     /// Those that may have something new for the leader.
     changed: Vec<AttemptId>,
-    futures: FuturesUnordered<BoxFuture<'static, (AttemptId, Outcome)>>,
+    futures: FuturesUnordered<BoxFuture<'static, (AttemptId, Progress)>>,
     keeper: mpsc::UnboundedSender<Request>,
     /// Made after a keeper died and before the next was ready.
     waiting_requests: Vec<Request>,
+}
+
+/// What a future of an attempt comes to.
+enum Progress {
+    Prepared(Result<Work, String>),
+    Ended(Outcome),
 }
 
 impl Attempts {
@@ -51,7 +58,7 @@ impl Attempts {
         let mut attempts = Self {
             standing,
             pulse,
-            host,
+            host: Arc::new(host),
             folder,
             held: FxHashMap::default(),
             changed: Vec::new(),
@@ -101,7 +108,7 @@ impl Attempts {
                 result = &mut done => return Some(result),
                 () = self.standing.leaving.cancelled(), if self.held.is_empty() => return None,
                 Some(event) = events.recv() => self.hear(event),
-                Some((id, outcome)) = self.futures.next() => self.end(id, outcome),
+                Some((id, progress)) = self.futures.next() => self.progress(id, progress),
                 _ = self.pulse.tick() => {
                     self.check_deadline().ok();
                     self.renew_keeper();
@@ -133,7 +140,7 @@ impl Attempts {
                     let Some(order) = order.map_err(explain)? else { bail!("the leader closed the stream") };
                     // An order may have lain unread for any length of time, if this process was frozen.
                     self.check_deadline()?;
-                    self.obey(order);
+                    self.obey(order, &mut session);
                 }
                 Some((id, stored)) = session.uploads.next() => {
                     if let Some(held) = self.held.get_mut(&id) {
@@ -142,11 +149,13 @@ impl Attempts {
                     }
                 }
                 Some(event) = events.recv() => self.hear(event),
-                Some((id, outcome)) = self.futures.next() => self.end(id, outcome),
+                Some((id, progress)) = self.futures.next() => self.progress(id, progress),
+                Some(probed) = session.probes.next() => session.answer(probed),
                 () = &mut asked_to_leave => self.pulse.reset_immediately(),
                 _ = self.pulse.tick() => {
                     self.check_deadline()?;
                     self.renew_keeper();
+                    self.host.publishers.drop_idle(Instant::now());
                     self.standing.heartbeat_if_due().into_iter().for_each(|heartbeat| session.beat(heartbeat));
                 }
             }
@@ -176,7 +185,7 @@ impl Attempts {
         }
     }
 
-    fn obey(&mut self, order: wire::ToWorker) {
+    fn obey(&mut self, order: wire::ToWorker, session: &mut Session) {
         match order.message {
             Some(to_worker::Message::Launch(assignment)) => self.launch(assignment),
             Some(to_worker::Message::Cancel(id)) => self.cancel(id.into()),
@@ -185,7 +194,12 @@ impl Attempts {
                 self.standing.heard(Uptime::from_micros(sent), self.held.is_empty());
                 self.renew_keeper();
             }
-            Some(to_worker::Message::Welcome(_) | to_worker::Message::Probe(_)) | None => {}
+            Some(to_worker::Message::Probe(probe)) => {
+                if let Some(refusal) = session.probes.start(probe.into(), self.host.clone()) {
+                    session.answer(refusal);
+                }
+            }
+            Some(to_worker::Message::Welcome(_)) | None => {}
         }
     }
 
@@ -193,23 +207,48 @@ impl Attempts {
         let Some(id) = assignment.id.map(AttemptId::from).filter(|id| !self.held.contains_key(id)) else {
             return;
         };
-        let assignment = Assignment::try_from(assignment).map_err(|status| status.message().to_owned());
-        match assignment.and_then(|assignment| kinds::prepare(&assignment, &self.host)) {
+        let work = match Assignment::try_from(assignment) {
+            Ok(assignment) if kinds::is_slow_to_prepare(&assignment) => {
+                let host = self.host.clone();
+                let preparing = tokio::task::spawn_blocking(move || kinds::prepare(assignment, &host));
+                return self.poll_here(id, async {
+                    Progress::Prepared(preparing.await.unwrap_or_else(|error| Err(error.to_string())))
+                });
+            }
+            Ok(assignment) => kinds::prepare(assignment, &self.host),
+            Err(status) => Err(status.message().to_owned()),
+        };
+        self.start(id, work);
+    }
+
+    fn start(&mut self, id: AttemptId, work: Result<Work, String>) {
+        match work {
             Ok(Work::Process(process)) => {
                 self.held.insert(id, Held::launched(Place::Keeper));
                 self.ask_keeper(Request::Launch(Launch { id: id.into(), process }));
             }
-            Ok(Work::Future(work)) => {
-                let (work, handle) = future::abortable(work);
-                self.held.insert(id, Held::launched(Place::Worker(handle)));
-                self.futures.push(Box::pin(async move {
-                    (id, work.await.unwrap_or_else(|_| Outcome::new(Ending::Cancelled)))
-                }));
-            }
+            Ok(Work::Future(work)) => self.poll_here(id, async { Progress::Ended(work.await) }),
             Err(message) => {
                 self.held.insert(id, Held::launched(Place::Nowhere));
-                self.end(id, Outcome::not_started(message));
+                self.end(id, Outcome::failed(message));
             }
+        }
+    }
+
+    fn poll_here(&mut self, id: AttemptId, work: impl Future<Output = Progress> + Send + 'static) {
+        let (work, handle) = future::abortable(work);
+        self.held.insert(id, Held::launched(Place::Worker(handle)));
+        self.futures.push(Box::pin(async move {
+            (id, work.await.unwrap_or_else(|_| Progress::Ended(Outcome::new(Ending::Cancelled))))
+        }));
+    }
+
+    fn progress(&mut self, id: AttemptId, progress: Progress) {
+        // An attempt that was cancelled while it was being prepared arrives here as ended.
+        match progress {
+            Progress::Prepared(_) if self.standing.is_overdue() => self.end(id, Outcome::cut_off()),
+            Progress::Prepared(work) => self.start(id, work),
+            Progress::Ended(outcome) => self.end(id, outcome),
         }
     }
 

@@ -60,6 +60,10 @@ impl Standing {
         lapses
     }
 
+    pub fn is_overdue(&self) -> bool {
+        self.deadline.has_passed()
+    }
+
     pub fn welcomed(&mut self, hello_sent: Uptime, lost_after: Duration, is_idle: bool) {
         self.lost_after = self.has_deadline.then_some(lost_after);
         self.has_lapsed = false;

@@ -2,9 +2,11 @@
 
 mod log;
 mod markers;
-pub mod output_file;
+mod mask;
+mod output_file;
+mod spellings;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use iruka_model::Values;
 use iruka_model::validate::check_values;
@@ -13,26 +15,39 @@ use iruka_proto::internal::Ending;
 use self::log::Log;
 pub use self::log::SHORT_BYTES;
 use self::markers::Markers;
+use self::mask::Mask;
+pub use self::mask::masked;
 use crate::keeper::protocol::Outcome;
 
 pub struct Capture {
     pub log: Log,
     markers: Markers,
+    mask: Option<Mask>,
 }
 
 impl Capture {
     /// Without a `spool`, the whole log stays in memory.
-    pub fn new(log_limit: u64, spool: Option<PathBuf>) -> Self {
-        Self { log: Log::new(log_limit, spool), markers: Markers::default() }
+    pub fn new(log_limit: u64, spool: Option<PathBuf>, secrets: &[String]) -> Self {
+        Self { log: Log::new(log_limit, spool), markers: Markers::default(), mask: Mask::of(secrets) }
     }
 
     pub fn write(&mut self, text: &[u8]) {
+        let masked = self.mask.as_mut().map(|mask| mask.pass(text));
+        self.keep(masked.as_deref().unwrap_or(text));
+    }
+
+    fn keep(&mut self, text: &[u8]) {
         self.markers.scan(text);
         self.log.write(text);
     }
 
     /// Adds the log and the outputs to `outcome`. Faulty outputs fail an attempt that would have succeeded.
-    pub fn finish(self, mut outcome: Outcome, from_file: Result<Values, String>) -> Outcome {
+    pub fn finish(mut self, mut outcome: Outcome, output_file: Option<&Path>) -> Outcome {
+        if let Some(rest) = self.mask.as_ref().map(Mask::rest) {
+            self.keep(&rest);
+        }
+        let from_file =
+            output_file.map_or(Ok(Values::new()), |path| output_file::read(path, self.mask.as_ref()));
         let outputs = self.markers.finish().and_then(|mut outputs| {
             outputs.append(&mut from_file?);
             check_values("output", &outputs).map(|()| outputs)

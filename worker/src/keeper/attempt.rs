@@ -16,7 +16,7 @@ use rustix::process::Signal;
 use super::GRACE;
 use super::protocol::{CUT_OFF, Outcome, Process, Variable};
 use super::scratch::Scratch;
-use crate::capture::{Capture, output_file};
+use crate::capture::Capture;
 
 const BETWEEN_KILLS: Duration = Duration::from_millis(100);
 
@@ -111,7 +111,7 @@ impl Attempt {
             }),
             _ => None,
         };
-        (self.capture.finish(outcome, output_file::read(&self.scratch.output)), self.scratch)
+        (self.capture.finish(outcome, Some(&self.scratch.output)), self.scratch)
     }
 }
 

@@ -12,7 +12,7 @@ use iruka_proto::internal::{AttemptId, Ending};
 use prost::{Message, Oneof};
 
 /// Rises with any change that an older keeper would get wrong by ignoring it.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 pub const CUT_OFF: &str = "the worker was cut off from the leader and from etcd for too long";
 
@@ -143,6 +143,9 @@ pub struct Process {
     pub work_dir: Option<Vec<u8>>,
     #[prost(uint64, tag = 7)]
     pub log_limit: u64,
+    /// To be masked in all that it writes.
+    #[prost(string, repeated, tag = 8)]
+    pub secrets: Vec<String>,
 }
 
 impl Status {
@@ -156,7 +159,7 @@ impl Outcome {
         Self { ending: ending.into(), ended_at_micros: now_micros(), ..Self::default() }
     }
 
-    pub fn not_started(message: String) -> Self {
+    pub fn failed(message: String) -> Self {
         Self { log_rest: format!("{message}\n").into(), message: Some(message), ..Self::new(Ending::Failed) }
     }
 

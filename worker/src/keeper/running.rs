@@ -18,7 +18,7 @@ use super::marks::{Marks, Serial};
 use super::processes::Census;
 use super::protocol::{Outcome, Process, Variable};
 use super::scratch::ScratchSpace;
-use crate::capture::Capture;
+use crate::capture::{Capture, masked};
 
 /// Output waits this long to be announced. A task that ends sooner sends its log with its result.
 const ANNOUNCE_AFTER: Duration = Duration::from_millis(25);
@@ -87,13 +87,13 @@ impl Running {
             let place =
                 process.work_dir.as_ref().map(|folder| format!(" in {}", String::from_utf8_lossy(folder)));
             let message = format!("cannot start {program}{}: {error}", place.unwrap_or_default());
-            self.news.push((id, News::Ended(Outcome::not_started(message))));
+            self.news.push((id, News::Ended(Outcome::failed(masked(&process.secrets, message)))));
         }
     }
 
     fn spawn(&mut self, id: AttemptId, process: &Process, environment: &[Variable]) -> io::Result<()> {
         self.make_room_for_descriptors();
-        let scratch = self.scratch.take(&process.script)?;
+        let scratch = self.scratch.take(process)?;
         let spawned = attempt::command(process, environment, &scratch).and_then(|(mut command, pipe)| {
             let serial = self.family.next_serial();
             epoll::add(&*self.poller, &pipe, EventData::new_u64(serial), EventFlags::IN)?;
@@ -106,7 +106,7 @@ impl Running {
                 return Err(error);
             }
         };
-        let capture = Capture::new(process.log_limit, Some(self.folder.spool(id)));
+        let capture = Capture::new(process.log_limit, Some(self.folder.spool(id)), &process.secrets);
         let attempt = Attempt { id, pipe, capture, scratch, announcing: false, exit: None, cut_short: None };
         self.attempts.insert(serial, attempt);
         self.serials.insert(id, serial);

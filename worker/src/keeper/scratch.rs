@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
+use super::protocol::Process;
+
 const FOLDER_MODE: u32 = 0o700;
 const FILE_MODE: u32 = 0o600;
 
@@ -16,6 +18,7 @@ pub struct Scratch {
     pub script: PathBuf,
     pub output: PathBuf,
     pub work: PathBuf,
+    holds_secrets: bool,
 }
 
 pub struct ScratchSpace {
@@ -37,29 +40,41 @@ impl ScratchSpace {
         space
     }
 
-    pub fn take(&mut self, script: &str) -> io::Result<Scratch> {
-        let scratch = self.clean.pop().filter(|scratch| scratch.write_script(script).is_ok());
-        scratch.map_or_else(|| self.make(script), Ok)
+    pub fn take(&mut self, process: &Process) -> io::Result<Scratch> {
+        let scratch = self.clean.pop().map_or_else(|| self.make(), Ok)?;
+        let scratch = Scratch { holds_secrets: !process.secrets.is_empty(), ..scratch };
+        match scratch.write_script(&process.script) {
+            Ok(()) => Ok(scratch),
+            Err(error) => {
+                self.discard(scratch);
+                // Something has removed the files that were kept.
+                if error.kind() == io::ErrorKind::NotFound { self.take(process) } else { Err(error) }
+            }
+        }
     }
 
-    fn make(&mut self, script: &str) -> io::Result<Scratch> {
+    fn make(&mut self) -> io::Result<Scratch> {
         self.made += 1;
         let folder = self.root.join(self.made.to_string());
-        let [script_path, output, work] = ["script", "output", "work"].map(|name| folder.join(name));
+        let [script, output, work] = ["script", "output", "work"].map(|name| folder.join(name));
         DirBuilder::new().recursive(true).mode(FOLDER_MODE).create(&work)?;
-        for file in [&script_path, &output] {
+        for file in [&script, &output] {
             File::options().write(true).create_new(true).mode(FILE_MODE).open(file)?;
         }
-        let scratch = Scratch { folder, script: script_path, output, work };
-        scratch.write_script(script).map(|()| scratch)
+        Ok(Scratch { folder, script, output, work, holds_secrets: false })
     }
 
     pub fn give_back(&mut self, scratch: Scratch) {
-        self.used.push(scratch);
+        if scratch.holds_secrets { self.discard(scratch) } else { self.used.push(scratch) }
     }
 
     /// For files that something may still be using.
     pub fn discard(&mut self, scratch: Scratch) {
+        if scratch.holds_secrets {
+            // These are gone before anyone hears that the attempt has ended.
+            fs::remove_file(&scratch.script).ok();
+            fs::remove_file(&scratch.output).ok();
+        }
         self.remove_later(scratch.folder);
     }
 

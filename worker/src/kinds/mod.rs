@@ -1,6 +1,7 @@
 //! One module for each kind of task. A kind turns an assignment into `Work`.
 
 mod echo;
+mod publish;
 mod python;
 mod shell;
 
@@ -15,8 +16,11 @@ use iruka_model::attempt::Assignment;
 use iruka_model::spec::TaskKind;
 use iruka_model::{Values, limits};
 
+use crate::capture::masked;
+use crate::credentials::{AllowedSecrets, Credentials};
 use crate::environment::Environment;
 use crate::keeper::protocol::{Outcome, Process};
+use crate::publishers::Publishers;
 
 /// The longest text with all its values written in, each at its most heavily escaped.
 const RENDERED_BYTES: usize = limits::TEXT_BYTES + 6 * limits::VALUES_BYTES;
@@ -34,14 +38,32 @@ pub struct Host {
     pub environment: Environment,
     pub work_dir: Option<PathBuf>,
     pub log_limit: u64,
+    pub allowed_secrets: AllowedSecrets,
+    pub publishers: Publishers,
+}
+
+/// Whether preparing it may block.
+pub fn is_slow_to_prepare(assignment: &Assignment) -> bool {
+    assignment.credentials.iter().any(Credentials::is_slow)
 }
 
 /// An error is the message that the attempt fails with.
-pub fn prepare(assignment: &Assignment, host: &Host) -> Result<Work, String> {
+pub fn prepare(mut assignment: Assignment, host: &Host) -> Result<Work, String> {
+    let mut credentials =
+        Credentials::open(&assignment.credentials, &assignment.workspace, &host.allowed_secrets)?;
+    assignment.values.append(&mut credentials.values);
+    match by_kind(&assignment, &credentials, host).map_err(|why| masked(&credentials.secrets, why))? {
+        Work::Process(process) => Ok(Work::Process(Process { secrets: credentials.secrets, ..process })),
+        future => Ok(future),
+    }
+}
+
+fn by_kind(assignment: &Assignment, credentials: &Credentials, host: &Host) -> Result<Work, String> {
     match &assignment.kind {
         TaskKind::Shell(script) => shell::prepare(script, assignment, host),
         TaskKind::Python(program) => python::prepare(program, assignment, host),
-        TaskKind::Echo(text) => echo::prepare(text, assignment, host),
+        TaskKind::Echo(text) => echo::prepare(text, assignment, &credentials.secrets, host),
+        TaskKind::Publish(publish) => publish::prepare(publish, assignment, credentials, host),
         _ => Err("this kind of task is the leader's own to run".to_owned()),
     }
 }

@@ -1,0 +1,59 @@
+//! The forms in which a secret is likely to reach a log by accident.
+
+use std::collections::BTreeSet;
+
+/// A shorter line of a secret, such as a lone brace, would mask much and hide nothing.
+const SHORTEST_LINE: usize = 4;
+
+/// The secret and each of its lines, as they are and as scripts and their interpreters quote them.
+pub fn of(secret: &str) -> BTreeSet<String> {
+    let whole = Some(secret.trim()).filter(|trimmed| !trimmed.is_empty()).unwrap_or(secret);
+    let lines = secret.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
+    let texts = BTreeSet::from_iter(lines.chain([whole]));
+    texts.into_iter().flat_map(spell).filter(|spelling| !spelling.is_empty()).collect()
+}
+
+fn spell(text: &str) -> impl Iterator<Item = String> {
+    let json = serde_json::Value::from(text).to_string();
+    let printed = [
+        text.to_owned(),
+        json[1..json.len() - 1].to_owned(),
+        // bash's `set -x` on printable text, its `printf %q` and its `export -p`.
+        text.replace('\'', r"'\''"),
+        backslashed(text, " !\"$&'()*,;<>?[\\]^`{|}"),
+        backslashed(text, "\"$\\`"),
+        // bash's `$'...'` in a UTF-8 locale and in the C locale, and Python's `repr`.
+        ansi_c(text, char::is_control),
+        ansi_c(text, |character| !matches!(character, ' '..='~')),
+        backslashed(text, "\\"),
+        // How a rendered script has it inside an f-string's field.
+        hex::encode(text),
+    ];
+    printed.into_iter().chain(as_rendered(text))
+}
+
+/// A syntax error or a traceback quotes the rendered script.
+fn as_rendered(text: &str) -> Vec<String> {
+    let value = |_: &str| Some(text);
+    let python =
+        ["'${v}'", "b'${v}'", "f'${v}'"].map(|place| iruka_expr::render_python(place, &value, usize::MAX));
+    let scripts = python.into_iter().chain([iruka_expr::render_bash("${v}", &value, usize::MAX)]).flatten();
+    scripts.filter_map(|script| Some(script.split_once('\'')?.1.rsplit_once('\'')?.0.to_owned())).collect()
+}
+
+fn backslashed(text: &str, specials: &str) -> String {
+    text.chars()
+        .flat_map(|character| specials.contains(character).then_some('\\').into_iter().chain([character]))
+        .collect()
+}
+
+fn ansi_c(text: &str, is_unprintable: fn(char) -> bool) -> String {
+    let spell = |character: char| match "\\'\x07\x08\x1b\x0c\n\r\t\x0b".find(character) {
+        Some(at) => format!("\\{}", &"\\'abEfnrtv"[at..=at]),
+        None if is_unprintable(character) => {
+            character.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect()
+        }
+        None => character.to_string(),
+    };
+    text.chars().map(spell).collect()
+}
