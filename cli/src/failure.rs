@@ -3,6 +3,8 @@
 use std::process::ExitCode;
 
 use console::style;
+use iruka_model::command::Refusal;
+use iruka_model::workspace::DEFAULT_WORKSPACE;
 
 use crate::client::ApiError;
 use crate::files::Mistakes;
@@ -47,7 +49,11 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
         None
     };
     let label = style("error:").for_stderr().red().bold();
-    output::note(format!("{label} {}", text::one_line(&format!("{error:#}"))));
+    let is_outsider = problem
+        .as_ref()
+        .is_some_and(|problem| problem.detail == Refusal::no_workspace(DEFAULT_WORKSPACE).to_string());
+    let hint = if is_outsider { " for you; name yours with -w, as `iruka whoami` lists them" } else { "" };
+    output::note(format!("{label} {}{hint}", text::line(format!("{error:#}"))));
     if let Some(problem) = problem.as_ref().filter(|_| json) {
         // The exit status is about the first failure, whatever becomes of this write.
         output::json(problem).ok();

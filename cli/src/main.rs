@@ -5,20 +5,18 @@ mod commands;
 mod failure;
 mod files;
 mod follow;
+mod input;
 mod local;
 mod output;
+mod renames;
 mod servers;
 mod standalone;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::commands::Cli;
-
 fn main() -> ExitCode {
     iruka_worker::run_keeper_if_asked();
-    let cli = Cli::parse();
+    let cli = commands::parse(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
     match execute(cli.command, &cli.context) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => failure::report(&error, cli.context.json),

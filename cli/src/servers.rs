@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, anyhow};
 use etcetera::base_strategy::{BaseStrategy, Xdg};
+use iruka_model::Name;
 use iruka_runtime::data_folder::write_private;
 use iruka_runtime::secret::Secret;
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,21 @@ use crate::client::{Client, ServerUrl};
 pub struct Access {
     pub url: ServerUrl,
     pub token: String,
+    /// The token comes from signing in, and ends with `logout`.
+    #[serde(default)]
+    pub is_session: bool,
+    /// The one workspace in which it had a role at `login`. It stands in for `-w`.
+    pub home: Option<Name>,
+}
+
+impl Access {
+    pub fn new(url: ServerUrl, token: String) -> Self {
+        Self { url, token, is_session: false, home: None }
+    }
+
+    pub fn client(&self) -> anyhow::Result<Client> {
+        Client::new(self.url.clone(), &Secret::new(self.token.clone()))
+    }
 }
 
 /// A variable's value, unless it is blank.
@@ -28,17 +44,16 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 /// `url` is what `--server` said.
-pub fn connect(url: Option<&str>) -> anyhow::Result<Client> {
+pub fn find(url: Option<&str>) -> anyhow::Result<Access> {
     let url = url.map(str::to_owned).or_else(|| variable("IRUKA_URL")).map(|url| url.parse()).transpose()?;
-    let access = match (url, variable("IRUKA_TOKEN")) {
+    match (url, variable("IRUKA_TOKEN")) {
         // Nothing is read from the home folder, which a service may not have.
-        (Some(url), Some(token)) => Access { url, token },
+        (Some(url), Some(token)) => Ok(Access::new(url, token)),
         (url, token) => {
             let folders = UserFolders::find()?;
-            choose(url, token, folders.login()?.into_iter().chain(folders.local_servers()))?
+            choose(url, token, folders.login()?.into_iter().chain(folders.local_servers()))
         }
-    };
-    Client::new(access.url, &Secret::new(access.token))
+    }
 }
 
 fn choose(
@@ -47,7 +62,10 @@ fn choose(
     known: impl IntoIterator<Item = Access>,
 ) -> anyhow::Result<Access> {
     match (known.into_iter().find(|known| url.as_ref().is_none_or(|url| *url == known.url)), url) {
-        (Some(known), _) => Ok(Access { url: known.url, token: token.unwrap_or(known.token) }),
+        (Some(known), _) => Ok(match token.filter(|token| *token != known.token) {
+            Some(token) => Access::new(known.url, token),
+            None => known,
+        }),
         (None, Some(url)) => {
             Err(anyhow!("no token is known for {url}; run `iruka login {url}`, or set IRUKA_TOKEN"))
         }
@@ -74,7 +92,7 @@ impl UserFolders {
         })
     }
 
-    fn login(&self) -> anyhow::Result<Option<Access>> {
+    pub fn login(&self) -> anyhow::Result<Option<Access>> {
         let read = match fs::read(&self.login_file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             read => read.and_then(|json| Ok(serde_json::from_slice(&json)?)),
@@ -147,7 +165,7 @@ mod tests {
     use super::*;
 
     fn access(url: &str, token: &str) -> Access {
-        Access { url: url.parse().unwrap(), token: token.into() }
+        Access::new(url.parse().unwrap(), token.into())
     }
 
     fn folders_in(root: &Path) -> UserFolders {

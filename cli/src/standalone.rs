@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use iruka_api::ApiServer;
 use iruka_master::Master;
-use iruka_model::Duration;
+use iruka_model::credential::CredentialKind;
+use iruka_model::{Duration, limits};
 use iruka_registry::{Fingerprints, Registry};
 use iruka_runtime::data_folder::DataFolder;
 use iruka_runtime::secret::Secret;
@@ -16,6 +17,9 @@ use iruka_worker::Worker;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
+/// In the data folder. It encrypts connections and secrets.
+const KEY_FILE: &str = "key";
+
 pub struct Options {
     pub data: PathBuf,
     /// PostgreSQL. Without it, SQLite in `data`.
@@ -23,6 +27,8 @@ pub struct Options {
     pub listen: SocketAddr,
     /// Without it, one is made once and kept in the file `token` in `data`.
     pub token: Option<Secret>,
+    /// Starts even if the key of the database's connections and secrets is lost.
+    pub new_key: bool,
     pub lost_after: Duration,
     /// Its `data` is taken as a folder inside the server's.
     pub worker: iruka_worker::Settings,
@@ -48,7 +54,6 @@ impl Standalone {
             Some(token) => token,
             None => Secret::new(data.remember("token", || Secret::random().reveal().to_owned())?),
         };
-        let vault = Vault::new(&Secret::new(data.remember("key", || Secret::random().reveal().to_owned())?));
         let (dialer, incoming) = transport::in_process();
         let settings =
             iruka_worker::Settings { data: data.path().join(&options.worker.data), ..options.worker };
@@ -57,6 +62,7 @@ impl Standalone {
             Some(url) => Store::postgres(url.reveal()).await?,
             None => Store::sqlite(data.path()).await?,
         };
+        let vault = open_vault(&data, &store, options.new_key).await?;
         let worker = Worker::start(settings, &registry, dialer.clone()).await?;
 
         let mut roles = JoinSet::new();
@@ -117,6 +123,36 @@ impl Standalone {
         self.roles.shutdown().await;
         self.store.close().await;
     }
+}
+
+/// A key is made only where none has been lost: with another, every task that uses a credential would fail.
+async fn open_vault(data: &DataFolder, store: &Store, may_replace: bool) -> anyhow::Result<Vault> {
+    let path = data.path().join(KEY_FILE);
+    anyhow::ensure!(
+        may_replace || path.try_exists()? || !has_credentials(store).await?,
+        "the database holds connections or secrets, but their key, {}, is missing. Put that file back from \
+         a backup, or start with --new-key and save each of them again",
+        path.display()
+    );
+    let key = data.remember(KEY_FILE, || Secret::random().reveal().to_owned())?;
+    anyhow::ensure!(!key.is_empty(), "{} is empty; put it back from a backup, or remove it", path.display());
+    Ok(Vault::new(&Secret::new(key)))
+}
+
+async fn has_credentials(store: &Store) -> anyhow::Result<bool> {
+    let mut next = Some(String::new());
+    while let Some(cursor) = next {
+        let workspaces = store.workspaces(&cursor, limits::PAGE).await?;
+        for workspace in workspaces.items {
+            for kind in [CredentialKind::Connection, CredentialKind::Secret] {
+                if !store.outlines(workspace.code, kind).await?.is_empty() {
+                    return Ok(true);
+                }
+            }
+        }
+        next = workspaces.next;
+    }
+    Ok(false)
 }
 
 fn ended(role: &str, result: Result<(), impl std::fmt::Display>) -> anyhow::Error {

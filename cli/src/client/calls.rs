@@ -1,7 +1,5 @@
 //! The operations that answer once.
 
-use std::time::Duration;
-
 use bytesize::ByteSize;
 use iruka_model::cluster::{Cluster, Worker};
 use iruka_model::command::{Control, Decision, Retry};
@@ -9,17 +7,13 @@ use iruka_model::run::{RunState, RunView, Why};
 use iruka_model::spec::Workflow;
 use iruka_model::workspace::{Page, Saved, WorkflowSummary, Workspace};
 use iruka_model::{Name, RunId, Values, limits};
-use iruka_runtime::secret::Secret;
 use reqwest::Method;
 use reqwest::header::CONTENT_TYPE;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{ApiError, Client, Outage};
+use super::{ApiError, Client};
 use crate::failure::usage;
-
-/// How long a start is sent again while it is unknown whether the server took it.
-const START_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Default, Serialize)]
 pub struct ApplyOptions {
@@ -36,6 +30,7 @@ pub struct StartRequest {
     pub at: Option<String>,
     pub dry_run: bool,
     pub test: bool,
+    pub event: Option<String>,
     pub only: Vec<Name>,
     pub from: Vec<Name>,
     pub to: Vec<Name>,
@@ -90,25 +85,14 @@ impl Client {
         self.call(self.request(Method::DELETE, &["workspaces", workspace, "workflows", name])).await
     }
 
-    /// Starts exactly one run, even if an answer is lost and the request is sent again.
     pub async fn start(
         &self,
         workspace: &str,
         name: &str,
         start: &StartRequest,
     ) -> Result<RunView, ApiError> {
-        let key = Secret::random();
-        let mut outage = Outage::new(START_PATIENCE);
-        loop {
-            let request = self.request(Method::POST, &["workspaces", workspace, "workflows", name, "runs"]);
-            match self.call(request.header("Idempotency-Key", key.reveal()).json(start)).await {
-                Err(error @ ApiError::Unreachable { never_sent: true, .. }) if !outage.has_begun() => {
-                    return Err(error);
-                }
-                Err(error) => outage.sit_out(error).await?,
-                started => return started,
-            }
-        }
+        let path = ["workspaces", workspace, "workflows", name, "runs"];
+        self.call_once(|| self.request(Method::POST, &path).json(start), None).await
     }
 
     /// Newest first, without their tasks.

@@ -8,9 +8,11 @@ use super::ServerUrl;
 pub enum ApiError {
     #[error("{}", .0.detail)]
     Refused(Problem),
-    #[error("{url} does not accept the token; give a valid one to `iruka login {url}`, or in IRUKA_TOKEN")]
+    #[error(
+        "{url} does not accept the token, which may have expired; run `iruka login {url}` again, or set IRUKA_TOKEN"
+    )]
     BadToken { url: ServerUrl, problem: Problem },
-    #[error("no answer from {url}: {cause}; check that the server is running, or name another with --url")]
+    #[error("no answer from {url}: {cause}; check that the server is running, or name another with --server")]
     Unreachable { url: ServerUrl, cause: String, never_sent: bool },
     #[error("{url} answered `{status}`, and not as Iruka does; check the URL and any proxy on the way")]
     ForeignStatus { url: ServerUrl, status: StatusCode },

@@ -1,7 +1,10 @@
 //! The REST API as typed calls. This file is the transport; the others hold the operations.
 
 mod calls;
+mod credentials;
 mod error;
+mod events;
+mod people;
 mod streams;
 mod url;
 mod workspaces;
@@ -17,7 +20,10 @@ use reqwest::{Method, RequestBuilder, Response, redirect};
 use serde::de::DeserializeOwned;
 
 pub use calls::{ApplyOptions, RunFilter, StartRequest};
+pub use credentials::Credential;
 pub use error::{ApiError, Problem};
+pub use events::TopicKey;
+pub use people::AuditFilter;
 pub use streams::{LogQuery, Outage, Watched};
 pub use url::ServerUrl;
 
@@ -26,6 +32,8 @@ use crate::failure::usage;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For one whole answer. Saving the largest workflow fits with room to spare.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(300);
+/// How long a start or an event is sent again while it is unknown whether the server took it.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Cheap to clone. Clones share their connections.
 #[derive(Clone)]
@@ -39,9 +47,18 @@ impl Client {
         let mut bearer = HeaderValue::try_from(format!("Bearer {}", token.reveal()))
             .map_err(|_| usage!("the token holds a line break or another control character"))?;
         bearer.set_sensitive(true);
+        Self::with_headers(url, HeaderMap::from_iter([(AUTHORIZATION, bearer)]))
+    }
+
+    /// It can only sign in.
+    pub fn anonymous(url: ServerUrl) -> anyhow::Result<Self> {
+        Self::with_headers(url, HeaderMap::new())
+    }
+
+    fn with_headers(url: ServerUrl, headers: HeaderMap) -> anyhow::Result<Self> {
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("iruka/", env!("CARGO_PKG_VERSION")))
-            .default_headers(HeaderMap::from_iter([(AUTHORIZATION, bearer)]))
+            .default_headers(headers)
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT);
         if !url.is_https() {
@@ -80,6 +97,34 @@ impl Client {
     async fn call<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, ApiError> {
         let response = self.send(request.timeout(ANSWER_TIMEOUT)).await?;
         self.parse(&response.bytes().await.map_err(|error| self.unreachable(error))?)
+    }
+
+    /// Takes effect exactly once, even if an answer is lost and the request is sent again.
+    async fn call_once<T: DeserializeOwned>(
+        &self,
+        request: impl Fn() -> RequestBuilder,
+        key: Option<String>,
+    ) -> Result<T, ApiError> {
+        let key = key.unwrap_or_else(|| Secret::random().reveal().to_owned());
+        let mut outage = Outage::new(PATIENCE);
+        loop {
+            match self.call(request().header("Idempotency-Key", &key)).await {
+                Err(error @ ApiError::Unreachable { never_sent: true, .. }) if !outage.has_begun() => {
+                    return Err(error);
+                }
+                Err(error) => outage.sit_out(error).await?,
+                answer => return answer,
+            }
+        }
+    }
+
+    /// For a call whose answer has no body.
+    async fn order(&self, request: RequestBuilder) -> Result<(), ApiError> {
+        self.send(request.timeout(ANSWER_TIMEOUT)).await.map(drop)
+    }
+
+    async fn delete(&self, path: &[&str]) -> Result<(), ApiError> {
+        self.order(self.request(Method::DELETE, path)).await
     }
 
     /// Follows the cursors of a list, until it has `limit` items or all of them.

@@ -55,7 +55,7 @@ impl FromStr for ServerUrl {
                 Err(Usage("a server's URL holds no credentials; give the token in IRUKA_TOKEN".into()))
             }
             Some(url) if url.query().is_none() && url.fragment().is_none() => Ok(Self(url.into())),
-            _ => Err(Usage(format!("`{text}` is not a server's URL; write it as http://HOST:PORT"))),
+            _ => Err(Usage("that is not a server's URL; write it as http://HOST:PORT".into())),
         }
     }
 }

@@ -3,12 +3,12 @@
 use iruka_model::command::MarkedRun;
 use iruka_model::schedule::{CalendarDays, NamedCalendar};
 use iruka_model::workspace::{
-    Page, Pool, Saved, ScheduleView, VersionDiff, VersionSummary, Workspace, WorkspaceUpdate,
+    Grants, Page, Pool, Saved, ScheduleView, VersionDiff, VersionSummary, Workspace, WorkspaceUpdate,
 };
 use reqwest::Method;
 use serde_json::json;
 
-use super::{ANSWER_TIMEOUT, ApiError, Client};
+use super::{ApiError, Client};
 
 impl Client {
     pub async fn update_workspace(
@@ -17,6 +17,10 @@ impl Client {
         update: &WorkspaceUpdate,
     ) -> Result<Workspace, ApiError> {
         self.call(self.request(Method::PATCH, &["workspaces", name]).json(update)).await
+    }
+
+    pub async fn grant(&self, workspace: &str, grants: &Grants) -> Result<Workspace, ApiError> {
+        self.call(self.request(Method::PATCH, &["workspaces", workspace, "grants"]).json(grants)).await
     }
 
     pub async fn pools(&self, workspace: &str) -> Result<Page<Pool>, ApiError> {
@@ -93,9 +97,5 @@ impl Client {
     pub async fn roll_back(&self, workspace: &str, name: &str, version: u32) -> Result<Saved, ApiError> {
         let request = self.request(Method::POST, &["workspaces", workspace, "workflows", name, "rollback"]);
         self.call(request.json(&json!({ "version": version }))).await
-    }
-
-    async fn delete(&self, path: &[&str]) -> Result<(), ApiError> {
-        self.send(self.request(Method::DELETE, path).timeout(ANSWER_TIMEOUT)).await.map(drop)
     }
 }

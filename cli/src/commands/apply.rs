@@ -1,19 +1,19 @@
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use iruka_model::Name;
 use iruka_model::file::{self, Document};
-use iruka_model::spec::{Call, Depends, TaskKind, TaskSettings, Workflow};
+use iruka_model::spec::Workflow;
 use iruka_model::workspace::{Change, Page, Saved};
 use similar::TextDiff;
 
 use super::{Context, arguments};
 use crate::client::{ApplyOptions, Client};
-use crate::failure::usage;
 use crate::files;
 use crate::output::{self, Table, cell, state_cell, text};
+use crate::renames::Renames;
 
 /// After this, a diff settles for being right rather than shortest.
 const DIFF_EFFORT: Duration = Duration::from_secs(2);
@@ -35,7 +35,7 @@ pub struct Apply {
     /// Delete the workspace's workflows that are not in these files
     #[arg(long)]
     prune: bool,
-    /// Rename a workspace, worker group, pool or calendar on the way; repeat it for more
+    /// Rename a workspace, connection, secret, topic, stream, worker group, pool or calendar on the way; repeat it for more
     #[arg(long, value_name = "OLD=NEW", value_parser = rename)]
     map: Vec<(Name, Name)>,
 }
@@ -44,14 +44,13 @@ impl Apply {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
         let mut renames = Renames::new(self.map)?;
         let documents = files::read(&self.paths, context.workspace.as_deref())?;
-        let mut workflows: Vec<_> = documents.into_iter().map(addressed).collect();
+        let mut workflows: Vec<_> =
+            documents.into_iter().map(|document| addressed(document, context)).collect();
         workflows.iter_mut().for_each(|workflow| renames.apply_to(workflow));
         let mut workspace = context.workspace.clone();
         renames.rename(&mut workspace);
         for old in &renames.unused {
-            output::note(format!(
-                "--map: these files name no workspace, worker group, pool or calendar `{old}`"
-            ));
+            output::note(text::line(format!("--map: these files refer to nothing named `{old}`")));
         }
 
         let client = context.client()?;
@@ -70,8 +69,10 @@ impl Apply {
 }
 
 /// The workflow as the API takes it, naming its own workspace.
-fn addressed(document: Document) -> Workflow {
-    Workflow { workspace: Some(document.workspace), ..document.workflow.into_spec() }
+fn addressed(document: Document, context: &Context) -> Workflow {
+    let mut workflow = document.workflow.into_spec();
+    workflow.workspace.get_or_insert_with(|| context.workspace().into());
+    workflow
 }
 
 pub fn print_one(context: &Context, saved: &Saved) -> anyhow::Result<()> {
@@ -98,63 +99,6 @@ fn changes(saved: &[Saved]) -> Table<3> {
 fn rename(text: &str) -> Result<(Name, Name), String> {
     let (old, new) = text.split_once('=').ok_or("write it as OLD=NEW")?;
     Ok((arguments::name(old)?, arguments::name(new)?))
-}
-
-struct Renames {
-    new_names: BTreeMap<Name, Name>,
-    unused: BTreeSet<Name>,
-}
-
-impl Renames {
-    fn new(pairs: Vec<(Name, Name)>) -> anyhow::Result<Self> {
-        let mut new_names = BTreeMap::new();
-        for (old, new) in pairs {
-            if new_names.insert(old.clone(), new.clone()).is_some_and(|other| other != new) {
-                return Err(usage!("--map gives `{old}` two different names"));
-            }
-        }
-        Ok(Self { unused: new_names.keys().cloned().collect(), new_names })
-    }
-
-    fn apply_to(&mut self, workflow: &mut Workflow) {
-        self.rename(&mut workflow.workspace);
-        workflow.schedule.iter_mut().for_each(|schedule| self.rename(&mut schedule.calendar));
-        self.rename_in_settings(&mut workflow.defaults);
-        for task in workflow.tasks.values_mut() {
-            self.rename_in_settings(&mut task.settings);
-            match &mut task.kind {
-                Some(TaskKind::Workflow(Call::Plain(callee))) => self.rename_workspace_of(callee),
-                Some(TaskKind::Workflow(Call::WithParams(call))) => self.rename_workspace_of(&mut call.name),
-                Some(TaskKind::Foreach(foreach)) => self.rename_workspace_of(&mut foreach.workflow),
-                Some(TaskKind::Depends(depends)) => self.rename_in_depends(depends),
-                _ => {}
-            }
-        }
-    }
-
-    fn rename_in_settings(&mut self, settings: &mut TaskSettings) {
-        self.rename(&mut settings.worker_group);
-        self.rename(&mut settings.pool);
-    }
-
-    fn rename_in_depends(&mut self, depends: &mut Depends) {
-        depends.workflow.iter_mut().for_each(|upstream| self.rename_workspace_of(upstream));
-        depends.all.iter_mut().chain(&mut depends.any).for_each(|inner| self.rename_in_depends(inner));
-    }
-
-    fn rename_workspace_of(&mut self, workflow: &mut Name) {
-        let Some((workspace, name)) = workflow.split_once('/') else { return };
-        let mut workspace = Some(workspace.into());
-        self.rename(&mut workspace);
-        *workflow = format!("{}/{name}", workspace.unwrap_or_default()).as_str().into();
-    }
-
-    fn rename(&mut self, name: &mut Option<Name>) {
-        if let Some((old, new)) = name.as_ref().and_then(|name| self.new_names.get_key_value(name)) {
-            self.unused.remove(old);
-            *name = Some(new.clone());
-        }
-    }
 }
 
 async fn show_diffs(client: &Client, saved: &Page<Saved>, workflows: Vec<Workflow>) -> anyhow::Result<()> {
@@ -186,25 +130,7 @@ fn diff(name: &str, old: &str, new: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-
-    #[test]
-    fn each_reference_is_renamed_once_and_nothing_else_is() {
-        let workflow = |workspace, first, second| {
-            let other = format!("{workspace}/a");
-            let tasks = json!({ "a": { "worker_group": second, "pool": first, "echo": "a" }, "b": { "workflow": other }, "c": { "depends": { "any": [{ "workflow": other }, { "workflow": "a" }] } } });
-            let json = json!({ "name": "a", "workspace": workspace, "defaults": { "worker_group": first }, "tasks": tasks });
-            serde_json::from_value::<Workflow>(json).unwrap()
-        };
-        let pairs = ["a=b", "b=a", "test=prod", "typo=x"].map(|pair| rename(pair).unwrap());
-        let mut renames = Renames::new(pairs.to_vec()).unwrap();
-        let mut renamed = workflow("test", "a", "b");
-        renames.apply_to(&mut renamed);
-        assert_eq!(renamed, workflow("prod", "b", "a"));
-        assert_eq!(Vec::from_iter(renames.unused), [Name::from("typo")]);
-    }
 
     #[test]
     fn a_diff_is_unified() {

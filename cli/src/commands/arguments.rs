@@ -1,13 +1,71 @@
 //! Arguments that several commands share.
 
-use clap::Args;
+use std::num::NonZeroUsize;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args};
+use iruka_model::access::Role;
+use iruka_model::credential::CredentialKind;
+use iruka_model::spec::locate;
 use iruka_model::{Name, Values, validate};
 
-use crate::client::StartRequest;
+use super::Context;
+use crate::client::{StartRequest, TopicKey};
 
 /// Checked here because a name such as `..` would change the path of the call that it goes into.
 pub fn name(text: &str) -> Result<Name, String> {
     validate::check_name("given", text).map(|()| text.into())
+}
+
+/// The error does not repeat the text, which by mistake may be a URL or a value.
+pub fn credential_name(text: &str) -> Result<Name, &'static str> {
+    let checked = validate::check_credential_name(CredentialKind::Secret, text);
+    checked.map(|()| text.into()).map_err(|_| "a name has only letters, digits, `_` and `-`")
+}
+
+pub fn role() -> impl TypedValueParser<Value = Role> {
+    let roles = [
+        (Role::Viewer, "Sees workflows, runs, logs, events and settings"),
+        (Role::Operator, "Also starts and controls runs, switches schedules and triggers, and publishes"),
+        (Role::Developer, "Also saves workflows, topics, connections, secrets and variables"),
+        (Role::Admin, "Also manages members and settings, and reads the audit log"),
+    ];
+    let roles = roles.map(|(role, help)| PossibleValue::new(<&str>::from(role)).help(help));
+    PossibleValuesParser::new(roles).try_map(|role| role.parse::<Role>())
+}
+
+#[derive(Args)]
+pub struct TopicName {
+    /// The topic, as NAME or WORKSPACE/NAME
+    #[arg(value_parser = |text: &str| text.splitn(2, '/').try_for_each(|part| name(part).map(drop)).map(|()| Name::from(text)))]
+    topic: Name,
+}
+
+impl TopicName {
+    pub fn key<'a>(&'a self, context: &'a Context) -> TopicKey<'a> {
+        locate(&self.topic, context.workspace())
+    }
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("workflows").required(true).args(["workflow", "all"]))]
+pub struct OneOrAll {
+    /// The workflow
+    #[arg(value_parser = name)]
+    pub workflow: Option<Name>,
+    /// Every workflow of the workspace that has one
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Args)]
+pub struct Paging {
+    /// How many, at most
+    #[arg(short = 'n', long, value_name = "N", default_value = "20")]
+    pub limit: NonZeroUsize,
+    /// Go on from the `next` of an earlier --json
+    #[arg(long)]
+    pub cursor: Option<String>,
 }
 
 /// `NAME=VALUE`, where the value may be empty or hold `=`.
@@ -42,6 +100,9 @@ pub struct StartArguments {
     /// Run even a disabled workflow, and count for no dependency
     #[arg(long)]
     test: bool,
+    /// The text of its event, Job.eventData. The `if` of the workflow's trigger must hold for it
+    #[arg(long, value_name = "TEXT", allow_negative_numbers = true)]
+    event: Option<String>,
     /// Run only this task; repeat it for more
     #[arg(long, value_name = "TASK")]
     only: Vec<Name>,
@@ -54,8 +115,8 @@ pub struct StartArguments {
 }
 
 impl From<StartArguments> for StartRequest {
-    fn from(StartArguments { params, at, dry_run, test, only, from, to }: StartArguments) -> Self {
-        Self { params: params.into(), at, dry_run, test, only, from, to }
+    fn from(StartArguments { params, at, dry_run, test, event, only, from, to }: StartArguments) -> Self {
+        Self { params: params.into(), at, dry_run, test, event, only, from, to }
     }
 }
 

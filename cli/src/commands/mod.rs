@@ -1,9 +1,12 @@
 //! The command line. Each command is a struct in a file of its own: its doc comment and fields are its help,
 //! and its `execute` does the work. Adding one takes that file and a line in `commands!`.
 
-mod arguments;
+pub mod arguments;
+mod credentials;
+mod parsing;
 
 use std::fmt::Display;
+use std::sync::OnceLock;
 
 use clap::{Args, Parser};
 use iruka_model::Name;
@@ -11,7 +14,9 @@ use iruka_model::workspace::{DEFAULT_WORKSPACE, Page};
 use serde::Serialize;
 
 use crate::client::Client;
-use crate::{output, servers};
+use crate::output;
+use crate::servers::{self, Access};
+pub use parsing::parse;
 
 /// The end of a command's `--help`.
 macro_rules! examples {
@@ -39,9 +44,11 @@ macro_rules! commands {
 }
 
 mod apply;
+mod audit;
 mod calendar;
 mod check;
 mod completion;
+mod connection;
 mod control;
 mod cron;
 mod decide;
@@ -51,17 +58,25 @@ mod init;
 mod login;
 mod logs;
 mod mark;
+mod member;
 mod pool;
+mod publish;
 mod run;
 mod runs;
 mod schedule;
 mod schema;
+mod secret;
 mod serve;
 mod show;
 mod start;
+mod token;
+mod topic;
+mod trigger;
+mod user;
 mod versions;
 mod wait;
 mod why;
+mod worker_credential;
 mod workers;
 mod workflows;
 mod workspace;
@@ -74,6 +89,8 @@ commands! {
         Serve(serve::Serve),
         Login(login::Login),
         Logout(login::Logout),
+        Whoami(login::Whoami),
+        Password(login::Password),
         Apply(apply::Apply),
         Export(export::Export),
         Workflows(workflows::Workflows),
@@ -82,6 +99,8 @@ commands! {
         Diff(versions::Diff),
         Rollback(versions::Rollback),
         Schedule(schedule::Schedule),
+        Trigger(trigger::Trigger),
+        Publish(publish::Publish),
         Mark(mark::Mark),
         Start(start::Start),
         Wait(wait::Wait),
@@ -98,7 +117,15 @@ commands! {
         Task(decide::Task),
         Workers(workers::Workers),
         Worker(workers::Worker),
+        WorkerCredential(worker_credential::WorkerCredential),
         Workspace(workspace::Workspace),
+        User(user::User),
+        Member(member::Member),
+        Token(token::Token),
+        Audit(audit::Audit),
+        Connection(connection::Connection),
+        Secret(secret::Secret),
+        Topic(topic::Topic),
         Pool(pool::Pool),
         Calendar(calendar::Calendar),
         Cron(cron::Cron),
@@ -126,7 +153,7 @@ pub struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Context {
-    /// The workspace [default: the one a file names, else `default`]
+    /// The workspace [default: the one a file names, else your only one at `login`, else `default`]
     #[arg(short, long, global = true, value_parser = arguments::name)]
     workspace: Option<Name>,
     /// The server [default: IRUKA_URL, else the last login, else a local `iruka serve`]
@@ -135,15 +162,30 @@ pub struct Context {
     /// Print the result as JSON, in the API's shapes
     #[arg(long, global = true)]
     pub json: bool,
+    #[arg(skip)]
+    home: OnceLock<Option<Name>>,
 }
 
 impl Context {
+    fn access(&self) -> anyhow::Result<Access> {
+        servers::find(self.server.as_deref())
+    }
+
     fn client(&self) -> anyhow::Result<Client> {
-        servers::connect(self.server.as_deref())
+        self.access()?.client()
     }
 
     fn workspace(&self) -> &str {
-        self.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
+        // If no server is found, `client` says so.
+        let home = || self.home.get_or_init(|| self.access().ok()?.home).as_deref();
+        self.workspace.as_deref().or_else(home).unwrap_or(DEFAULT_WORKSPACE)
+    }
+
+    /// After a list that has more than was asked for.
+    fn point_to_older<T>(&self, page: &Page<T>, things: &str) {
+        if page.next.is_some() && !self.json {
+            output::note(format!("A higher --limit shows older {things}."));
+        }
     }
 
     /// Prints a command's result: as JSON if that was asked for, else as `for_people` words it.

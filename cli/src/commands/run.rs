@@ -19,8 +19,8 @@ use crate::client::{Client, ServerUrl, StartRequest};
 use crate::failure::{Explained, usage};
 use crate::files;
 use crate::follow::{Audience, show_progress, verdict};
-use crate::local::{self, Project};
-use crate::output::text;
+use crate::local::{self, Project, Supplies};
+use crate::output::{self, text};
 use crate::standalone::{Options, Standalone};
 
 /// How long an interrupted run's last lines may take to print, once it has ended.
@@ -33,6 +33,8 @@ const LOST_AFTER: iruka_model::Duration = iruka_model::Duration::from_secs(86_40
 #[command(after_help = examples![
     "iruka run hello.yaml -p who=you",
     "iruka run workflows/ --workflow orders --at 2026-01-15",
+    "iruka run examples/cross-workspace --workflow job_agent --event job1,21",
+    "iruka run load.yaml --skip-depends --connection bus=kafka://localhost:9092 --secret api_key=test",
 ])]
 pub struct Run {
     /// A file, or a folder of them. Tasks start in the folder of the workflow's file
@@ -42,6 +44,8 @@ pub struct Run {
     workflow: Option<String>,
     #[command(flatten)]
     start: StartArguments,
+    #[command(flatten)]
+    supplies: Supplies,
     /// How many tasks run at once, at most
     #[arg(long, value_name = "N", default_value_t = iruka_worker::default_slots(), value_parser = value_parser!(u32).range(1..))]
     slots: u32,
@@ -54,8 +58,8 @@ impl Run {
         }
         let documents = files::read(std::slice::from_ref(&self.path), context.workspace.as_deref())?;
         let document = choose(&documents, self.workflow.as_deref())?;
-        let project = Project::new(&documents);
-        project.warn(document);
+        let (project, request) = (Project::new(&documents, document, self.supplies), self.start.into());
+        project.check(&request)?;
         process::hide_from_tasks()?;
         logging::init("error");
 
@@ -70,6 +74,7 @@ impl Run {
             database_url: None,
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             token: Some(Secret::random()),
+            new_key: false,
             lost_after: LOST_AFTER,
             worker: iruka_worker::Settings {
                 groups: project.worker_groups(),
@@ -83,7 +88,7 @@ impl Run {
         let attended = async {
             let client = client?;
             let run = tokio::select! {
-                started = start(&client, &project, document, self.start.into()) => started?,
+                started = start(&client, &project, document, request) => started?,
                 () = signals.next() => bail!("interrupted"),
             };
             attend(&client, &project, run, context.json, &mut signals).await
@@ -159,7 +164,13 @@ async fn attend(
     let mut last_word = Explained.into();
     let failure = tokio::select! {
         shown = &mut progress => match shown? {
-            Ok(state) => return verdict(state),
+            Ok(state) => {
+                for line in project.published(client).await? {
+                    // The exit status is the run's, whatever becomes of these lines.
+                    if json { output::note(line) } else { output::line(line).ok(); }
+                }
+                return verdict(state);
+            }
             Err(error) => Some(error),
         },
         standstill = project.standstill(client) => {

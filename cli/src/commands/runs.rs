@@ -1,14 +1,13 @@
-use std::num::NonZeroUsize;
-
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use iruka_model::Name;
 use iruka_model::run::RunState;
 use strum::VariantNames;
 
-use super::{Context, arguments, show};
+use super::arguments::{self, Paging};
+use super::{Context, show};
 use crate::client::RunFilter;
-use crate::output::{self, cell, optional_cell, state_cell, text};
+use crate::output::{cell, optional_cell, state_cell, text};
 
 /// List a workspace's runs, newest first
 #[derive(Args)]
@@ -20,19 +19,16 @@ pub struct Runs {
     /// Only the runs in this state
     #[arg(long, value_parser = PossibleValuesParser::new(RunState::VARIANTS).try_map(|state| state.parse::<RunState>()))]
     state: Option<RunState>,
-    /// How many, at most
-    #[arg(short = 'n', long, value_name = "N", default_value = "20")]
-    limit: NonZeroUsize,
-    /// Go on from the `next` of an earlier --json
-    #[arg(long)]
-    cursor: Option<String>,
+    #[command(flatten)]
+    paging: Paging,
 }
 
 impl Runs {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
         let workspace = context.workspace();
         let filter = RunFilter { workflow: self.workflow, state: self.state };
-        let runs = context.client()?.runs(workspace, &filter, self.cursor, self.limit.get()).await?;
+        let runs =
+            context.client()?.runs(workspace, &filter, self.paging.cursor, self.paging.limit.get()).await?;
         let headings = ["ID", "WORKFLOW", "STATE", "PLANNED", "STARTED", "TOOK", "TRIGGER", "MODE", "REASON"];
         context.print_list(
             &runs,
@@ -52,9 +48,7 @@ impl Runs {
                 ]
             },
         )?;
-        if runs.next.is_some() && !context.json {
-            output::note("A higher --limit shows older runs.");
-        }
+        context.point_to_older(&runs, "runs");
         Ok(())
     }
 }

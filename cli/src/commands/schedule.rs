@@ -1,8 +1,8 @@
-use clap::{ArgGroup, Args};
-use iruka_model::Name;
+use clap::Args;
 use iruka_model::workspace::{Page, ScheduleView};
 
-use super::{Context, arguments};
+use super::Context;
+use super::arguments::OneOrAll;
 use crate::output::{Cell, cell, text};
 
 /// Switch schedules on and off
@@ -46,12 +46,12 @@ impl List {
 #[command(after_help = examples!["iruka schedule enable orders", "iruka schedule enable --all -w sales"])]
 struct Enable {
     #[command(flatten)]
-    which: Which,
+    which: OneOrAll,
 }
 
 impl Enable {
     async fn execute(self, context: &Context) -> anyhow::Result<()> {
-        self.which.switch(context, true).await
+        switch(context, &self.which, true).await
     }
 }
 
@@ -60,31 +60,18 @@ impl Enable {
 #[command(after_help = examples!["iruka schedule disable orders", "iruka schedule disable --all -w sales"])]
 struct Disable {
     #[command(flatten)]
-    which: Which,
+    which: OneOrAll,
 }
 
 impl Disable {
     async fn execute(self, context: &Context) -> anyhow::Result<()> {
-        self.which.switch(context, false).await
+        switch(context, &self.which, false).await
     }
 }
 
-#[derive(Args)]
-#[command(group = ArgGroup::new("schedules").required(true).args(["workflow", "all"]))]
-struct Which {
-    /// The workflow
-    #[arg(value_parser = arguments::name)]
-    workflow: Option<Name>,
-    /// Every workflow of the workspace that has a schedule
-    #[arg(long)]
-    all: bool,
-}
-
-impl Which {
-    async fn switch(self, context: &Context, enabled: bool) -> anyhow::Result<()> {
-        let workflow = self.workflow.as_deref();
-        print(context, &context.client()?.switch_schedules(context.workspace(), workflow, enabled).await?)
-    }
+async fn switch(context: &Context, which: &OneOrAll, enabled: bool) -> anyhow::Result<()> {
+    let workflow = which.workflow.as_deref();
+    print(context, &context.client()?.switch_schedules(context.workspace(), workflow, enabled).await?)
 }
 
 fn print(context: &Context, schedules: &Page<ScheduleView>) -> anyhow::Result<()> {

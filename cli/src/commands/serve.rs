@@ -23,6 +23,8 @@ pub const DEFAULT_WORKER: &str = "local";
 ///
 /// The token is IRUKA_ADMIN_TOKEN. Without that, one is made and kept in the file `token` in the data folder.
 ///
+/// The file `key` there encrypts connections and secrets. Back it up: without it they cannot be read.
+///
 /// Ctrl-C stops the runs that have running tasks, and leaves no process behind. SIGTERM exits at once and
 /// leaves running tasks to be taken up by the next start.
 #[derive(Args)]
@@ -45,6 +47,9 @@ pub struct Serve {
     /// A PostgreSQL database to use [default: SQLite, in the data folder]
     #[arg(long, env = "IRUKA_DATABASE_URL", value_name = "URL", hide_env_values = true)]
     database_url: Option<String>,
+    /// If the file `key` is lost, make another. Every connection and secret must then be saved again
+    #[arg(long)]
+    new_key: bool,
 }
 
 fn lost_after(text: &str) -> Result<Duration, String> {
@@ -69,7 +74,7 @@ impl Serve {
 
         let served = async {
             let client = Client::new(url.clone(), &token)?;
-            let access = Access { url: url.clone(), token: token.reveal().into() };
+            let access = Access::new(url.clone(), token.reveal().into());
             let _note =
                 UserFolders::find().and_then(|folders| folders.announce(&access)).inspect_err(|error| {
                     tracing::warn!("commands will need --server to find this server: {error:#}")
@@ -115,6 +120,7 @@ impl Serve {
             database_url: self.database_url.filter(|url| !url.is_empty()).map(Secret::new),
             listen: self.listen,
             token: servers::variable("IRUKA_ADMIN_TOKEN").map(Secret::new),
+            new_key: self.new_key,
             lost_after: self.lost_after,
             worker: self.worker.settings(DEFAULT_WORKER, "worker".into()),
         })

@@ -1,12 +1,13 @@
 use clap::Args;
 use iruka_model::RunId;
+use iruka_model::event::Event;
 use iruka_model::run::{RunView, TaskView};
 
 use super::Context;
 use crate::follow::task_time;
 use crate::output::{Table, cell, optional_cell, state_cell, text};
 
-/// Show a run, its tasks and their outputs
+/// Show a run, what started it, its tasks and their outputs
 #[derive(Args)]
 #[command(after_help = examples!["iruka show 42", "iruka show 42 --json | jq '.tasks[].attempts'"])]
 pub struct Show {
@@ -34,6 +35,11 @@ fn details(run: &RunView) -> Table<2> {
     table.list("Reason", &run.reason);
     table.row([cell("Mode"), cell(run.mode)]);
     table.row([cell("Trigger"), cell(trigger(run))]);
+    if let Some(event) = &run.event {
+        table.row([cell("Event"), cell(&event.data)]);
+        table.list("Published", event.source.as_ref().map(|_| place(event)));
+        table.list("Sent by", event.sent_by.map(|sender| format!("run {sender}")));
+    }
     table.row([cell("Zone"), cell(&run.timezone)]);
     table.row([cell("Planned"), cell(text::time(run.planned_at))]);
     table.row([cell("Started"), cell(text::time(run.started_at))]);
@@ -44,10 +50,15 @@ fn details(run: &RunView) -> Table<2> {
 }
 
 pub fn trigger(run: &RunView) -> String {
-    match run.parent {
-        Some(parent) => format!("parent run {parent}"),
-        None => run.trigger.to_string(),
+    match (run.parent, run.event.as_ref().and_then(|event| event.source.as_ref())) {
+        (Some(parent), _) => format!("parent run {parent}"),
+        (None, Some(source)) => format!("event of {source}"),
+        (None, None) => run.trigger.to_string(),
     }
+}
+
+fn place(event: &Event) -> String {
+    format!("{}, partition {}, sequence {}", text::time(event.published_at), event.partition, event.sequence)
 }
 
 fn children(task: &TaskView) -> String {

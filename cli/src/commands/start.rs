@@ -12,6 +12,7 @@ use crate::output::text;
     "iruka start hello --wait",
     "iruka start orders -p region=north --at '2026-01-15 02:00'",
     "iruka start orders --from load --test",
+    "iruka start job_agent --test --event job1,21",
 ])]
 pub struct Start {
     /// The workflow

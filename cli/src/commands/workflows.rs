@@ -14,7 +14,7 @@ impl Workflows {
         let workspace = context.workspace();
         let workflows = context.client()?.workflows(workspace).await?;
         let if_empty = format!("Workspace `{workspace}` has no workflows; `iruka apply PATH` saves some.");
-        let headings = ["NAME", "VERSION", "TASKS", "SCHEDULE", "NEXT", "UPDATED", "DESCRIPTION"];
+        let headings = ["NAME", "VERSION", "TASKS", "SCHEDULE", "NEXT", "ON EVENT", "UPDATED", "DESCRIPTION"];
         context.print_list(&workflows, &if_empty, headings, |workflow| {
             [
                 cell(&workflow.name),
@@ -26,6 +26,7 @@ impl Workflows {
                     Some(schedule) => schedule::next_tick(schedule),
                     None => cell(""),
                 },
+                optional_cell(workflow.on_event.as_ref()),
                 cell(text::time(workflow.updated_at)),
                 optional_cell(workflow.description.as_deref().and_then(|text| text.lines().next())),
             ]

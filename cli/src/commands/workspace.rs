@@ -2,7 +2,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 use iruka_model::Name;
 use iruka_model::spec::Join;
-use iruka_model::workspace::{self, WorkspaceUpdate};
+use iruka_model::workspace::{self, Grants, WorkspaceUpdate};
 
 use super::{Context, arguments};
 use crate::output::{Table, cell, text};
@@ -21,6 +21,8 @@ commands! {
         List(List),
         Show(Show),
         Update(Update),
+        Grant(Grant),
+        Revoke(Revoke),
     }
 }
 
@@ -45,7 +47,7 @@ impl Create {
     }
 }
 
-/// List the workspaces
+/// List the workspaces in which you have a role
 #[derive(Args)]
 #[command(after_help = examples!["iruka workspace list"])]
 struct List {}
@@ -55,7 +57,7 @@ impl List {
         let workspaces = context.client()?.workspaces().await?;
         context.print_list(
             &workspaces,
-            "There are no workspaces.",
+            "You have a role in no workspace.",
             ["NAME", "CODE", "CREATED"],
             |workspace| [cell(&workspace.name), cell(workspace.code), cell(text::time(workspace.created_at))],
         )
@@ -113,6 +115,57 @@ impl Update {
     }
 }
 
+/// Let a workspace use worker groups or OS users. It takes a system administrator
+#[derive(Args)]
+#[command(after_help = examples!["iruka workspace grant sales --group etl --run-as sales", "iruka workspace grant sales --group '*'"])]
+struct Grant {
+    #[command(flatten)]
+    rights: Rights,
+}
+
+impl Grant {
+    async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        let Rights { name, group, run_as } = self.rights;
+        let grants = Grants { grant_worker_groups: group, grant_run_as: run_as, ..Grants::default() };
+        change_grants(context, name, &grants).await
+    }
+}
+
+/// Take worker groups or OS users from a workspace. It takes a system administrator
+#[derive(Args)]
+#[command(after_help = examples!["iruka workspace revoke sales --group default"])]
+struct Revoke {
+    #[command(flatten)]
+    rights: Rights,
+}
+
+impl Revoke {
+    async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        let Rights { name, group, run_as } = self.rights;
+        let grants = Grants { revoke_worker_groups: group, revoke_run_as: run_as, ..Grants::default() };
+        change_grants(context, name, &grants).await
+    }
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("grants").required(true).multiple(true).args(["group", "run_as"]))]
+struct Rights {
+    /// The workspace [default: that of -w]
+    #[arg(value_parser = arguments::name)]
+    name: Option<Name>,
+    /// A worker group, or `*` for all; repeat it for more
+    #[arg(long)]
+    group: Vec<Name>,
+    /// An OS user for its tasks, of which the first one granted is the default; repeat it for more
+    #[arg(long, value_name = "USER")]
+    run_as: Vec<Name>,
+}
+
+async fn change_grants(context: &Context, name: Option<Name>, grants: &Grants) -> anyhow::Result<()> {
+    let name = name.as_deref().unwrap_or(context.workspace());
+    context.print(&context.client()?.grant(name, grants).await?, details)
+}
+
 fn details(workspace: &workspace::Workspace) -> Table<2> {
     let mut table = Table::without_headings();
     table.row([cell("Workspace"), cell(&workspace.name)]);
@@ -120,6 +173,12 @@ fn details(workspace: &workspace::Workspace) -> Table<2> {
     table.row([cell("Created"), cell(text::time(workspace.created_at))]);
     table.row([cell("Zone"), cell(&workspace.timezone)]);
     table.row([cell("Join"), cell(<&str>::from(workspace.join))]);
+    let listed = |names: &[Name], if_none| match names {
+        [] => cell(if_none),
+        _ => cell(names.join(", ")),
+    };
+    table.row([cell("Worker groups"), listed(&workspace.worker_groups, "none")]);
+    table.row([cell("Runs as"), listed(&workspace.run_as, "the worker's own user")]);
     table.list("Variables", workspace.variables.iter().map(|(name, value)| format!("{name}={value}")));
     table
 }

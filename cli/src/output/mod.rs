@@ -36,7 +36,10 @@ pub fn line(text: impl Display) -> anyhow::Result<()> {
 
 /// Indented on a terminal, and one line in a pipe.
 pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
-    line(if is_terminal() { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) }?)
+    line(match is_terminal() {
+        true => text::json(&serde_json::to_string_pretty(value)?),
+        false => serde_json::to_string(value)?,
+    })
 }
 
 /// A remark that is not the command's result. It goes to standard error.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use console::{Alignment, Style};
 use iruka_model::Time;
 use iruka_model::cluster::WorkerState;
+use iruka_model::event::TriggerState;
 use iruka_model::run::{RunState, TaskState};
 use iruka_model::workspace::Change;
 use jiff::Timestamp;
@@ -14,6 +15,23 @@ use jiff::tz::TimeZone;
 /// Writes whatever could move the cursor or reorder a line as an escape, such as `\n`.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     escape(text, is_disruptive)
+}
+
+/// As [`one_line`], for a sentence that has other people's text in it.
+pub fn line(sentence: String) -> String {
+    one_line(&sentence).into_owned()
+}
+
+/// JSON allows some of these characters in a string as they are.
+pub fn json(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match is_disruptive(c) && c != '\n' {
+            true => escaped.push_str(&format!("\\u{:04x}", u32::from(c))),
+            false => escaped.push(c),
+        }
+    }
+    escaped
 }
 
 /// As [`one_line`], for text whose tabs and line ends are its layout.
@@ -106,6 +124,10 @@ pub fn time(time: Time) -> String {
     TimeZone::system().to_datetime(time.into()).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
+pub fn expiry(at: Option<Time>) -> String {
+    at.map_or_else(|| "never".to_owned(), time)
+}
+
 /// How a state looks, so that the same news has the same colour and mark everywhere.
 #[derive(Clone, Copy)]
 pub enum Tone {
@@ -176,6 +198,18 @@ impl Toned for WorkerState {
     }
 }
 
+impl Toned for TriggerState {
+    fn tone(self) -> Tone {
+        match self {
+            Self::Listening => Tone::Good,
+            Self::Connecting => Tone::Busy,
+            Self::Off => Tone::Quiet,
+            Self::Suspended => Tone::Held,
+            Self::Blocked => Tone::Bad,
+        }
+    }
+}
+
 impl Toned for Change {
     fn tone(self) -> Tone {
         match self {
@@ -194,6 +228,7 @@ mod tests {
     #[test]
     fn control_characters_never_reach_the_terminal() {
         assert_eq!(one_line("a\tb\r\n\x07\u{9b}\u{202e}订"), r"a\tb\r\n\u{7}\u{9b}\u{202e}订");
+        assert_eq!(json("[\n\"\u{9b}\u{202e}订\"]"), "[\n\"\\u009b\\u202e订\"]");
         assert_eq!(block("a\tb\n\x1b"), "a\tb\n\\u{1b}");
         assert_eq!(log_line(b"\x1b[31mred\x1b[0m\tcell\x08\xff"), "red\tcell\\u{8}\u{fffd}");
     }

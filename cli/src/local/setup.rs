@@ -1,0 +1,92 @@
+//! Fills a local run's empty server, and reads back what the run has published there.
+
+use std::collections::BTreeSet;
+
+use iruka_model::Name;
+use iruka_model::event::TopicUpdate;
+use iruka_model::file::Document;
+use iruka_model::spec::{OnEvent, TaskKind, Workflow};
+use iruka_model::workspace::{Grants, Workspace};
+use iruka_runtime::secret::Secret;
+
+use super::Project;
+use crate::client::{ApplyOptions, Client};
+use crate::output::text;
+
+/// A file does not say how large its pools are, and no real one that works is smaller.
+const POOL_SLOTS: u32 = 1;
+const EVENTS_SHOWN: usize = 20;
+const EVENT_CHARS: usize = 500;
+
+impl Project<'_> {
+    pub async fn install(&self, client: &Client) -> anyhow::Result<()> {
+        let (workspaces, topics) = (self.workspaces(), self.topics());
+        let others = |owner: &str| {
+            workspaces.iter().copied().filter(|&other| other != owner).map(Name::from).collect()
+        };
+        let grants = Grants { grant_worker_groups: vec![Workspace::EVERY_GROUP.into()], ..Grants::default() };
+        for workspace in &workspaces | &topics.iter().map(|topic| topic.0).collect() {
+            client.create_workspace(workspace).await?;
+            client.grant(workspace, &grants).await?;
+        }
+        let pools = self.workflows.values().flat_map(|Document { workspace, workflow, .. }| {
+            workflow.indexes().filter_map(move |task| Some((workspace, workflow.policy(task).pool?)))
+        });
+        for (workspace, pool) in pools.collect::<BTreeSet<_>>() {
+            client.put_pool(workspace, pool, POOL_SLOTS).await?;
+        }
+        for topic in topics {
+            client
+                .put_topic(topic, &TopicUpdate { share: others(topic.0), ..TopicUpdate::default() })
+                .await?;
+        }
+        self.supplies.install(client, &self.needs()).await?;
+        let silent_topic = Name::from(Secret::random().reveal());
+        let local = |document: &&Document| Workflow {
+            share: others(&document.workspace),
+            share_read_only: Vec::new(),
+            ..self.tamed(document, &silent_topic)
+        };
+        let workflows: Vec<_> = self.workflows.values().map(local).collect();
+        client.apply(&workflows, &ApplyOptions::default()).await.map(drop)
+    }
+
+    /// Nothing starts it but a request. Its trigger keeps its `if`, and listens where nothing is published.
+    fn tamed(&self, Document { workspace, workflow, .. }: &Document, silent_topic: &Name) -> Workflow {
+        let on_event = workflow.on_event.as_ref().map(|on_event| OnEvent {
+            topic: Some(silent_topic.clone()),
+            condition: on_event.condition.clone(),
+            ..OnEvent::default()
+        });
+        let mut workflow = Workflow {
+            workspace: Some(workspace.clone()),
+            schedule: None,
+            on_event,
+            run_as: None,
+            ..Workflow::clone(workflow)
+        };
+        for task in workflow.tasks.values_mut() {
+            if self.supplies.skip_depends && matches!(task.kind, Some(TaskKind::Depends(_))) {
+                // Not skipped, since a `condition` task may ask whether it has succeeded.
+                (task.kind, task.settings) = Default::default();
+            }
+        }
+        workflow
+    }
+
+    /// A line for each of the last events of each topic.
+    pub async fn published(&self, client: &Client) -> anyhow::Result<Vec<String>> {
+        let mut lines = Vec::new();
+        for topic in self.topics() {
+            let events = client.events(topic, None, EVENTS_SHOWN).await?.items;
+            let heading = text::line(format!("Published to topic {}/{}:", topic.0, topic.1));
+            if let Some(earlier) = events.last().map(|oldest| oldest.sequence - 1).filter(|&count| count > 0)
+            {
+                lines.push(format!("{heading} ({})", text::count(earlier as usize, "earlier event")));
+            }
+            let line = |data: &str| format!("{heading} {}", text::clipped(data, EVENT_CHARS));
+            lines.extend(events.iter().rev().map(|event| line(&event.data)));
+        }
+        Ok(lines)
+    }
+}

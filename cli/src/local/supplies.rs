@@ -1,0 +1,104 @@
+//! What the command line gives a local run in place of what a server would have.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use clap::Args;
+use iruka_model::Time;
+use iruka_model::credential::{Connection, CredentialKind, SecretSource};
+
+use super::Key;
+use crate::client::{Client, Credential};
+use crate::commands::arguments;
+use crate::failure::usage;
+use crate::output;
+
+/// Each with the workspace that it is used in.
+pub type Needs<'a> = BTreeSet<(CredentialKind, Key<'a>)>;
+
+#[derive(Args)]
+pub struct Supplies {
+    /// A connection that its tasks use; repeat it for more. WORKSPACE/NAME gives it to one workspace
+    #[arg(long = "connection", value_name = "NAME=URL", value_parser = connection)]
+    connections: Vec<(String, Connection)>,
+    /// A secret that its tasks use; repeat it for more. WORKSPACE/NAME gives it to one workspace
+    #[arg(long = "secret", value_name = "NAME=VALUE", value_parser = secret)]
+    secrets: Vec<(String, SecretSource)>,
+    /// Pass over every `depends` task, in sub-workflows too, and run what follows
+    #[arg(long)]
+    pub skip_depends: bool,
+}
+
+fn named(text: &str) -> Result<(String, String), String> {
+    let (name, value) = arguments::pair(text)?;
+    arguments::credential_name(name.split_once('/').map_or(&name, |(_, name)| name))?;
+    Ok((name, value))
+}
+
+fn connection(text: &str) -> Result<(String, Connection), String> {
+    let (name, url) = named(text)?;
+    let connection = Connection { url: url.into(), ..Connection::default() };
+    connection.outline(name.as_str().into(), Time::default()).map(|_| (name, connection))
+}
+
+fn secret(text: &str) -> Result<(String, SecretSource), String> {
+    let (name, value) = named(text)?;
+    let secret = SecretSource::Value(value.into());
+    secret.outline().map(|_| (name, secret))
+}
+
+impl Supplies {
+    /// Names all that is missing. That is only a warning if the run leaves tasks out, which may be those.
+    pub fn check(&self, needs: &Needs<'_>, is_partial: bool) -> anyhow::Result<()> {
+        let mut missing = unmet(&self.connections, needs, "URL");
+        missing.extend(unmet(&self.secrets, needs, "VALUE"));
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let flags = Vec::from_iter(missing).join(" ");
+        let message = format!("its tasks use what only a server has; give that with {flags}");
+        if !is_partial {
+            return Err(usage!("{message}"));
+        }
+        output::warning(message);
+        Ok(())
+    }
+
+    pub async fn install(&self, client: &Client, needs: &Needs<'_>) -> anyhow::Result<()> {
+        install(&self.connections, client, needs).await?;
+        install(&self.secrets, client, needs).await
+    }
+}
+
+/// For each need of this kind, what was given for it. One with its workspace outranks a bare name.
+fn matches<'a, C: Credential>(
+    given: &'a [(String, C)],
+    needs: &Needs<'a>,
+) -> BTreeMap<Key<'a>, Option<&'a (String, C)>> {
+    let find = |name: &str| given.iter().rfind(|given| given.0 == name);
+    let keys = needs.iter().filter(|(kind, _)| *kind == C::KIND).map(|(_, key)| *key);
+    keys.map(|key| (key, find(&format!("{}/{}", key.0, key.1)).or_else(|| find(key.1)))).collect()
+}
+
+/// The options that are missing. Those that are of no use get a warning.
+fn unmet<C: Credential>(given: &[(String, C)], needs: &Needs<'_>, placeholder: &str) -> BTreeSet<String> {
+    let (matches, kind) = (matches(given, needs), C::KIND);
+    let used: BTreeSet<_> = matches.values().flatten().map(|(name, _)| name).collect();
+    for (name, _) in given.iter().filter(|(name, _)| !used.contains(name)) {
+        output::warning(format!("no task of this run uses the {kind} `{name}`"));
+    }
+    let missing = matches.iter().filter(|(_, found)| found.is_none());
+    missing.map(|((_, name), _)| format!("--{kind} {name}={placeholder}")).collect()
+}
+
+async fn install<C: Credential>(
+    given: &[(String, C)],
+    client: &Client,
+    needs: &Needs<'_>,
+) -> anyhow::Result<()> {
+    for ((workspace, name), found) in matches(given, needs) {
+        if let Some((_, credential)) = found {
+            client.put_credential(workspace, name, credential).await?;
+        }
+    }
+    Ok(())
+}
