@@ -6,6 +6,8 @@
 
 # shellcheck source=scripts/lib/programs.sh
 source "$(dirname "${BASH_SOURCE[0]}")/programs.sh"
+# shellcheck source=scripts/lib/kafka.sh
+source "$(dirname "${BASH_SOURCE[0]}")/kafka.sh"
 
 # Below the range that the kernel hands out, so that no outgoing connection takes it in the meantime.
 free_port() {
@@ -14,6 +16,10 @@ free_port() {
     grep --quiet --no-messages "$(printf ':%04X ' "$port")" /proc/net/tcp /proc/net/tcp6 || break
   done
   echo "$port"
+}
+
+random_password() {
+  od -An -N16 -tx1 /dev/urandom | tr -d ' \n'
 }
 
 # For servers that refuse to run as root.
@@ -27,7 +33,7 @@ unprivileged() (
 start_postgres() {
   local folder=$1 pg_ctl password port
   pg_ctl=$(need pg_ctl conda:postgresql apt:postgresql) || return
-  password=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+  password=$(random_password)
   mkdir -m 700 "$folder" && echo "$password" >"$folder/password" || return
   ((EUID != 0)) || chown -R nobody "$folder" || return
   quietly unprivileged "$(dirname "$(realpath "$pg_ctl")")/initdb" --pgdata "$folder/data" --no-sync \

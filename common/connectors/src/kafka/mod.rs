@@ -1,32 +1,47 @@
-// PLACEHOLDER
-#![allow(unused)]
-use crate::{Delivery, Message, Result};
+//! Apache Kafka, through librdkafka.
+
+mod client;
+mod complaints;
+mod fetcher;
+mod publisher;
+mod reader;
+mod settings;
+
+use std::ffi::CStr;
+
 use iruka_model::credential::Endpoint;
-use iruka_model::event::{Begin, Positions, Reading};
+use rdkafka::consumer::Consumer;
+
+use crate::Result;
+use client::{Client, NativeConsumer};
+pub use publisher::Publisher;
+pub use reader::Reader;
+
+const ID_HEADER: &CStr = c"iruka-id";
+
 pub fn check(endpoint: &Endpoint) -> Result<()> {
-    Ok(())
+    settings::common(endpoint).map(drop)
 }
+
 pub async fn probe(endpoint: &Endpoint) -> Result<String> {
-    todo!()
+    let client = Client::<NativeConsumer>::new(settings::common(endpoint)?).await?;
+    let cluster = client.ask(|consumer, wait| consumer.fetch_metadata(None, wait)).await?;
+    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let topics = cluster.topics().iter().filter(|topic| !topic.name().starts_with("__"));
+    Ok(format!(
+        "reached Kafka {}{}; it shows {} and {}",
+        if settings::uses_tls(endpoint) { "over TLS" } else { "without TLS" },
+        endpoint.user.as_ref().map(|user| format!(" and signed in as `{user}`")).unwrap_or_default(),
+        count(cluster.brokers().len(), "broker"),
+        count(topics.count(), "topic"),
+    ))
 }
-pub struct Publisher;
-impl Publisher {
-    pub fn new(endpoint: &Endpoint) -> Result<Self> {
-        todo!()
+
+/// Kafka's own rule. librdkafka does not survive every name that breaks it.
+fn check_topic(topic: &str) -> Result<()> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    if (1..=249).contains(&topic.len()) && topic.chars().all(is_allowed) {
+        return Ok(());
     }
-    pub async fn send(&self, message: &Message<'_>) -> Result<Delivery> {
-        todo!()
-    }
-}
-pub struct Reader;
-impl Reader {
-    pub async fn open(endpoint: &Endpoint, stream: &str, begin: Begin) -> Result<Self> {
-        todo!()
-    }
-    pub async fn read(&mut self, most: usize) -> Result<Vec<Reading>> {
-        todo!()
-    }
-    pub async fn ends(&mut self) -> Result<Positions> {
-        todo!()
-    }
+    Err(format!("`{topic}` cannot be a Kafka topic, whose name is 1 to 249 letters, digits, `.`, `_` or `-`"))
 }
