@@ -57,7 +57,7 @@ await_kafka() {
 # Kafka 4 needs Java 17, and the machine's own may be older.
 need_java() {
   local java version
-  java=$(need java conda:openjdk apt:default-jre-headless) || return
+  java=$(need java apt:default-jre-headless conda:openjdk) || return
   version=$("$java" -XshowSettings:properties -version 2>&1 | sed -n 's/.*java.specification.version = //p')
   if ((${version%%.*} < 17)); then
     java=$cache/conda/java/bin/java
@@ -70,6 +70,7 @@ need_java() {
 # Prints the folder that holds the broker's jars. It appears only once it is complete.
 kafka_jars() {
   local java=$1 jars=$cache/maven/kafka-$kafka_version mvn project
+  local options=${MAVEN_OPTS:-} roots=/etc/ssl/certs/java/cacerts
   [[ -d $jars ]] && echo "$jars" && return
   mvn=$(need mvn conda:maven apt:maven) || return
   mkdir -p "$cache/maven" && project=$(mktemp --directory "$jars.XXXXXX") || return
@@ -87,7 +88,9 @@ kafka_jars() {
   </dependencies>
 </project>
 POM
-  JAVA_HOME=$(dirname "$(dirname "$(realpath "$java")")") quietly "$mvn" --batch-mode --quiet \
+  # A Java from conda knows only its own authorities, and not those that were added to the system.
+  [[ ! -f $roots ]] || options="-Djavax.net.ssl.trustStore=$roots $options"
+  JAVA_HOME=$(dirname "$(dirname "$(realpath "$java")")") MAVEN_OPTS=$options quietly "$mvn" --batch-mode --quiet \
     --file "$project/pom.xml" dependency:copy-dependencies "-DoutputDirectory=$project/jars" &&
     mv --no-target-directory "$project/jars" "$jars"
   rm -rf "$project"
