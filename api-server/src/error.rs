@@ -21,17 +21,28 @@ pub enum ApiError {
     Refused(#[from] Refusal),
     #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
     BadDefinition(Vec<Diagnostic>),
-    #[error("the request is larger than the limit of {} MiB", .0 >> 20)]
+    #[error("the request is larger than the limit of {}", size(*.0))]
     TooLarge(usize),
     #[error("the server has too many calls under way; try again shortly")]
     Busy,
+    /// With the seconds until the next try.
+    #[error("too many wrong passwords for this user name; try again in {0} s")]
+    Throttled(u64),
     #[error("{0}")]
     Unavailable(String),
     #[error("{0}")]
     Internal(String),
 }
 
+fn size(bytes: usize) -> String {
+    if bytes >= 1 << 20 { format!("{} MiB", bytes >> 20) } else { format!("{} KiB", bytes >> 10) }
+}
+
 impl ApiError {
+    pub fn forbidden(why: impl Into<String>) -> Self {
+        Refusal::Forbidden(why.into()).into()
+    }
+
     pub fn invalid(why: impl Into<String>) -> Self {
         Refusal::Invalid(why.into()).into()
     }
@@ -46,7 +57,7 @@ impl ApiError {
             Self::Refused(Refusal::Outdated(_)) => (StatusCode::PRECONDITION_FAILED, Code::Aborted),
             Self::BadDefinition(_) => (StatusCode::UNPROCESSABLE_ENTITY, Code::InvalidArgument),
             Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, Code::OutOfRange),
-            Self::Busy => (StatusCode::TOO_MANY_REQUESTS, Code::ResourceExhausted),
+            Self::Busy | Self::Throttled(_) => (StatusCode::TOO_MANY_REQUESTS, Code::ResourceExhausted),
             Self::Unavailable(_) => (StatusCode::SERVICE_UNAVAILABLE, Code::Unavailable),
             Self::Internal(_) | Self::Refused(Refusal::Failed(_)) => {
                 (StatusCode::INTERNAL_SERVER_ERROR, Code::Internal)
@@ -65,6 +76,12 @@ impl From<StoreError> for ApiError {
     }
 }
 
+impl From<tokio::task::JoinError> for ApiError {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::Internal(error.to_string())
+    }
+}
+
 impl From<ApiError> for Status {
     fn from(error: ApiError) -> Self {
         // The message travels in a header, and clients refuse a long one.
@@ -73,7 +90,11 @@ impl From<ApiError> for Status {
         if message.len() > LONGEST {
             message.replace_range(message.floor_char_boundary(LONGEST).., " ...");
         }
-        Status::new(error.codes().1, message)
+        let mut status = Status::new(error.codes().1, message);
+        if let ApiError::Throttled(seconds) = error {
+            status.metadata_mut().insert("retry-after", seconds.into());
+        }
+        status
     }
 }
 
@@ -107,6 +128,12 @@ pub fn problem(status: StatusCode, detail: String, errors: Vec<Diagnostic>) -> R
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let (status, detail) = (self.codes().0, self.to_string());
-        problem(status, detail, if let Self::BadDefinition(errors) = self { errors } else { Vec::new() })
+        match self {
+            Self::BadDefinition(errors) => problem(status, detail, errors),
+            Self::Throttled(seconds) => {
+                ([(header::RETRY_AFTER, seconds)], problem(status, detail, Vec::new())).into_response()
+            }
+            _ => problem(status, detail, Vec::new()),
+        }
     }
 }

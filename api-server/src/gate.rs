@@ -1,81 +1,81 @@
-//! The middleware that every operation of every front passes: a credential, and room for the call.
+//! The middleware that every operation but signing in passes: room for the call, and a credential.
 
 use std::sync::Arc;
-use std::task::{Context, Poll};
 
-use axum::extract::Request;
-use axum::http::{HeaderMap, header};
+use axum::extract::{FromRequestParts, MatchedPath, Request, State};
+use axum::http::request::Parts;
+use axum::http::{Extensions, Method, header};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use futures::FutureExt;
-use futures::future::BoxFuture;
-use iruka_runtime::secret::Secret;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tower::{Layer, Service};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use tokio::sync::Semaphore;
 
 use crate::error::{ApiError, Result};
+use crate::service::{Caller, Service};
 
 /// Calls that only wait for a run count too, so this is generous.
 const CALLS_UNDER_WAY: usize = 16_384;
+/// The request to sign in, which anyone can send.
+pub const SIGN_IN_BYTES: usize = 64 * 1024;
+/// Some senders of webhooks can only put a password in the URL. A browser repeats such a password by itself,
+/// on any site's bidding, so no other call takes one.
+const WEBHOOK: &str = "/api/v1/workspaces/{ws}/topics/{name}/events";
+
+const NO_CREDENTIAL: ApiError =
+    ApiError::Unauthenticated("the call needs the header `Authorization: Bearer TOKEN`");
 
 #[derive(Clone)]
 pub struct Gate {
-    admin_token: Arc<Secret>,
+    service: Arc<Service>,
     room: Arc<Semaphore>,
 }
 
 impl Gate {
-    pub fn new(admin_token: Secret) -> Self {
-        Self { admin_token: Arc::new(admin_token), room: Arc::new(Semaphore::new(CALLS_UNDER_WAY)) }
+    pub fn new(service: Arc<Service>) -> Self {
+        Self { service, room: Arc::new(Semaphore::new(CALLS_UNDER_WAY)) }
     }
 
-    fn admit(&self, headers: &HeaderMap) -> Result<OwnedSemaphorePermit> {
-        let credential = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let bearer = credential.and_then(|text| text.split_once(' '));
-        let Some((_, token)) = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
-            return Err(ApiError::Unauthenticated("the call needs the header `Authorization: Bearer TOKEN`"));
-        };
-        if !self.admin_token.matches(token.trim()) {
-            return Err(ApiError::Unauthenticated("the token is not valid"));
-        }
-        Arc::clone(&self.room).try_acquire_owned().map_err(|_| ApiError::Busy)
+    async fn pass(&self, mut request: Request, next: Next) -> Result<Response> {
+        let secret = credential(&request).ok_or(NO_CREDENTIAL)?;
+        let _room = self.room.try_acquire().map_err(|_| ApiError::Busy)?;
+        request.extensions_mut().insert(self.service.authenticate(&secret).await?);
+        Ok(next.run(request).await)
     }
 }
 
-impl<S> Layer<S> for Gate {
-    type Service = Gated<S>;
-
-    fn layer(&self, inner: S) -> Gated<S> {
-        Gated { gate: self.clone(), inner }
+pub async fn admit(State(gate): State<Gate>, request: Request, next: Next) -> Response {
+    let content_type = request.headers().get(header::CONTENT_TYPE);
+    let is_grpc = content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"));
+    match gate.pass(request, next).await {
+        Ok(response) => response,
+        Err(refusal) if is_grpc => tonic::Status::from(refusal).into_http(),
+        Err(refusal) => refusal.into_response(),
     }
 }
 
-#[derive(Clone)]
-pub struct Gated<S> {
-    gate: Gate,
-    inner: S,
+fn credential(request: &Request) -> Option<String> {
+    let (scheme, value) = request.headers().get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("bearer") {
+        return Some(value.trim().to_owned());
+    }
+    let is_webhook =
+        request.method() == Method::POST && request.extensions().get::<MatchedPath>()?.as_str() == WEBHOOK;
+    if !is_webhook || !scheme.eq_ignore_ascii_case("basic") {
+        return None;
+    }
+    let login = String::from_utf8(BASE64_STANDARD.decode(value.trim()).ok()?).ok()?;
+    Some(login.split_once(':')?.1.to_owned())
 }
 
-impl<S> Service<Request> for Gated<S>
-where
-    S: Service<Request, Response = Response, Future: Send + 'static, Error: Send + 'static>,
-{
-    type Response = Response;
-    type Error = S::Error;
-    type Future = BoxFuture<'static, std::result::Result<Response, S::Error>>;
+/// Of a request that has passed the gate.
+pub fn caller(extensions: &mut Extensions) -> Result<Caller> {
+    extensions.remove().ok_or(NO_CREDENTIAL)
+}
 
-    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<std::result::Result<(), S::Error>> {
-        self.inner.poll_ready(context)
-    }
+impl<S: Sync> FromRequestParts<S> for Caller {
+    type Rejection = ApiError;
 
-    fn call(&mut self, request: Request) -> Self::Future {
-        let refusal = match self.gate.admit(request.headers()) {
-            Ok(room) => return self.inner.call(request).inspect(move |_| drop(room)).boxed(),
-            Err(refusal) => refusal,
-        };
-        let content_type = request.headers().get(header::CONTENT_TYPE);
-        let is_grpc = content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"));
-        let response =
-            if is_grpc { tonic::Status::from(refusal).into_http() } else { refusal.into_response() };
-        std::future::ready(Ok(response)).boxed()
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        caller(&mut parts.extensions)
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::future::FusedFuture;
 use futures::{FutureExt, Stream};
 use iruka_model::command::{Answer, Command, CommandId, Reply, Request};
-use iruka_model::{AttemptId, RunId, limits};
+use iruka_model::{AttemptId, Name, RunId, limits};
 use iruka_proto::internal as wire;
 use iruka_proto::internal::leader_client::LeaderClient;
 use iruka_runtime::backoff::Backoff;
@@ -51,11 +51,11 @@ impl Leader {
     }
 
     /// One origin's ids count upwards, so their receipts go to the end of an index.
-    pub fn new_command_id(&self) -> CommandId {
+    pub fn new_command_id(&self, user: Name) -> CommandId {
         let number = self.commands.fetch_add(1, Ordering::Relaxed);
         CommandId {
             key: format!("{:x}-{number:010x}", self.origin).into(),
-            user: "admin".into(),
+            user,
             digest: None,
             maybe_seen: false,
         }

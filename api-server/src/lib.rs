@@ -14,6 +14,7 @@ use axum::serve::ListenerExt;
 use iruka_registry::Registry;
 use iruka_runtime::secret::Secret;
 use iruka_runtime::transport::Dialer;
+use iruka_runtime::vault::Vault;
 use iruka_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -29,14 +30,9 @@ pub struct ApiServer {
 
 impl ApiServer {
     /// Starts looking for the leader at once.
-    pub fn new(
-        store: Store,
-        registry: Registry,
-        dialer: Dialer,
-        admin_token: Secret,
-        _vault: iruka_runtime::vault::Vault,
-    ) -> Self {
-        Self { service: Arc::new(Service::new(store, registry, dialer)), gate: Gate::new(admin_token) }
+    pub fn new(store: Store, registry: Registry, dialer: Dialer, admin_token: Secret, vault: Vault) -> Self {
+        let service = Arc::new(Service::new(store, registry, dialer, admin_token, vault));
+        Self { gate: Gate::new(Arc::clone(&service)), service }
     }
 
     /// Serves until `shutdown`, and then until the calls under way have been answered.

@@ -32,7 +32,7 @@ struct Arguments {
     /// Shared with the masters
     #[arg(long, env = "IRUKA_CLUSTER_SECRET", value_name = "SECRET", hide_env_values = true)]
     cluster_secret: Secret,
-    /// The token that callers must show
+    /// The token of the built-in system administrator, who makes the first users
     #[arg(long, env = "IRUKA_ADMIN_TOKEN", value_name = "TOKEN", hide_env_values = true)]
     admin_token: Secret,
     #[command(flatten)]

@@ -289,3 +289,44 @@ CREATE TABLE audit (
     PRIMARY KEY (done_at, serial)
 ) WITHOUT ROWID;
 CREATE INDEX audit_by_workspace ON audit (workspace, done_at, serial);
+
+-- A user. The built-in administrator has no row.
+CREATE TABLE account (
+    name          TEXT COLLATE "C" PRIMARY KEY,
+    password_hash TEXT,
+    admin         BOOLEAN NOT NULL,
+    disabled      BOOLEAN NOT NULL,
+    created_at    BIGINT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE member (
+    user_name TEXT COLLATE "C" NOT NULL REFERENCES account (name) ON DELETE CASCADE,
+    workspace TEXT COLLATE "C" NOT NULL REFERENCES workspace (name),
+    role      TEXT NOT NULL,
+    PRIMARY KEY (user_name, workspace)
+) WITHOUT ROWID;
+CREATE INDEX member_by_workspace ON member (workspace, user_name);
+
+-- A token or a session, under the SHA-256 of its secret.
+CREATE TABLE token (
+    digest     TEXT COLLATE "C" PRIMARY KEY,
+    id         BIGINT NOT NULL UNIQUE,
+    user_name  TEXT COLLATE "C" NOT NULL REFERENCES account (name) ON DELETE CASCADE,
+    name       TEXT NOT NULL,
+    session    BOOLEAN NOT NULL,
+    -- Its limits.
+    workspace  TEXT,
+    role       TEXT,
+    topic      TEXT,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT
+) WITHOUT ROWID;
+CREATE INDEX token_by_user ON token (user_name, created_at, id);
+CREATE INDEX token_by_expiry ON token (expires_at);
+
+-- A name whose password was guessed at lately.
+CREATE TABLE password_guess (
+    name_digest  TEXT COLLATE "C" PRIMARY KEY,
+    forgotten_at BIGINT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX password_guess_by_expiry ON password_guess (forgotten_at);

@@ -49,10 +49,34 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
         let Body(body) = Body::<{ limits::REQUEST_BYTES }>::from_request(request, state).await?;
-        serde_json::from_slice(if body.is_empty() { b"{}" } else { &body }).map(Self).map_err(malformed)
+        parse(&body).map(Self).map_err(malformed)
     }
 }
 
-pub fn malformed(error: serde_json::Error) -> ApiError {
+/// A body of JSON that may hold a secret, so that no refusal repeats any of it.
+pub struct SecretBody<T, const LIMIT: usize = { limits::REQUEST_BYTES }>(pub T);
+
+impl<S: Sync, T: DeserializeOwned, const LIMIT: usize> FromRequest<S> for SecretBody<T, LIMIT> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let Body(body) = Body::<LIMIT>::from_request(request, state).await?;
+        parse(&body).map(Self).map_err(|error| {
+            // serde says what it found and then what it expected, and only the first can be the caller's text.
+            let text = error.to_string();
+            match text.rsplit_once(", expected ") {
+                _ if !error.is_data() || text.starts_with("missing field") => malformed(text),
+                Some((_, expected)) => malformed(format!("expected {expected}")),
+                None => malformed(format!("see line {} column {}", error.line(), error.column())),
+            }
+        })
+    }
+}
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(if body.is_empty() { b"{}" } else { body })
+}
+
+pub fn malformed(error: impl std::fmt::Display) -> ApiError {
     ApiError::invalid(format!("the body is not what this call takes: {error}"))
 }

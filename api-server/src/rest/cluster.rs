@@ -8,11 +8,12 @@ use utoipa::IntoParams;
 
 use super::Api;
 use crate::error::Result;
+use crate::service::Caller;
 
 /// Show the masters and workers
 #[utoipa::path(get, path = "/api/v1/cluster", responses((status = OK, description = "The servers.", body = Cluster)))]
-pub async fn get_cluster(State(service): Api) -> Json<Cluster> {
-    Json(service.cluster().await)
+pub async fn get_cluster(State(service): Api, caller: Caller) -> Result<Json<Cluster>> {
+    service.cluster(&caller).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -32,11 +33,12 @@ pub struct DrainQuery {
 )]
 pub async fn drain_worker(
     State(service): Api,
+    caller: Caller,
     Path(name): Path<String>,
     Query(query): Query<DrainQuery>,
 ) -> Result<Json<Page<Worker>>> {
     Ok(Json(Page {
-        items: service.drain_worker(&name, query.wait.unwrap_or_default().into()).await?,
+        items: service.drain_worker(&caller, &name, query.wait.unwrap_or_default().into()).await?,
         next: None,
     }))
 }
@@ -46,6 +48,10 @@ pub async fn drain_worker(
     post, path = "/api/v1/workers/{name}/resume",
     responses((status = OK, description = "The workers of that name.", body = Page<Worker>))
 )]
-pub async fn resume_worker(State(service): Api, Path(name): Path<String>) -> Result<Json<Page<Worker>>> {
-    Ok(Json(Page { items: service.resume_worker(&name).await?, next: None }))
+pub async fn resume_worker(
+    State(service): Api,
+    caller: Caller,
+    Path(name): Path<String>,
+) -> Result<Json<Page<Worker>>> {
+    Ok(Json(Page { items: service.resume_worker(&caller, &name).await?, next: None }))
 }

@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::Api;
 use super::body::{JsonBody, malformed};
+use super::{Api, idempotency_key};
 use crate::error::{ApiError, Result};
+use crate::service::Caller;
 
 #[derive(Default, Deserialize, Serialize)]
 struct Params(Option<BTreeMap<String, Box<RawValue>>>);
@@ -45,6 +46,8 @@ pub struct StartRequest {
     dry_run: bool,
     /// Run even a disabled workflow, and count for no dependency.
     test: bool,
+    /// Stands in for the event that would trigger the workflow.
+    event: Option<String>,
     /// Run only these tasks.
     only: Vec<Name>,
     /// Run only these tasks and all after them.
@@ -65,12 +68,13 @@ pub struct StartRequest {
 )]
 pub async fn start_run(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
     headers: HeaderMap,
-    JsonBody(StartRequest { params, at, dry_run, test, only, from, to }): JsonBody<StartRequest>,
+    JsonBody(StartRequest { params, at, dry_run, test, event, only, from, to }): JsonBody<StartRequest>,
 ) -> Result<Json<RunView>> {
     let start = Start {
-        event: None,
+        event,
         workspace: ws.into(),
         workflow: name.into(),
         params: params.values()?,
@@ -81,7 +85,7 @@ pub async fn start_run(
         from,
         to,
     };
-    service.start_run(start, headers.get("idempotency-key").map(|key| key.as_bytes())).await.map(Json)
+    service.start_run(&caller, start, idempotency_key(&headers)).await.map(Json)
 }
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -105,10 +109,14 @@ pub struct RetryRequest {
 )]
 pub async fn retry_run(
     State(service): Api,
+    caller: Caller,
     Path(id): Path<i64>,
     JsonBody(RetryRequest { all, from, latest, params }): JsonBody<RetryRequest>,
 ) -> Result<Json<RunView>> {
-    service.retry_run(RunId(id), Retry { all, from, latest, params: params.values()? }).await.map(Json)
+    service
+        .retry_run(&caller, RunId(id), Retry { all, from, latest, params: params.values()? })
+        .await
+        .map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -128,10 +136,11 @@ pub struct DecisionRequest {
 )]
 pub async fn decide_task(
     State(service): Api,
+    caller: Caller,
     Path(id): Path<i64>,
     JsonBody(request): JsonBody<DecisionRequest>,
 ) -> Result<Json<RunView>> {
-    service.decide_task(RunId(id), &request.task, request.decision, request.comment).await.map(Json)
+    service.decide_task(&caller, RunId(id), &request.task, request.decision, request.comment).await.map(Json)
 }
 
 // rustfmt would indent the attribute further each time it ran.
@@ -142,8 +151,8 @@ macro_rules! control {
             post, path = $path, summary = $summary,
             responses((status = OK, description = "The run.", body = RunView))
         )]
-        pub async fn $handler(State(service): Api, Path(id): Path<i64>) -> Result<Json<RunView>> {
-            service.control_run(RunId(id), Control::$control).await.map(Json)
+        pub async fn $handler(State(service): Api, caller: Caller, Path(id): Path<i64>) -> Result<Json<RunView>> {
+            service.control_run(&caller, RunId(id), Control::$control).await.map(Json)
         }
     };
 }

@@ -1,11 +1,18 @@
 //! The REST front. Each handler carries its own part of the OpenAPI document.
 
+mod audit;
 mod body;
 mod cluster;
 mod control;
+mod credentials;
 mod openapi;
 mod runs;
 mod schedules;
+mod sessions;
+mod tokens;
+mod topics;
+mod triggers;
+mod users;
 mod versions;
 mod workflows;
 mod workspaces;
@@ -14,14 +21,14 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::{StatusCode, Uri, header};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::Response;
 use axum::routing::get;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::error::{PROBLEM_JSON, problem};
-use crate::gate::Gate;
+use crate::gate::{self, Gate};
 use crate::service::Service;
 
 type Api = State<Arc<Service>>;
@@ -60,11 +67,46 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(cluster::get_cluster))
         .routes(routes!(cluster::drain_worker))
         .routes(routes!(cluster::resume_worker))
+        .routes(routes!(workspaces::update_grants))
+        .routes(routes!(sessions::delete_session))
+        .routes(routes!(sessions::get_identity))
+        .routes(routes!(sessions::change_password))
+        .routes(routes!(tokens::list_tokens, tokens::create_token))
+        .routes(routes!(tokens::delete_token))
+        .routes(routes!(users::list_users, users::create_user))
+        .routes(routes!(users::get_user, users::update_user, users::delete_user))
+        .routes(routes!(users::list_members))
+        .routes(routes!(users::put_member, users::delete_member))
+        .routes(routes!(audit::list_audit_entries))
+        .routes(routes!(credentials::list_connections))
+        .routes(routes!(
+            credentials::get_connection,
+            credentials::put_connection,
+            credentials::delete_connection
+        ))
+        .routes(routes!(credentials::test_connection))
+        .routes(routes!(credentials::list_secrets))
+        .routes(routes!(credentials::get_secret, credentials::put_secret, credentials::delete_secret))
+        .routes(routes!(topics::list_topics))
+        .routes(routes!(topics::get_topic, topics::put_topic, topics::delete_topic))
+        .routes(routes!(topics::list_events, topics::publish_event))
+        .routes(routes!(triggers::list_triggers, triggers::switch_triggers))
+        .routes(routes!(triggers::list_passed_events))
+}
+
+/// Those that need no credential.
+fn open_operations() -> OpenApiRouter<Arc<Service>> {
+    OpenApiRouter::new().routes(routes!(sessions::create_session))
+}
+
+fn idempotency_key(headers: &HeaderMap) -> Option<&[u8]> {
+    headers.get("idempotency-key").map(|key| key.as_bytes())
 }
 
 pub fn router(service: Arc<Service>, gate: &Gate) -> Router {
     Router::from(operations())
-        .layer(gate.clone())
+        .layer(axum::middleware::from_fn_with_state(gate.clone(), gate::admit))
+        .merge(Router::from(open_operations()))
         // These describe the server, and hold nobody's data.
         .route("/api/v1/openapi.json", get(openapi::document))
         .route("/healthz", get("ok\n"))

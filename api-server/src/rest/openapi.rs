@@ -13,7 +13,7 @@ use crate::error::{PROBLEM_JSON, Problem};
 #[openapi(
     info(
         title = "Iruka",
-        description = "Workflows, their runs and their logs.",
+        description = "Workflows, their runs and their logs, the events that start them, and who may do what.",
         license(name = "Apache-2.0")
     ),
     components(schemas(Problem))
@@ -21,10 +21,13 @@ use crate::error::{PROBLEM_JSON, Problem};
 struct Outline;
 
 static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
-    let declared = Outline::openapi().merge_from(super::operations().into_openapi());
+    let declared =
+        Outline::openapi().merge_from(super::open_operations().merge(super::operations()).into_openapi());
     let mut document = serde_json::to_value(declared).expect("plain data is always JSON");
     document["security"] = json!([{"token": []}]);
     document["components"]["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
+    document["components"]["securitySchemes"]["webhook"] =
+        json!({"type": "http", "scheme": "basic", "description": "The token is the password."});
     add_workflow_schema(&mut document["components"]["schemas"]);
     let problem = json!({
         "description": "The call failed.",

@@ -13,7 +13,7 @@ use utoipa::IntoParams;
 
 use super::Api;
 use crate::error::{ApiError, Result};
-use crate::service::{LogQuery, PageQuery, RunQuery};
+use crate::service::{Caller, LogQuery, PageQuery, RunQuery, given};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -30,18 +30,19 @@ pub struct FilterQuery {
 )]
 pub async fn list_runs(
     State(service): Api,
+    caller: Caller,
     Path(ws): Path<String>,
     Query(filter): Query<FilterQuery>,
     Query(page): Query<PageQuery>,
 ) -> Result<Json<Page<RunView>>> {
-    let given = |value: Option<String>| value.filter(|value| !value.is_empty());
-    let state = given(filter.state).map(|word| {
+    let state = given(&filter.state).map(|word| {
         let states = RunState::VARIANTS.join(", ");
         word.parse()
             .map_err(|_| ApiError::invalid(format!("`{word}` is not a state of a run; those are {states}")))
     });
-    let query = RunQuery { workflow: given(filter.workflow), state: state.transpose()?, page };
-    service.runs(&ws, &query).await.map(Json)
+    let query =
+        RunQuery { workflow: given(&filter.workflow).map(str::to_owned), state: state.transpose()?, page };
+    service.runs(&caller, &ws, &query).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -59,10 +60,11 @@ pub struct WaitQuery {
 )]
 pub async fn get_run(
     State(service): Api,
+    caller: Caller,
     Path(id): Path<i64>,
     Query(query): Query<WaitQuery>,
 ) -> Result<Json<RunView>> {
-    service.run(RunId(id), query.wait.unwrap_or_default().into()).await.map(Json)
+    service.run(&caller, RunId(id), query.wait.unwrap_or_default().into()).await.map(Json)
 }
 
 /// Follow a run
@@ -72,8 +74,12 @@ pub async fn get_run(
     get, path = "/api/v1/runs/{id}/watch",
     responses((status = OK, description = "Server-sent events.", body = String, content_type = "text/event-stream"))
 )]
-pub async fn watch_run(State(service): Api, Path(id): Path<i64>) -> Result<impl IntoResponse> {
-    let mut updates = service.watch_run(RunId(id)).boxed();
+pub async fn watch_run(
+    State(service): Api,
+    caller: Caller,
+    Path(id): Path<i64>,
+) -> Result<impl IntoResponse> {
+    let mut updates = service.watch_run(caller, RunId(id)).boxed();
     // Taken before the status goes out, so that an unknown run is a plain 404.
     let first = updates.try_next().await?;
     let updates = stream::iter(first.map(Ok)).chain(updates);
@@ -91,10 +97,11 @@ pub async fn watch_run(State(service): Api, Path(id): Path<i64>) -> Result<impl 
 )]
 pub async fn read_log(
     State(service): Api,
+    caller: Caller,
     Path(id): Path<i64>,
     Query(query): Query<LogQuery>,
 ) -> Result<impl IntoResponse> {
-    let (start, text) = service.log(RunId(id), query).await?;
+    let (start, text) = service.log(caller, RunId(id), query).await?;
     let headers =
         [(header::CONTENT_TYPE, "text/plain; charset=utf-8"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
     Ok((headers, [(log::OFFSET_HEADER, start)], axum::body::Body::from_stream(text)))
@@ -107,6 +114,6 @@ pub async fn read_log(
     get, path = "/api/v1/runs/{id}/why",
     responses((status = OK, description = "The chain of causes.", body = Why))
 )]
-pub async fn explain_run(State(service): Api, Path(id): Path<i64>) -> Result<Json<Why>> {
-    service.why(RunId(id)).await.map(Json)
+pub async fn explain_run(State(service): Api, caller: Caller, Path(id): Path<i64>) -> Result<Json<Why>> {
+    service.why(&caller, RunId(id)).await.map(Json)
 }

@@ -10,13 +10,14 @@ use utoipa::ToSchema;
 use super::Api;
 use super::body::JsonBody;
 use crate::error::Result;
+use crate::service::Caller;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SwitchRequest {
-    enabled: bool,
-    /// Without it, every workflow of the workspace that has a schedule.
-    workflow: Option<String>,
+    pub enabled: bool,
+    /// Without it, all of the workspace's.
+    pub workflow: Option<String>,
 }
 
 /// Switch schedules on or off
@@ -28,10 +29,13 @@ pub struct SwitchRequest {
 )]
 pub async fn switch_schedules(
     State(service): Api,
+    caller: Caller,
     Path(ws): Path<String>,
     JsonBody(request): JsonBody<SwitchRequest>,
 ) -> Result<Json<Page<ScheduleView>>> {
-    Ok(Json(service.switch_schedules(&ws, request.workflow.as_deref(), request.enabled).await?.into()))
+    Ok(Json(
+        service.switch_schedules(&caller, &ws, request.workflow.as_deref(), request.enabled).await?.into(),
+    ))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -49,10 +53,11 @@ pub struct MarkRequest {
 )]
 pub async fn mark_days(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
     JsonBody(request): JsonBody<MarkRequest>,
 ) -> Result<Json<Page<MarkedRun>>> {
-    Ok(Json(service.mark_days(&ws, &name, request.date).await?.into()))
+    Ok(Json(service.mark_days(&caller, &ws, &name, request.date).await?.into()))
 }
 
 /// List a workspace's calendars
@@ -62,9 +67,10 @@ pub async fn mark_days(
 )]
 pub async fn list_calendars(
     State(service): Api,
+    caller: Caller,
     Path(ws): Path<String>,
 ) -> Result<Json<Page<NamedCalendar>>> {
-    Ok(Json(service.calendars(&ws).await?.into()))
+    Ok(Json(service.calendars(&caller, &ws).await?.into()))
 }
 
 /// Show a calendar
@@ -74,9 +80,10 @@ pub async fn list_calendars(
 )]
 pub async fn get_calendar(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
 ) -> Result<Json<NamedCalendar>> {
-    service.calendar(&ws, &name).await.map(Json)
+    service.calendar(&caller, &ws, &name).await.map(Json)
 }
 
 /// Make or replace a calendar
@@ -86,10 +93,11 @@ pub async fn get_calendar(
 )]
 pub async fn put_calendar(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
     JsonBody(days): JsonBody<CalendarDays>,
 ) -> Result<Json<NamedCalendar>> {
-    service.put_calendar(&ws, &name, days).await.map(Json)
+    service.put_calendar(&caller, &ws, &name, days).await.map(Json)
 }
 
 /// Delete a calendar that no schedule uses
@@ -99,7 +107,8 @@ pub async fn put_calendar(
 )]
 pub async fn delete_calendar(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
 ) -> Result<StatusCode> {
-    service.delete_calendar(&ws, &name).await.map(|()| StatusCode::NO_CONTENT)
+    service.delete_calendar(&caller, &ws, &name).await.map(|()| StatusCode::NO_CONTENT)
 }

@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::Api;
 use super::body::JsonBody;
 use crate::error::Result;
-use crate::service::PageQuery;
+use crate::service::{Caller, PageQuery};
 
 /// List a workflow's versions
 #[utoipa::path(
@@ -16,10 +16,11 @@ use crate::service::PageQuery;
 )]
 pub async fn list_versions(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
     Query(page): Query<PageQuery>,
 ) -> Result<Json<Page<VersionSummary>>> {
-    service.versions(&ws, &name, &page).await.map(Json)
+    service.versions(&caller, &ws, &name, &page).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -38,10 +39,11 @@ pub struct DiffQuery {
 )]
 pub async fn diff_versions(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
     Query(query): Query<DiffQuery>,
 ) -> Result<Json<VersionDiff>> {
-    service.diff(&ws, &name, query.from, query.to).await.map(Json)
+    service.diff(&caller, &ws, &name, query.from, query.to).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -57,8 +59,9 @@ pub struct RollbackRequest {
 )]
 pub async fn roll_back(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
     JsonBody(request): JsonBody<RollbackRequest>,
 ) -> Result<Json<Saved>> {
-    service.roll_back(&ws, &name, request.version).await.map(Json)
+    service.roll_back(&caller, &ws, &name, request.version).await.map(Json)
 }

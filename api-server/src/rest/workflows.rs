@@ -11,7 +11,7 @@ use utoipa::IntoParams;
 use super::Api;
 use super::body::Body;
 use crate::error::{ApiError, Result};
-use crate::service::{ApplyOptions, PageQuery};
+use crate::service::{ApplyOptions, Caller, PageQuery};
 
 const YAML: &str = "application/yaml";
 
@@ -32,10 +32,11 @@ fn etag(version: u32) -> [(HeaderName, String); 1] {
 )]
 pub async fn apply(
     State(service): Api,
+    caller: Caller,
     Query(options): Query<ApplyOptions>,
     Body(text): Text,
 ) -> Result<Json<Page<Saved>>> {
-    Ok(Json(Page { items: service.apply(text, options).await?, next: None }))
+    Ok(Json(Page { items: service.apply(&caller, text, options).await?, next: None }))
 }
 
 /// List a workspace's workflows
@@ -45,10 +46,11 @@ pub async fn apply(
 )]
 pub async fn list_workflows(
     State(service): Api,
+    caller: Caller,
     Path(ws): Path<String>,
     Query(page): Query<PageQuery>,
 ) -> Result<Json<Page<WorkflowSummary>>> {
-    service.workflows(&ws, &page).await.map(Json)
+    service.workflows(&caller, &ws, &page).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -69,11 +71,12 @@ pub struct VersionQuery {
 )]
 pub async fn get_workflow(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
     Query(query): Query<VersionQuery>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let version = service.workflow(&ws, &name, query.version).await?;
+    let version = service.workflow(&caller, &ws, &name, query.version).await?;
     let spec: &Workflow = &version.definition;
     let accepted = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok());
     Ok(if accepted.is_some_and(|accepted| accepted.contains("yaml")) {
@@ -94,6 +97,7 @@ pub async fn get_workflow(
 )]
 pub async fn put_workflow(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
     headers: HeaderMap,
     Body(text): Text,
@@ -104,7 +108,7 @@ pub async fn put_workflow(
             tag.to_str().ok().and_then(|tag| tag.trim_start_matches("W/").trim_matches('"').parse().ok());
         version.ok_or_else(|| ApiError::invalid("`If-Match` takes one version, as the `ETag` gave it"))
     });
-    let saved = service.put_workflow(&ws, &name, text, if_version.transpose()?).await?;
+    let saved = service.put_workflow(&caller, &ws, &name, text, if_version.transpose()?).await?;
     Ok((etag(saved.version), Json(saved)).into_response())
 }
 
@@ -117,7 +121,8 @@ pub async fn put_workflow(
 )]
 pub async fn delete_workflow(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
 ) -> Result<Json<Saved>> {
-    service.delete_workflow(&ws, &name).await.map(Json)
+    service.delete_workflow(&caller, &ws, &name).await.map(Json)
 }

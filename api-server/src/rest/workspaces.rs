@@ -1,25 +1,26 @@
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use iruka_model::workspace::{Page, Pool, Workspace, WorkspaceUpdate};
+use iruka_model::workspace::{Grants, Page, Pool, Workspace, WorkspaceUpdate};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::Api;
 use super::body::JsonBody;
 use crate::error::Result;
-use crate::service::PageQuery;
+use crate::service::{Caller, PageQuery};
 
-/// List the workspaces
+/// List the caller's workspaces
 #[utoipa::path(
     get, path = "/api/v1/workspaces", params(PageQuery),
     responses((status = OK, description = "By name.", body = Page<Workspace>))
 )]
 pub async fn list_workspaces(
     State(service): Api,
+    caller: Caller,
     Query(page): Query<PageQuery>,
 ) -> Result<Json<Page<Workspace>>> {
-    service.workspaces(&page).await.map(Json)
+    service.workspaces(&caller, &page).await.map(Json)
 }
 
 /// Show a workspace
@@ -27,8 +28,12 @@ pub async fn list_workspaces(
     get, path = "/api/v1/workspaces/{ws}",
     responses((status = OK, description = "The workspace.", body = Workspace))
 )]
-pub async fn get_workspace(State(service): Api, Path(ws): Path<String>) -> Result<Json<Workspace>> {
-    service.workspace(&ws).await.map(Json)
+pub async fn get_workspace(
+    State(service): Api,
+    caller: Caller,
+    Path(ws): Path<String>,
+) -> Result<Json<Workspace>> {
+    service.workspace(&caller, &ws).await.map(Json)
 }
 
 /// Make a workspace, unless it exists
@@ -36,8 +41,12 @@ pub async fn get_workspace(State(service): Api, Path(ws): Path<String>) -> Resul
     put, path = "/api/v1/workspaces/{ws}",
     responses((status = OK, description = "The workspace.", body = Workspace))
 )]
-pub async fn create_workspace(State(service): Api, Path(ws): Path<String>) -> Result<Json<Workspace>> {
-    service.create_workspace(&ws).await.map(Json)
+pub async fn create_workspace(
+    State(service): Api,
+    caller: Caller,
+    Path(ws): Path<String>,
+) -> Result<Json<Workspace>> {
+    service.create_workspace(&caller, &ws).await.map(Json)
 }
 
 /// Change a workspace's zone, multi-IF policy or variables
@@ -47,10 +56,25 @@ pub async fn create_workspace(State(service): Api, Path(ws): Path<String>) -> Re
 )]
 pub async fn update_workspace(
     State(service): Api,
+    caller: Caller,
     Path(ws): Path<String>,
     JsonBody(update): JsonBody<WorkspaceUpdate>,
 ) -> Result<Json<Workspace>> {
-    service.update_workspace(&ws, update).await.map(Json)
+    service.update_workspace(&caller, &ws, update).await.map(Json)
+}
+
+/// Grant or revoke worker groups and OS users
+#[utoipa::path(
+    patch, path = "/api/v1/workspaces/{ws}/grants", request_body = Grants,
+    responses((status = OK, description = "The workspace.", body = Workspace))
+)]
+pub async fn update_grants(
+    State(service): Api,
+    caller: Caller,
+    Path(ws): Path<String>,
+    JsonBody(grants): JsonBody<Grants>,
+) -> Result<Json<Workspace>> {
+    service.update_grants(&caller, &ws, grants).await.map(Json)
 }
 
 /// List a workspace's pools
@@ -58,8 +82,12 @@ pub async fn update_workspace(
     get, path = "/api/v1/workspaces/{ws}/pools",
     responses((status = OK, description = "By name.", body = Page<Pool>))
 )]
-pub async fn list_pools(State(service): Api, Path(ws): Path<String>) -> Result<Json<Page<Pool>>> {
-    Ok(Json(service.pools(&ws).await?.into()))
+pub async fn list_pools(
+    State(service): Api,
+    caller: Caller,
+    Path(ws): Path<String>,
+) -> Result<Json<Page<Pool>>> {
+    Ok(Json(service.pools(&caller, &ws).await?.into()))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -76,10 +104,11 @@ pub struct PoolRequest {
 )]
 pub async fn put_pool(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
     JsonBody(request): JsonBody<PoolRequest>,
 ) -> Result<Json<Pool>> {
-    service.put_pool(&ws, &name, request.slots).await.map(Json)
+    service.put_pool(&caller, &ws, &name, request.slots).await.map(Json)
 }
 
 /// Delete a pool that nothing uses
@@ -89,7 +118,8 @@ pub async fn put_pool(
 )]
 pub async fn delete_pool(
     State(service): Api,
+    caller: Caller,
     Path((ws, name)): Path<(String, String)>,
 ) -> Result<StatusCode> {
-    service.delete_pool(&ws, &name).await.map(|()| StatusCode::NO_CONTENT)
+    service.delete_pool(&caller, &ws, &name).await.map(|()| StatusCode::NO_CONTENT)
 }

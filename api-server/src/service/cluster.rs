@@ -6,7 +6,8 @@ use iruka_model::command::{Answer, Command, Request};
 use iruka_model::{Name, Time, WorkerId};
 use iruka_registry::WorkerEntry;
 
-use super::{Service, unexpected};
+use super::rights::Standing;
+use super::{Caller, Service, unexpected};
 use crate::error::{ApiError, Result};
 
 /// Reads stay useful while the leader or etcd is away, so they do not wait that out.
@@ -14,38 +15,57 @@ const GLANCE: Duration = Duration::from_secs(1);
 
 impl Service {
     /// The leader's view of the workers, and also those that have registered but not reached it.
-    pub async fn cluster(&self) -> Cluster {
+    /// Only a system administrator sees those that serve none of their workspaces.
+    pub async fn cluster(&self, caller: &Caller) -> Result<Cluster> {
+        caller.require_more_than_a_topic()?;
         let (connected, registered) = tokio::join!(self.workers(), self.registered());
         let known = self.registry.masters().borrow().clone();
         let leader = known.leader.filter(|_| connected.is_some()).map(|leader| leader.address);
         let candidates = known.candidates.into_iter().map(|candidate| candidate.address);
         let masters = candidates.chain(leader.clone()).collect::<BTreeSet<_>>().into_iter().collect();
-        Cluster { leader, masters, workers: merged(connected.unwrap_or_default(), registered) }
+        let mut workers = merged(connected.unwrap_or_default(), registered);
+        if !caller.is_admin() {
+            let workspaces = self
+                .store
+                .workspaces_named(&caller.roles().map(|(name, _)| name).collect::<Vec<_>>())
+                .await?;
+            workers.retain_mut(|worker| {
+                worker
+                    .groups
+                    .retain(|group| workspaces.iter().any(|workspace| workspace.check_group(group).is_ok()));
+                !worker.groups.is_empty()
+            });
+        }
+        Ok(Cluster { leader, masters, workers })
     }
 
     /// Answers with the workers of this name: once they run nothing, or as they are when `wait` has passed.
-    pub async fn drain_worker(&self, name: &str, wait: Duration) -> Result<Vec<Worker>> {
-        let drained = self.set_drained(name, true).await?;
+    pub async fn drain_worker(&self, caller: &Caller, name: &str, wait: Duration) -> Result<Vec<Worker>> {
+        let drained = self.set_drained(caller, name, true).await?;
         if wait.is_zero() || drained.iter().all(|worker| worker.running == 0) {
             return Ok(drained);
         }
-        match tokio::time::timeout(wait, self.leader.ask(Request::Idle(name.into()))).await {
-            Ok(idle) => workers_in(idle?),
-            Err(_) => {
+        match self
+            .wait_while(caller, Standing::Admin, wait, self.leader.ask(Request::Idle(name.into())))
+            .await?
+        {
+            Some(idle) => workers_in(idle),
+            None => {
                 Ok(self.workers().await.unwrap_or(drained).into_iter().filter(|w| *w.name == *name).collect())
             }
         }
     }
 
-    pub async fn resume_worker(&self, name: &str) -> Result<Vec<Worker>> {
-        self.set_drained(name, false).await
+    pub async fn resume_worker(&self, caller: &Caller, name: &str) -> Result<Vec<Worker>> {
+        self.set_drained(caller, name, false).await
     }
 
-    async fn set_drained(&self, name: &str, drained: bool) -> Result<Vec<Worker>> {
+    async fn set_drained(&self, caller: &Caller, name: &str, drained: bool) -> Result<Vec<Worker>> {
+        caller.require_admin()?;
         let mut registered = self.registered().await;
         registered.retain(|entry| entry.name == name);
         let command = Command::Drain { worker: name.into(), drained, is_registered: !registered.is_empty() };
-        Ok(merged(workers_in(self.command(command).await?)?, registered))
+        Ok(merged(workers_in(self.command(caller, command).await?)?, registered))
     }
 
     /// Fails unless both reads and commands can be served.

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
+use iruka_model::access::Role;
 use iruka_model::command::{self, Refusal};
 use iruka_model::log::LogChunk;
 use iruka_model::{AttemptId, RunId, validate};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::Service;
+use super::rights::Standing;
+use super::{Caller, Service};
 use crate::error::{ApiError, Result};
 
 /// `tail` looks back this far for each line asked for, so that one enormous line is not sent whole.
@@ -36,9 +38,11 @@ impl Service {
     /// The byte at which the text begins, and the text.
     pub async fn log(
         self: Arc<Self>,
+        caller: Caller,
         run: RunId,
         query: LogQuery,
     ) -> Result<(u64, impl Stream<Item = Result<Bytes>>)> {
+        self.require_on_run(&caller, run, Role::Viewer).await?;
         let Some((number, attempt)) = self.store.attempt(run, &query.task, query.attempt).await? else {
             return Err(self.explain_missing_attempt(run, &query).await?.into());
         };
@@ -48,7 +52,7 @@ impl Service {
         }
         .max(query.offset.unwrap_or(0));
         let mut is_live = query.follow && !attempt.state.is_final();
-        let start = offset;
+        let (start, service) = (offset, Arc::clone(&self));
         let text = async_stream::try_stream! {
             let mut ticks = pin!(self.leader.log_ticks(attempt.id));
             loop {
@@ -69,7 +73,7 @@ impl Service {
                 }
             }
         };
-        Ok((start, text))
+        Ok((start, service.follow_while(caller, Standing::SeesRun(run), text)))
     }
 
     async fn start_of_tail(&self, attempt: AttemptId, lines: u32) -> Result<u64> {

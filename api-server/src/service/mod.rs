@@ -1,26 +1,47 @@
 //! Every operation, once. Reads go to the store, and whatever scheduling depends on goes to the leader.
+//!
+//! Each takes the [`Caller`], and checks their rights before it says anything, so a front has none to check.
 
+mod audit;
+mod caller;
 mod cluster;
+mod credentials;
+mod homes;
 mod logs;
+mod passwords;
+mod rights;
 mod runs;
 mod schedules;
+mod sessions;
+mod tokens;
+mod topics;
+mod triggers;
+mod users;
 mod versions;
 mod why;
 mod workflows;
 mod workspaces;
 
-use iruka_model::command::{Answer, Command};
-use iruka_model::limits;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use iruka_model::command::{self, Answer, Command, CommandId};
+use iruka_model::{Time, limits};
 use iruka_registry::Registry;
+use iruka_runtime::secret::Secret;
 use iruka_runtime::transport::Dialer;
+use iruka_runtime::vault::Vault;
 use iruka_store::Store;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 use utoipa::IntoParams;
 
 use crate::error::{ApiError, Result};
 use crate::leader::Leader;
+pub use audit::AuditQuery;
+pub use caller::Caller;
+use homes::Homes;
 pub use logs::LogQuery;
+use passwords::Passwords;
 pub use runs::RunQuery;
 pub use workflows::ApplyOptions;
 
@@ -31,22 +52,65 @@ pub struct Service {
     store: Store,
     registry: Registry,
     leader: Leader,
+    admin_token: Secret,
+    vault: Vault,
+    passwords: Passwords,
+    homes: Homes,
     definition_readers: Semaphore,
 }
 
 impl Service {
-    pub fn new(store: Store, registry: Registry, dialer: Dialer) -> Self {
+    pub fn new(store: Store, registry: Registry, dialer: Dialer, admin_token: Secret, vault: Vault) -> Self {
         Self {
             store,
             registry,
             leader: Leader::new(dialer),
+            admin_token,
+            vault,
+            passwords: Passwords::new(),
+            homes: Homes::default(),
             definition_readers: Semaphore::new(DEFINITIONS_READ_AT_ONCE),
         }
     }
 
-    async fn command(&self, command: Command) -> Result<Answer> {
-        self.leader.command(self.leader.new_command_id(), command).await
+    async fn command(&self, caller: &Caller, command: Command) -> Result<Answer> {
+        self.command_as(caller, self.leader.new_command_id(caller.user().clone()), command).await
     }
+
+    async fn command_as(&self, caller: &Caller, id: CommandId, command: Command) -> Result<Answer> {
+        self.authorize(caller, &command).await?;
+        self.leader.command(id, command).await
+    }
+
+    /// An idempotency key means nothing outside its `scope`, and is refused for a request with another `digest`.
+    fn command_id(
+        &self,
+        caller: &Caller,
+        idempotency_key: Option<&[u8]>,
+        scope: &impl Serialize,
+        digest: impl FnOnce() -> String,
+    ) -> Result<CommandId> {
+        let user = caller.user().clone();
+        match idempotency_key {
+            Some([]) => Err(ApiError::invalid("the idempotency key is empty")),
+            Some(key) => Ok(CommandId {
+                key: command::digest(&(scope, key)).into(),
+                user,
+                digest: Some(digest()),
+                maybe_seen: true,
+            }),
+            None => Ok(self.leader.new_command_id(user)),
+        }
+    }
+}
+
+fn now() -> Time {
+    Time::default() + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+/// An empty filter is no filter.
+pub fn given(value: &Option<String>) -> Option<&str> {
+    value.as_deref().filter(|value| !value.is_empty())
 }
 
 fn unexpected<T>(answer: Answer) -> Result<T> {
@@ -72,8 +136,19 @@ impl PageQuery {
     }
 
     fn numbered_cursor<T: std::str::FromStr>(&self) -> Result<Option<T>> {
-        let parsed = Some(self.cursor()).filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
-        parsed.map_err(|_| ApiError::invalid("`cursor` is not the `next` of a page of this list"))
+        self.parsed_cursor(|cursor| cursor.parse().ok())
+    }
+
+    fn paired_cursor(&self) -> Result<Option<(i64, i64)>> {
+        self.parsed_cursor(|cursor| {
+            let (time, number) = cursor.split_once('_')?;
+            time.parse().ok().zip(number.parse().ok())
+        })
+    }
+
+    fn parsed_cursor<T>(&self, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>> {
+        let foreign = || ApiError::invalid("`cursor` is not the `next` of a page of this list");
+        given(&self.cursor).map(|cursor| parse(cursor).ok_or_else(foreign)).transpose()
     }
 
     fn cursor(&self) -> &str {

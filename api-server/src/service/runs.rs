@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use futures::{Stream, StreamExt};
 use iruka_model::RunId;
-use iruka_model::command::{
-    self, Answer, Command, CommandId, Control, Decision, Refusal, Request, Retry, Start,
-};
+use iruka_model::access::Role;
+use iruka_model::command::{self, Answer, Command, Control, Decision, Refusal, Request, Retry, Start};
 use iruka_model::run::{RunState, RunView, TaskView};
 use iruka_model::workspace::Page;
 use iruka_store::RunFilter;
 
-use super::{PageQuery, Service, unexpected};
-use crate::error::{ApiError, Result};
+use super::rights::Standing;
+use super::{Caller, PageQuery, Service, unexpected};
+use crate::error::Result;
 
 #[derive(Debug)]
 pub struct RunQuery {
@@ -22,57 +22,70 @@ pub struct RunQuery {
 }
 
 impl Service {
-    pub async fn start_run(&self, start: Start, idempotency_key: Option<&[u8]>) -> Result<RunView> {
-        let id = match idempotency_key {
-            Some([]) => return Err(ApiError::invalid("the idempotency key is empty")),
-            Some(key) => CommandId {
-                key: command::digest(&(&start.workspace, &start.workflow, key)).into(),
-                digest: Some(command::digest(&start)),
-                user: "admin".into(),
-                maybe_seen: true,
-            },
-            None => self.leader.new_command_id(),
-        };
-        self.run_in(self.leader.command(id, Command::Start(start)).await?).await
+    pub async fn start_run(
+        &self,
+        caller: &Caller,
+        start: Start,
+        idempotency_key: Option<&[u8]>,
+    ) -> Result<RunView> {
+        let id = self.command_id(caller, idempotency_key, &(&start.workspace, &start.workflow), || {
+            command::digest(&start)
+        })?;
+        let run = self.run_in(caller, self.command_as(caller, id, Command::Start(start)).await?).await?;
+        if !caller.is_admin() {
+            self.homes.note(&run);
+        }
+        Ok(run)
     }
 
-    pub async fn control_run(&self, id: RunId, control: Control) -> Result<RunView> {
-        self.run_in(self.command(Command::Control(id, control)).await?).await
+    pub async fn control_run(&self, caller: &Caller, id: RunId, control: Control) -> Result<RunView> {
+        self.run_in(caller, self.command(caller, Command::Control(id, control)).await?).await
     }
 
-    pub async fn retry_run(&self, id: RunId, retry: Retry) -> Result<RunView> {
-        self.run_in(self.command(Command::Retry(id, retry)).await?).await
+    pub async fn retry_run(&self, caller: &Caller, id: RunId, retry: Retry) -> Result<RunView> {
+        self.run_in(caller, self.command(caller, Command::Retry(id, retry)).await?).await
     }
 
     pub async fn decide_task(
         &self,
+        caller: &Caller,
         run: RunId,
         task: &str,
         decision: Decision,
         comment: String,
     ) -> Result<RunView> {
-        self.run_in(self.command(Command::Decide { run, task: task.into(), decision, comment }).await?).await
+        self.run_in(
+            caller,
+            self.command(caller, Command::Decide { run, task: task.into(), decision, comment }).await?,
+        )
+        .await
     }
 
     /// Answers as soon as the run has ended, or with the run as it is once `wait` has passed.
-    pub async fn run(&self, id: RunId, wait: Duration) -> Result<RunView> {
-        if !wait.is_zero()
-            && let Ok(answer) = tokio::time::timeout(wait, self.leader.ask(Request::Wait(id))).await
-        {
-            return self.run_in(answer?).await;
-        }
-        self.stored_run(id).await
+    pub async fn run(&self, caller: &Caller, id: RunId, wait: Duration) -> Result<RunView> {
+        self.require_on_run(caller, id, Role::Viewer).await?;
+        let ended = if wait.is_zero() {
+            None
+        } else {
+            self.wait_while(caller, Standing::SeesRun(id), wait, self.leader.ask(Request::Wait(id))).await?
+        };
+        self.run_in(caller, ended.unwrap_or(Answer::StoredRun(id))).await
     }
 
     /// The whole run, then what changes, until it has ended. After a failover the whole run comes again.
-    pub fn watch_run(self: Arc<Self>, id: RunId) -> impl Stream<Item = Result<RunView>> {
+    pub fn watch_run(self: Arc<Self>, caller: Caller, id: RunId) -> impl Stream<Item = Result<RunView>> {
+        Arc::clone(&self).follow_while(caller.clone(), Standing::SeesRun(id), self.updates(caller, id))
+    }
+
+    fn updates(self: Arc<Self>, caller: Caller, id: RunId) -> impl Stream<Item = Result<RunView>> {
         async_stream::try_stream! {
+            self.require_on_run(&caller, id, Role::Viewer).await?;
             loop {
                 let mut answers = pin!(self.leader.watch(id));
                 while let Some(answer) = answers.next().await {
                     let answer = answer?;
                     let is_watched = matches!(answer, Answer::Run(_));
-                    let run = self.run_in(answer).await?;
+                    let run = self.run_in(&caller, answer).await?;
                     let has_ended = run.state.is_final();
                     yield run;
                     if has_ended {
@@ -87,23 +100,27 @@ impl Service {
         }
     }
 
-    pub async fn runs(&self, workspace: &str, query: &RunQuery) -> Result<Page<RunView>> {
-        let workspace = self.workspace(workspace).await?;
+    pub async fn runs(&self, caller: &Caller, workspace: &str, query: &RunQuery) -> Result<Page<RunView>> {
+        let workspace = self.workspace(caller, workspace).await?;
         let workflow = match &query.workflow {
             Some(name) => Some(self.head(&workspace, name).await?.id),
             None => None,
         };
         let before = query.page.numbered_cursor()?;
         let filter = RunFilter { workflow, state: query.state, before };
-        Ok(self.store.runs(&workspace, filter, query.page.limit()?).await?)
+        let mut runs = self.store.runs(&workspace, filter, query.page.limit()?).await?;
+        self.screen_runs(caller, &mut runs.items).await?;
+        Ok(runs)
     }
 
-    async fn run_in(&self, answer: Answer) -> Result<RunView> {
-        match answer {
-            Answer::Run(run) => Ok(*run),
-            Answer::StoredRun(id) => self.stored_run(id).await,
-            other => unexpected(other),
-        }
+    async fn run_in(&self, caller: &Caller, answer: Answer) -> Result<RunView> {
+        let mut run = match answer {
+            Answer::Run(run) => *run,
+            Answer::StoredRun(id) => self.stored_run(id).await?,
+            other => return unexpected(other),
+        };
+        self.screen_runs(caller, std::slice::from_mut(&mut run)).await?;
+        Ok(run)
     }
 
     pub(super) async fn stored_run(&self, id: RunId) -> Result<RunView> {

@@ -1,15 +1,18 @@
 use iruka_model::RunId;
+use iruka_model::access::Role;
 use iruka_model::command::Refusal;
 use iruka_model::run::{RunState, Why, WhyStep};
 
-use super::Service;
+use super::{Caller, Service};
 use crate::error::Result;
 
 const MOST_STEPS: usize = 200;
 
 impl Service {
-    /// Follows waits and failures through sub-workflows, dependencies and queues to their root.
-    pub async fn why(&self, id: RunId) -> Result<Why> {
+    /// Follows waits and failures through sub-workflows, dependencies and queues to their root, or to a run
+    /// that is not the caller's to see.
+    pub async fn why(&self, caller: &Caller, id: RunId) -> Result<Why> {
+        self.require_on_run(caller, id, Role::Viewer).await?;
         let workers = self.presence().await;
         let (mut steps, mut next) = (Vec::<WhyStep>::new(), Some(id));
         // Runs can wait for each other in a circle, through single tasks.
@@ -22,6 +25,18 @@ impl Service {
                 step.cause = self.store.oldest_run_under_way(run.record.workflow).await?;
             }
             next = step.cause;
+            if let Some(cause) = step.cause
+                && !caller.is_admin()
+                && !self
+                    .homes
+                    .of(&self.store, [cause])
+                    .await?
+                    .values()
+                    .any(|home| caller.sees(&home.workspace))
+            {
+                step.text += &format!("; run {cause} is in a workspace where you have no role");
+                next = None;
+            }
             steps.push(step);
         }
         Ok(Why::new(steps))

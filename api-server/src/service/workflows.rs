@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use bytes::Bytes;
+use iruka_model::access::Role;
 use iruka_model::command::{Answer, Apply, Command, Definition, Refusal};
 use iruka_model::file::{self, Source};
 use iruka_model::workspace::{Page, Saved, Version, WorkflowHead, WorkflowSummary, Workspace};
@@ -8,7 +9,7 @@ use iruka_model::{limits, validate};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{PageQuery, Service, unexpected};
+use super::{Caller, PageQuery, Service, unexpected};
 use crate::error::{ApiError, Result};
 
 #[derive(Debug, Default, Deserialize, IntoParams)]
@@ -25,7 +26,12 @@ pub struct ApplyOptions {
 }
 
 impl Service {
-    pub async fn apply(&self, text: Bytes, options: ApplyOptions) -> Result<Vec<Saved>> {
+    pub async fn apply(&self, caller: &Caller, text: Bytes, options: ApplyOptions) -> Result<Vec<Saved>> {
+        // Reading is costly, so it is spared where the answer is known.
+        match &options.workspace {
+            Some(workspace) => caller.require(workspace, Role::Developer)?,
+            None => caller.require_more_than_a_topic()?,
+        }
         let definitions = self.read_definitions(text, options.workspace).await?;
         let mut workspaces: BTreeSet<_> =
             definitions.iter().map(|definition| &definition.workspace).collect();
@@ -35,16 +41,18 @@ impl Service {
             ));
         }
         let prune = workspaces.pop_first().filter(|_| options.prune).cloned();
-        self.save(Command::Apply(Apply { definitions, prune, dry_run: options.dry_run })).await
+        self.save(caller, Command::Apply(Apply { definitions, prune, dry_run: options.dry_run })).await
     }
 
     pub async fn put_workflow(
         &self,
+        caller: &Caller,
         workspace: &str,
         name: &str,
         text: Bytes,
         if_version: Option<u32>,
     ) -> Result<Saved> {
+        caller.require(workspace, Role::Developer)?;
         let definitions = self.read_definitions(text, Some(workspace.to_owned())).await?;
         let Ok([definition]) = <[_; 1]>::try_from(definitions) else {
             return Err(ApiError::invalid("the text holds several workflows; save those with `apply`"));
@@ -54,16 +62,23 @@ impl Service {
             return Err(ApiError::invalid(format!("the text names the workflow `{named}`, not `{name}`")));
         }
         let definitions = vec![Definition { if_version, ..definition }];
-        self.save_one(Command::Apply(Apply { definitions, prune: None, dry_run: false })).await
+        self.save_one(caller, Command::Apply(Apply { definitions, prune: None, dry_run: false })).await
     }
 
-    pub async fn delete_workflow(&self, workspace: &str, name: &str) -> Result<Saved> {
-        self.save_one(Command::DeleteWorkflow { workspace: workspace.into(), workflow: name.into() }).await
+    pub async fn delete_workflow(&self, caller: &Caller, workspace: &str, name: &str) -> Result<Saved> {
+        self.save_one(caller, Command::DeleteWorkflow { workspace: workspace.into(), workflow: name.into() })
+            .await
     }
 
     /// The current version, or an earlier one, which stays readable after the workflow is deleted.
-    pub async fn workflow(&self, workspace: &str, name: &str, version: Option<u32>) -> Result<Version> {
-        let workspace = self.workspace(workspace).await?;
+    pub async fn workflow(
+        &self,
+        caller: &Caller,
+        workspace: &str,
+        name: &str,
+        version: Option<u32>,
+    ) -> Result<Version> {
+        let workspace = self.workspace(caller, workspace).await?;
         let head = self.head(&workspace, name).await?;
         if head.deleted && version.is_none() {
             return Err(Refusal::no_workflow(&workspace.name, name, None).into());
@@ -73,8 +88,16 @@ impl Service {
         Ok(self.store.version(head.id, number).await?.ok_or_else(missing)?)
     }
 
-    pub async fn workflows(&self, workspace: &str, page: &PageQuery) -> Result<Page<WorkflowSummary>> {
-        Ok(self.store.workflows(&self.workspace(workspace).await?, page.cursor(), page.limit()?).await?)
+    pub async fn workflows(
+        &self,
+        caller: &Caller,
+        workspace: &str,
+        page: &PageQuery,
+    ) -> Result<Page<WorkflowSummary>> {
+        Ok(self
+            .store
+            .workflows(&self.workspace(caller, workspace).await?, page.cursor(), page.limit()?)
+            .await?)
     }
 
     pub(super) async fn head(&self, workspace: &Workspace, name: &str) -> Result<WorkflowHead> {
@@ -93,17 +116,17 @@ impl Service {
             let documents = documents.map_err(ApiError::BadDefinition)?.into_iter();
             Ok(documents.map(|document| Definition::new(document.workspace, document.workflow)).collect())
         };
-        tokio::task::spawn_blocking(read).await.map_err(|error| ApiError::Internal(error.to_string()))?
+        tokio::task::spawn_blocking(read).await?
     }
 
-    async fn save(&self, command: Command) -> Result<Vec<Saved>> {
-        match self.command(command).await? {
+    async fn save(&self, caller: &Caller, command: Command) -> Result<Vec<Saved>> {
+        match self.command(caller, command).await? {
             Answer::Saved(saved) => Ok(saved),
             other => unexpected(other),
         }
     }
 
-    pub(super) async fn save_one(&self, command: Command) -> Result<Saved> {
-        self.save(command).await?.pop().map_or_else(|| unexpected(Answer::Saved(Vec::new())), Ok)
+    pub(super) async fn save_one(&self, caller: &Caller, command: Command) -> Result<Saved> {
+        self.save(caller, command).await?.pop().map_or_else(|| unexpected(Answer::Saved(Vec::new())), Ok)
     }
 }

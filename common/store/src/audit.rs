@@ -3,9 +3,10 @@
 use iruka_model::Name;
 use iruka_model::audit::{AuditEntry, AuditRecord};
 use iruka_model::workspace::Page;
+use serde::Serialize;
 
 use crate::commit::Statements;
-use crate::sql::{Arg, Row};
+use crate::sql::{Arg, Row, Rows, Session};
 use crate::{Result, Store, page};
 
 const INSERT: &str = "
@@ -13,19 +14,17 @@ const INSERT: &str = "
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), value->>2, value->>3, value->>4, value->>5, value->>6
     FROM jsonb_each($rows)";
 
+fn row(AuditRecord { serial, entry }: &AuditRecord) -> impl Serialize {
+    (entry.at.micros(), serial, &entry.user, &entry.workspace, &entry.action, &entry.target, &entry.detail)
+}
+
 pub(crate) fn write(records: &[AuditRecord], statements: &mut Statements) {
-    let rows = records.iter().map(|AuditRecord { serial, entry }| {
-        (
-            entry.at.micros(),
-            serial,
-            &entry.user,
-            &entry.workspace,
-            &entry.action,
-            &entry.target,
-            &entry.detail,
-        )
-    });
-    statements.add(INSERT, rows);
+    statements.add(INSERT, records.iter().map(row));
+}
+
+/// For a transaction that is not the leader's.
+pub(crate) async fn add(session: &mut Session, record: &AuditRecord) -> Result<()> {
+    session.execute(&INSERT.replace("$rows", "$1"), &[Arg::Rows(&Rows::one(row(record)))]).await
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -73,7 +73,7 @@ fn head_row(
     )
 }
 
-fn workspace(row: &Row) -> Result<Workspace> {
+pub(crate) fn workspace(row: &Row) -> Result<Workspace> {
     Ok(Workspace {
         code: WorkspaceId(row.get("id")?),
         name: row.name("name")?,

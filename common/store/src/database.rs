@@ -1,5 +1,7 @@
 //! Connections to either database.
 
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -23,6 +25,8 @@ pub enum Database {
 
 impl Database {
     pub fn sqlite(file: &Path) -> Self {
+        // SQLite would let anyone read it, and gives its journal the same mode. It reports any fault here itself.
+        _ = File::options().write(true).create_new(true).mode(0o600).open(file);
         let options = SqliteConnectOptions::new()
             .filename(file)
             .create_if_missing(true)
@@ -61,6 +65,19 @@ impl Database {
             Self::Postgres(pool) => {
                 let snapshot = pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
                 Session::Postgres(Box::new(snapshot))
+            }
+        })
+    }
+
+    /// A pooled connection for a short change. Dropping it without a commit rolls back.
+    pub async fn transaction(&self) -> Result<Session> {
+        Ok(match self {
+            Self::Sqlite(pool) => Session::Sqlite(Box::new(pool.begin_with("BEGIN IMMEDIATE").await?)),
+            Self::Postgres(pool) => {
+                let transaction = pool.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
+                let mut session = Session::Postgres(Box::new(transaction));
+                session.execute(KEEP_COMMITS_DURABLE, &[]).await?;
+                session
             }
         })
     }

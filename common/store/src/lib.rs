@@ -12,6 +12,8 @@ mod definitions;
 mod error;
 mod logs;
 mod migrate;
+mod ownership;
+mod people;
 mod postgres_url;
 mod receipts;
 mod runs;
@@ -29,6 +31,8 @@ pub use commit::Writer;
 use database::Database;
 pub use error::StoreError;
 pub use logs::LogWriter;
+pub use ownership::RunHome;
+pub use people::{Bearer, GuessPace, UserChange};
 pub use runs::{RunFilter, RunListing};
 
 pub type Result<T> = std::result::Result<T, StoreError>;

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use futures::TryStreamExt;
+use futures::future::BoxFuture;
 use iruka_model::{Name, Time};
 use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
@@ -18,8 +19,25 @@ use sqlx::{AssertSqlSafe, Decode, PgConnection, Postgres, Row as _, Sqlite, Sqli
 use crate::{Result, StoreError};
 
 pub enum Session {
-    Sqlite(Box<dyn DerefMut<Target = SqliteConnection> + Send>),
-    Postgres(Box<dyn DerefMut<Target = PgConnection> + Send>),
+    Sqlite(Box<dyn Held<SqliteConnection>>),
+    Postgres(Box<dyn Held<PgConnection>>),
+}
+
+pub trait Held<Connection>: DerefMut<Target = Connection> + Send {
+    /// Outside a transaction each statement has committed already.
+    fn commit(self: Box<Self>) -> BoxFuture<'static, sqlx::Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
+}
+
+impl<Connection: Send> Held<Connection> for Box<Connection> {}
+
+impl<D: sqlx::Database> Held<D::Connection> for sqlx::pool::PoolConnection<D> {}
+
+impl<D: sqlx::Database> Held<D::Connection> for sqlx::Transaction<'static, D> {
+    fn commit(self: Box<Self>) -> BoxFuture<'static, sqlx::Result<()>> {
+        Box::pin(sqlx::Transaction::commit(*self))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +66,13 @@ impl Session {
             Self::Postgres(held) => _ = in_time(args, bound!(sql, args).execute(&mut ***held)).await?,
         }
         Ok(())
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        match self {
+            Self::Sqlite(held) => Ok(held.commit().await?),
+            Self::Postgres(held) => in_time(&[], held.commit()).await,
+        }
     }
 
     /// Hands over each row as it arrives, so that a large result is never held twice.
@@ -121,6 +146,10 @@ impl Rows {
         // An object, since PostgreSQL's `jsonb_each` takes no array.
         serde_json::Serializer::new(&mut json).collect_map(rows).expect("plain data is always JSON");
         Some(Self(serde_json::from_slice(&json).expect("serde_json wrote it")))
+    }
+
+    pub fn one(row: impl Serialize) -> Self {
+        Self::new([row]).expect("there is a row")
     }
 }
 

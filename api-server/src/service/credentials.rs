@@ -1,0 +1,121 @@
+//! Connections and secrets. They are sealed here, and only their outlines are ever read back.
+
+use std::time::Duration;
+
+use iruka_model::access::Role;
+use iruka_model::command::{Answer, Command, Refusal, Request};
+use iruka_model::credential::{
+    self, Connection, ConnectionTest, ConnectionView, Credential, CredentialKind, MASK, Outline,
+    SecretSource, SecretView,
+};
+use serde::Serialize;
+
+use super::{Caller, Service, now, unexpected};
+use crate::error::{ApiError, Result};
+
+/// Well above the time that a worker gives a test.
+const TEST_WITHIN: Duration = Duration::from_secs(60);
+
+impl Service {
+    pub async fn connections(&self, caller: &Caller, workspace: &str) -> Result<Vec<ConnectionView>> {
+        let outlines = self.outlines(caller, workspace, CredentialKind::Connection).await?;
+        let view = |outline| if let Outline::Connection(view) = outline { Some(view) } else { None };
+        Ok(outlines.into_iter().filter_map(view).collect())
+    }
+
+    pub async fn secrets(&self, caller: &Caller, workspace: &str) -> Result<Vec<SecretView>> {
+        let outlines = self.outlines(caller, workspace, CredentialKind::Secret).await?;
+        let view = |outline| if let Outline::Secret(view) = outline { Some(view) } else { None };
+        Ok(outlines.into_iter().filter_map(view).collect())
+    }
+
+    pub async fn connection(&self, caller: &Caller, workspace: &str, name: &str) -> Result<ConnectionView> {
+        let found = self.connections(caller, workspace).await?.into_iter().find(|view| *view.name == *name);
+        Ok(found.ok_or_else(|| Refusal::no_credential(workspace, CredentialKind::Connection, name))?)
+    }
+
+    pub async fn secret(&self, caller: &Caller, workspace: &str, name: &str) -> Result<SecretView> {
+        let found = self.secrets(caller, workspace).await?.into_iter().find(|view| *view.name == *name);
+        Ok(found.ok_or_else(|| Refusal::no_credential(workspace, CredentialKind::Secret, name))?)
+    }
+
+    pub async fn put_connection(
+        &self,
+        caller: &Caller,
+        workspace: &str,
+        name: &str,
+        connection: Connection,
+    ) -> Result<ConnectionView> {
+        caller.require(workspace, Role::Developer)?;
+        let view = connection.outline(name.into(), now()).map_err(ApiError::invalid)?;
+        // A password that only the worker can read counts as given.
+        let endpoint = connection.endpoint(|_| Ok(MASK.to_owned()));
+        endpoint.and_then(|endpoint| iruka_connectors::check(&endpoint)).map_err(ApiError::invalid)?;
+        self.seal(caller, workspace, Outline::Connection(view.clone()), &connection).await.map(|()| view)
+    }
+
+    pub async fn put_secret(
+        &self,
+        caller: &Caller,
+        workspace: &str,
+        name: &str,
+        secret: SecretSource,
+    ) -> Result<SecretView> {
+        caller.require(workspace, Role::Developer)?;
+        let source = secret.outline().map_err(ApiError::invalid)?;
+        let view = SecretView { name: name.into(), source, updated_at: now() };
+        self.seal(caller, workspace, Outline::Secret(view.clone()), &secret).await.map(|()| view)
+    }
+
+    pub async fn delete_credential(
+        &self,
+        caller: &Caller,
+        workspace: &str,
+        kind: CredentialKind,
+        name: &str,
+    ) -> Result<()> {
+        let (workspace, name) = (workspace.into(), name.into());
+        self.command(caller, Command::SetCredential { workspace, kind, name, credential: None })
+            .await
+            .map(drop)
+    }
+
+    pub async fn test_connection(
+        &self,
+        caller: &Caller,
+        workspace: &str,
+        name: &str,
+        group: Option<&str>,
+    ) -> Result<ConnectionTest> {
+        caller.require(workspace, Role::Operator)?;
+        let (workspace, connection, group) = (workspace.into(), name.into(), group.map(Into::into));
+        let asked = self.leader.ask(Request::TestConnection { workspace, connection, group });
+        let silent =
+            |_| ApiError::Unavailable(format!("the test had no result within {} s", TEST_WITHIN.as_secs()));
+        match tokio::time::timeout(TEST_WITHIN, asked).await.map_err(silent)?? {
+            Answer::ConnectionTest(test) => Ok(test),
+            other => unexpected(other),
+        }
+    }
+
+    async fn outlines(&self, caller: &Caller, workspace: &str, kind: CredentialKind) -> Result<Vec<Outline>> {
+        Ok(self.store.outlines(self.workspace(caller, workspace).await?.code, kind).await?)
+    }
+
+    async fn seal(
+        &self,
+        caller: &Caller,
+        workspace: &str,
+        outline: Outline,
+        content: &impl Serialize,
+    ) -> Result<()> {
+        let (kind, name) = match &outline {
+            Outline::Connection(view) => (CredentialKind::Connection, view.name.clone()),
+            Outline::Secret(view) => (CredentialKind::Secret, view.name.clone()),
+        };
+        let content = serde_json::to_vec(content).expect("plain data is always JSON");
+        let sealed = self.vault.seal(&credential::label(workspace, kind, &name), &content).into();
+        let (workspace, credential) = (workspace.into(), Some(Box::new(Credential { outline, sealed })));
+        self.command(caller, Command::SetCredential { workspace, kind, name, credential }).await.map(drop)
+    }
+}

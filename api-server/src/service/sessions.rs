@@ -1,0 +1,80 @@
+//! Signing in and out, and changing one's own password.
+
+use std::time::Duration;
+
+use iruka_model::access::{PasswordChange, SignIn, Token};
+use iruka_model::credential::Hidden;
+use iruka_model::{Name, validate};
+use iruka_store::{GuessPace, UserChange};
+
+use super::audit::deed;
+use super::{Caller, Service, now, passwords};
+use crate::error::{ApiError, Result};
+
+const SESSION: Duration = Duration::from_secs(7 * 86_400);
+const GUESSES: GuessPace = GuessPace { burst: 5, interval: Duration::from_secs(15) };
+
+/// Also for a user who does not exist, is disabled or has no password.
+const WRONG: ApiError = ApiError::Unauthenticated("the user name or the password is wrong");
+
+impl Service {
+    /// The one operation that needs no caller.
+    pub async fn sign_in(&self, SignIn { user, password }: SignIn) -> Result<Token> {
+        validate::check_name("user", &user).map_err(|_| WRONG)?;
+        let hash = self.try_password(&user, password, "session.refuse").await?.ok_or(WRONG)?;
+        let created_at = now();
+        let session = Token {
+            id: iruka_runtime::random_id(),
+            name: "session".into(),
+            user: user.clone(),
+            session: true,
+            workspace: None,
+            role: None,
+            topic: None,
+            created_at,
+            expires_at: Some(created_at + SESSION),
+            token: None,
+        };
+        self.issue(&user, session, Some(&hash)).await?.ok_or(WRONG)
+    }
+
+    pub async fn sign_out(&self, caller: &Caller) -> Result<()> {
+        match caller.token().filter(|token| token.session) {
+            Some(session) => self.delete_token(caller, session.id).await,
+            None => Err(ApiError::invalid("the credential in use is a token, not a session")),
+        }
+    }
+
+    /// Ends all of the user's sessions, the caller's too.
+    pub async fn change_password(&self, caller: &Caller, change: PasswordChange) -> Result<()> {
+        if caller.is_limited() {
+            return Err(ApiError::forbidden("a limited token cannot change a password"));
+        }
+        if caller.token().is_none() {
+            return Err(ApiError::invalid("the built-in administrator has a token, and no password"));
+        }
+        passwords::check(&change.new)?;
+        let (user, wrong) = (caller.user(), || ApiError::forbidden("the current password is wrong"));
+        let old = self.try_password(user, change.current, "password.refuse").await?.ok_or_else(wrong)?;
+        let new = self.passwords.hash(Some(change.new)).await?;
+        let change =
+            UserChange { password_hash: new.as_deref(), if_password_hash: Some(&old), ..Default::default() };
+        let record = deed(user, None, "user.password", user, String::new());
+        self.store.update_user(user, change, &record).await?.then_some(()).ok_or_else(wrong)
+    }
+
+    /// The hash that the password has matched. If there is none, the audit log has the action `refusal`.
+    async fn try_password(&self, user: &Name, password: Hidden, refusal: &str) -> Result<Option<String>> {
+        // Taken first, so that strangers cannot crowd the store either.
+        let turn = self.passwords.turn().await?;
+        if let Some(wait) = self.store.count_guess(user, now(), GUESSES).await? {
+            return Err(ApiError::Throttled((wait.as_micros().div_ceil(1_000_000) as u64).max(1)));
+        }
+        let hash = self.store.password_hash(user).await?;
+        if turn.verify(password, hash.clone()).await? {
+            return Ok(hash);
+        }
+        self.store.note_wrong_guess(user, &deed(user, None, refusal, user, String::new())).await?;
+        Ok(None)
+    }
+}

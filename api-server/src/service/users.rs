@@ -1,0 +1,101 @@
+//! Users, and their roles in workspaces.
+
+use iruka_model::access::{Member, NewUser, Role, User, UserUpdate};
+use iruka_model::command::Refusal;
+use iruka_model::validate;
+use iruka_model::workspace::Page;
+use iruka_store::UserChange;
+
+use super::audit::deed;
+use super::caller::BUILT_IN_ADMIN;
+use super::{Caller, PageQuery, Service, now};
+use crate::error::{ApiError, Result};
+
+pub(super) fn no_user(name: &str) -> ApiError {
+    Refusal::NotFound(format!("there is no user `{name}`")).into()
+}
+
+impl Service {
+    pub async fn users(&self, caller: &Caller, page: &PageQuery) -> Result<Page<User>> {
+        caller.require_admin()?;
+        Ok(self.store.users(page.cursor(), page.limit()?).await?)
+    }
+
+    pub async fn user(&self, caller: &Caller, name: &str) -> Result<User> {
+        caller.require_admin()?;
+        self.store.user(name).await?.ok_or_else(|| no_user(name))
+    }
+
+    pub async fn create_user(
+        &self,
+        caller: &Caller,
+        NewUser { name, password, admin }: NewUser,
+    ) -> Result<User> {
+        caller.require_admin()?;
+        validate::check_name("user", &name).map_err(ApiError::invalid)?;
+        if &*name == BUILT_IN_ADMIN {
+            return Err(
+                Refusal::Conflict(format!("the name `{name}` is reserved for the admin token")).into()
+            );
+        }
+        let hash = self.passwords.hash(password).await?;
+        let detail = if admin { "a system administrator" } else { "" };
+        let record = deed(caller.user(), None, "user.create", &name, detail.to_owned());
+        let has_password = hash.is_some();
+        let user =
+            User { name, admin, disabled: false, has_password, roles: Default::default(), created_at: now() };
+        if !self.store.create_user(&user, hash.as_deref(), &record).await? {
+            return Err(Refusal::Conflict(format!("there is already a user `{}`", user.name)).into());
+        }
+        Ok(user)
+    }
+
+    pub async fn update_user(&self, caller: &Caller, name: &str, update: UserUpdate) -> Result<User> {
+        caller.require_admin()?;
+        let UserUpdate { password, admin, disabled } = update;
+        let hash = self.passwords.hash(password).await?;
+        let parts = [
+            hash.as_ref().map(|_| "a new password"),
+            admin.map(|admin| if admin { "a system administrator" } else { "no system administrator" }),
+            disabled.map(|disabled| if disabled { "disabled" } else { "enabled" }),
+        ];
+        let detail = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
+        if !detail.is_empty() {
+            let change =
+                UserChange { password_hash: hash.as_deref(), admin, disabled, if_password_hash: None };
+            self.store
+                .update_user(name, change, &deed(caller.user(), None, "user.update", name, detail))
+                .await?;
+        }
+        self.user(caller, name).await
+    }
+
+    pub async fn delete_user(&self, caller: &Caller, name: &str) -> Result<()> {
+        caller.require_admin()?;
+        let record = deed(caller.user(), None, "user.delete", name, String::new());
+        self.store.delete_user(name, &record).await?.then_some(()).ok_or_else(|| no_user(name))
+    }
+
+    pub async fn members(&self, caller: &Caller, workspace: &str, page: &PageQuery) -> Result<Page<Member>> {
+        self.workspace(caller, workspace).await?;
+        Ok(self.store.members(workspace, page.cursor(), page.limit()?).await?)
+    }
+
+    pub async fn put_member(&self, caller: &Caller, workspace: &str, member: Member) -> Result<Member> {
+        self.workspace_for(caller, workspace, Role::Admin).await?;
+        let record =
+            deed(caller.user(), Some(workspace), "member.set", &member.user, member.role.to_string());
+        if self.store.set_member(workspace, &member, &record).await? {
+            Ok(member)
+        } else {
+            Err(no_user(&member.user))
+        }
+    }
+
+    pub async fn delete_member(&self, caller: &Caller, workspace: &str, user: &str) -> Result<()> {
+        self.workspace_for(caller, workspace, Role::Admin).await?;
+        let record = deed(caller.user(), Some(workspace), "member.delete", user, String::new());
+        let absent = || Refusal::NotFound(format!("workspace `{workspace}` has no member `{user}`"));
+        Ok(self.store.delete_member(workspace, user, &record).await?.then_some(()).ok_or_else(absent)?)
+    }
+}

@@ -1,0 +1,137 @@
+use std::collections::BTreeMap;
+
+use iruka_model::access::{Role, Token};
+use iruka_model::audit::AuditRecord;
+use iruka_model::workspace::Page;
+use iruka_model::{Name, Time};
+
+use super::{commit, guesses};
+use crate::sql::{Arg, Row, Rows};
+use crate::{Result, Store, page};
+
+const IS_LIVE: &str = "(expires_at IS NULL OR expires_at > $1)";
+
+const INSERT: &str = "
+    INSERT INTO token (id, digest, user_name, name, session, workspace, role, topic, created_at, expires_at)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2, value->>3, CAST(value->>4 AS BOOLEAN), value->>5,
+           value->>6, value->>7, CAST(value->>8 AS BIGINT), CAST(value->>9 AS BIGINT)
+    FROM jsonb_each($1)";
+
+/// A live token, and the rights of its user before the token's limits are applied.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bearer {
+    pub token: Token,
+    pub admin: bool,
+    /// For a limited token of a system administrator, `admin` in every workspace.
+    pub roles: BTreeMap<Name, Role>,
+}
+
+fn token(row: &Row) -> Result<Token> {
+    let optional_name = |column| row.get::<Option<&str>>(column).map(|name| name.map(Name::from));
+    Ok(Token {
+        id: row.get("id")?,
+        name: row.name("name")?,
+        user: row.name("user_name")?,
+        session: row.get("session")?,
+        workspace: optional_name("workspace")?,
+        role: row.optional_word("role")?,
+        topic: optional_name("topic")?,
+        created_at: row.time("created_at")?,
+        expires_at: row.optional_time("expires_at")?,
+        token: None,
+    })
+}
+
+impl Store {
+    /// In one query, since nearly every call makes it.
+    pub async fn bearer(&self, digest: &str, now: Time) -> Result<Option<Bearer>> {
+        let holder = format!(
+            "token t JOIN account a ON a.name = t.user_name AND t.digest = $2 AND NOT a.disabled AND {IS_LIVE}"
+        );
+        let sql = format!(
+            "SELECT t.*, a.admin, m.workspace AS held_in, m.role AS held
+             FROM {holder} LEFT JOIN member m ON m.user_name = a.name
+             UNION ALL
+             SELECT t.*, a.admin, w.name, 'admin' FROM {holder} CROSS JOIN workspace w
+             WHERE a.admin AND (t.workspace IS NOT NULL OR t.role IS NOT NULL)"
+        );
+        let mut found = None;
+        let mut session = self.main.session().await?;
+        let args = [Arg::Int(now.micros()), Arg::Text(digest)];
+        let rows = session.each(&sql, &args, |row| {
+            let bearer = match &mut found {
+                Some(bearer) => bearer,
+                None => found.insert(Bearer {
+                    token: token(row)?,
+                    admin: row.get("admin")?,
+                    roles: BTreeMap::new(),
+                }),
+            };
+            if let Some(role) = row.optional_word::<Role>("held")? {
+                let highest = bearer.roles.entry(row.name("held_in")?).or_default();
+                *highest = role.max(*highest);
+            }
+            Ok(())
+        });
+        rows.await?;
+        Ok(found)
+    }
+
+    pub async fn token(&self, id: i64, now: Time) -> Result<Option<Token>> {
+        let sql = format!("SELECT * FROM token WHERE id = $2 AND {IS_LIVE}");
+        self.main.session().await?.one(&sql, &[now.micros(), id].map(Arg::Int), token).await
+    }
+
+    /// Oldest first, from after this time in microseconds and id, which a cursor writes with `_` between.
+    pub async fn tokens(
+        &self,
+        user: &str,
+        now: Time,
+        after: Option<(i64, i64)>,
+        limit: u32,
+    ) -> Result<Page<Token>> {
+        let sql = format!(
+            "SELECT * FROM token WHERE user_name = $2 AND (created_at, id) > ($3, $4) AND {IS_LIVE}
+             ORDER BY created_at, id LIMIT $5 + 1"
+        );
+        let (at, id) = after.unwrap_or_default();
+        let args =
+            [Arg::Int(now.micros()), Arg::Text(user), Arg::Int(at), Arg::Int(id), Arg::Int(limit.into())];
+        let tokens = self.main.session().await?.all(&sql, &args, token).await?;
+        Ok(page(tokens, limit, |last| format!("{}_{}", last.created_at.micros(), last.id)))
+    }
+
+    /// `false` if there is no such user. A session comes with the hash that the password was checked against,
+    /// and is made only if that still holds. Expired tokens, anyone's, make way.
+    pub async fn add_token(
+        &self,
+        token: &Token,
+        digest: &str,
+        password_hash: Option<&str>,
+        record: &AuditRecord,
+    ) -> Result<bool> {
+        let Token {
+            id, name, user, session: is_session, workspace, role, topic, created_at, expires_at, ..
+        } = token;
+        let (created_at, expires_at) = (created_at.micros(), expires_at.map(Time::micros));
+        let prune = "DELETE FROM token WHERE expires_at <= $1";
+        self.main.session().await?.execute(prune, &[Arg::Int(created_at)]).await?;
+
+        let lock =
+            "UPDATE account SET disabled = disabled WHERE name = $1 AND ($2 = '' OR $2 = password_hash)
+                    RETURNING name";
+        let args = [user, password_hash.unwrap_or_default()].map(Arg::Text);
+        let Some(mut session) = self.begin_with(lock, &args).await? else { return Ok(false) };
+        let row =
+            Rows::one((id, digest, user, name, is_session, workspace, role, topic, created_at, expires_at));
+        session.execute(INSERT, &[Arg::Rows(&row)]).await?;
+        if password_hash.is_some() {
+            guesses::forget(&mut session, user).await?;
+        }
+        commit(session, record).await
+    }
+
+    pub async fn delete_token(&self, id: i64, record: &AuditRecord) -> Result<bool> {
+        self.change("DELETE FROM token WHERE id = $1 RETURNING id", &[Arg::Int(id)], record).await
+    }
+}
