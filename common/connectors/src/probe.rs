@@ -13,15 +13,8 @@ use tokio::time::timeout;
 use crate::Result;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub async fn other(endpoint: &Endpoint) -> Result<String> {
-    timeout(TIMEOUT, try_out(endpoint))
-        .await
-        .unwrap_or_else(|_| Err(format!("there was no answer within {} s", TIMEOUT.as_secs())))
-}
-
-async fn try_out(endpoint: &Endpoint) -> Result<String> {
     let (host, address) = reach(endpoint).await?;
     let obstacle = match endpoint.kind.as_str() {
         "postgres" | "postgresql" => match inherited_variable(endpoint) {
