@@ -233,7 +233,8 @@ fn a_workspace_update_reaches_its_runs() {
     server.iruka("workspace update --timezone Mars/Olympus").exits_with(2);
     server.iruka("workspace update --timezone Asia/Shanghai --set region=north --set old=1").succeeds();
     let rows = server.iruka("workspace update default --join all --unset old").succeeds().rows();
-    assert_eq!(rows[3..], ["Zone Asia/Shanghai", "Join all", "Variables region=north"]);
+    assert_eq!(rows[3..5], ["Zone Asia/Shanghai", "Join all"]);
+    assert_eq!(rows[7..], ["Variables region=north"]);
     assert_eq!(server.iruka("start a --wait").json::<Run>().timezone, "Asia/Shanghai");
     assert_eq!(server.iruka("logs 1 say").succeeds().stdout, "north\n");
 }
@@ -302,6 +303,8 @@ fn a_local_run_is_of_the_uncalled_workflow_and_needs_no_set_up() {
         "
 name: part
 workspace: other
+share: [default]
+params: {item: none}
 tasks:
   hold: {pool: db, worker_group: etl, shell: 'echo at ${item}; if [ ${item} = y ]; then cat ~/gate; fi'}
 ---

@@ -20,14 +20,16 @@ const EVENT_CHARS: usize = 500;
 
 impl Project<'_> {
     pub async fn install(&self, client: &Client) -> anyhow::Result<()> {
-        let (workspaces, topics) = (self.workspaces(), self.topics());
+        let (workspaces, topics, groups) = (self.workspaces(), self.topics(), self.worker_groups());
         let others = |owner: &str| {
             workspaces.iter().copied().filter(|&other| other != owner).map(Name::from).collect()
         };
         let grants = Grants { grant_worker_groups: vec![Workspace::EVERY_GROUP.into()], ..Grants::default() };
         for workspace in &workspaces | &topics.iter().map(|topic| topic.0).collect() {
-            client.create_workspace(workspace).await?;
-            client.grant(workspace, &grants).await?;
+            let made = client.create_workspace(workspace).await?;
+            if groups.iter().any(|group| made.check_group(group).is_err()) {
+                client.grant(workspace, &grants).await?;
+            }
         }
         let pools = self.workflows.values().flat_map(|Document { workspace, workflow, .. }| {
             workflow.indexes().filter_map(move |task| Some((workspace, workflow.policy(task).pool?)))
