@@ -146,3 +146,14 @@ async fn a_page_is_bounded_by_count_and_by_bytes() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_backlog_in_one_partition_does_not_hold_up_a_large_record_in_another() {
+    let kafka = kafka!();
+    let (topic, small, large) = (kafka.topic(2), "x".repeat(1000), "x".repeat(500_000));
+    let producer = kafka.config().set("batch.num.messages", "10").create().unwrap();
+    Kafka::produce_with(&producer, (0..10_000).map(|_| record(&topic, &small).partition(0)));
+    kafka.produce([record(&topic, &large).partition(1)]);
+    let before = read_to(&mut open(&kafka, &topic, Begin::Earliest).await, [(1, 1)]).await.len();
+    assert!(before < 10_000, "it came after all the others");
+}
