@@ -4,7 +4,7 @@ use std::fs;
 
 use iruka_tests::{Api, Run, Server, Workspace, repository};
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 use serde_json::json;
 
 const SKIPPED: &str = "succeeded: received succeeded, call_job2 skipped";
@@ -138,9 +138,9 @@ impl Teams<'_> {
 }
 
 /// Now, in a zone where the day is hours from changing.
-fn zone_at_noon() -> Zoned {
+fn zone_at_noon() -> ZonedDateTime {
     let now = Timestamp::now();
     // These zones count westwards.
-    let hours_behind = now.to_zoned(TimeZone::UTC).hour() - 12;
+    let hours_behind = now.to_zoned_datetime(TimeZone::UTC).hour() - 12;
     now.in_tz(&format!("Etc/GMT{hours_behind:+}")).expect("a zone for each whole hour")
 }

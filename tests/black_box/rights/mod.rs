@@ -1,0 +1,7 @@
+//! Who may do what.
+
+mod audit;
+mod grants;
+mod isolation;
+mod operations;
+mod people;
