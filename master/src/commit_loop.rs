@@ -174,7 +174,9 @@ impl<'a> Term<'a> {
             match effect {
                 Effect::Reply(caller, reply) => self.outlets.reply(caller, reply),
                 Effect::Welcome(id) => {
-                    self.outlets.send(id, Outgoing::Welcome(self.epoch, self.master.settings.lost_after))
+                    let given = self.engine.attempts_on(id);
+                    self.outlets
+                        .send(id, Outgoing::Welcome(self.epoch, self.master.settings.lost_after, given))
                 }
                 Effect::Order(id, mut order) => {
                     credentials::open_order(&self.master.vault, &mut order);

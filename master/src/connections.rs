@@ -30,8 +30,8 @@ pub type Mailbox = mpsc::Sender<Mail>;
 
 pub enum Outgoing {
     Reply(u64, Reply),
-    /// With `lost_after`.
-    Welcome(Epoch, iruka_model::Duration),
+    /// With `lost_after`, and the attempts that the worker has been given.
+    Welcome(Epoch, iruka_model::Duration, Vec<iruka_model::AttemptId>),
     Order(Order),
     Dismissal(String),
 }

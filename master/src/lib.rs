@@ -5,6 +5,7 @@ mod commit_loop;
 mod connections;
 mod credentials;
 mod feeds;
+mod holdings;
 mod leader_service;
 mod leadership;
 mod loads;
@@ -60,8 +61,11 @@ impl Master {
     /// The gRPC services for API servers and for workers. They refuse callers while this master does not lead.
     pub fn services(&self, api_servers: Guard, workers: Guard) -> Routes {
         let door = Door::new(self.mailbox.subscribe());
-        let for_workers =
-            WorkersServer::new(worker_service::WorkerService { door: door.clone(), logs: self.logs.clone() });
+        let for_workers = WorkersServer::new(worker_service::WorkerService {
+            door: door.clone(),
+            logs: self.logs.clone(),
+            holdings: Default::default(),
+        });
         let for_api_servers =
             LeaderServer::new(leader_service::LeaderService { door, logs: self.logs.clone() });
         let largest = limits::MESSAGE_BYTES;

@@ -8,7 +8,7 @@ use iruka_model::Duration;
 use iruka_registry::{EtcdSettings, Fingerprints, Registry};
 use iruka_runtime::process::{self, ShutdownSignals};
 use iruka_runtime::secret::Secret;
-use iruka_runtime::transport::{self, Keys, Role, TlsSettings};
+use iruka_runtime::transport::{self, Keys, Limit, Role, TlsSettings};
 use iruka_store::Store;
 use tonic::transport::Uri;
 
@@ -41,6 +41,10 @@ struct Arguments {
     /// Shared with the workers
     #[arg(long, env = "IRUKA_WORKER_SECRET", value_name = "SECRET", hide_env_values = true)]
     worker_secret: Secret,
+    /// The ids of limited worker credentials that are no longer good
+    #[arg(long, env = "IRUKA_WITHDRAWN_CREDENTIALS", value_name = "ID,ID", value_delimiter = ',')]
+    #[arg(value_parser = Limit::parse_id)]
+    withdrawn_credentials: Vec<String>,
     /// How long a worker that is cut off keeps its tasks. Shorter recovers sooner, but kills more in an outage
     #[arg(long, env = "IRUKA_LOST_AFTER", value_name = "DURATION", default_value = "60s")]
     lost_after: Duration,
@@ -93,7 +97,8 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
     let master =
         Master::new(store, registry.clone(), Settings { lost_after: arguments.lost_after }, api_keys.vault())
             .with_previous_vault(previous_keys.map(|keys| keys.vault()));
-    let services = master.services(api_keys.guard(), worker_keys.guard());
+    let services =
+        master.services(api_keys.guard(), worker_keys.guard_withdrawing(arguments.withdrawn_credentials));
     let serving =
         transport::network_server().serve_with_incoming(services, transport::accept_tls(listener, tls));
     tracing::info!("master ready at {address}");

@@ -8,12 +8,14 @@ use iruka_model::log::LogChunk;
 use iruka_model::validate;
 use iruka_proto::internal::workers_server::Workers;
 use iruka_proto::internal::{self as wire, from_worker, to_worker};
+use iruka_runtime::transport::Limit;
 use prost::Message;
 use tokio::sync::oneshot;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::connections::{Door, Inlet, Outgoing};
+use crate::holdings::{Holding, Holdings};
 use crate::log_sink::{LogSink, Then};
 
 const MESSAGE_CHARS: usize = 2000;
@@ -21,6 +23,7 @@ const MESSAGE_CHARS: usize = 2000;
 pub struct WorkerService {
     pub door: Door,
     pub logs: LogSink,
+    pub holdings: Holdings,
 }
 
 #[tonic::async_trait]
@@ -31,26 +34,34 @@ impl Workers for WorkerService {
         &self,
         request: Request<Streaming<wire::FromWorker>>,
     ) -> Result<Response<Self::AttachStream>, Status> {
-        let mut incoming = request.into_inner();
+        let (_, extensions, mut incoming) = request.into_parts();
+        let limit = extensions.get::<Limit>();
         let hello = match incoming.message().await?.and_then(|first| first.message) {
             Some(from_worker::Message::Hello(hello)) => checked(hello.into())?,
             _ => return Err(Status::invalid_argument("a worker must say hello first")),
         };
+        let holding = limit.map(|limit| self.holdings.admit(limit, &hello)).transpose()?;
+        let (reporting, credential) = (holding.clone(), limit.map(|limit| limit.id.clone()));
         let (inlet, outgoing) = self.door.open().await?;
         let logs = self.logs.clone();
         tokio::spawn(async move {
             let name = hello.name.clone();
-            tracing::info!(worker = %name, slots = hello.slots, attempts = hello.inventory.len(), "a worker has connected");
+            tracing::info!(worker = %name, slots = hello.slots, attempts = hello.inventory.len(), credential, "a worker has connected");
             inlet.send(Input::Hello(inlet.id, hello), 0).await;
-            inlet.relay(read_reports(incoming, &inlet, &logs)).await;
+            inlet.relay(read_reports(incoming, &inlet, &logs, reporting.as_deref())).await;
             tracing::info!(worker = %name, "a worker has gone");
         });
-        Ok(Response::new(ReceiverStream::new(outgoing).map(to_wire).boxed()))
+        let note = move |outgoing: &Outgoing| holding.iter().for_each(|holding| holding.note(outgoing));
+        Ok(Response::new(ReceiverStream::new(outgoing).inspect(note).map(to_wire).boxed()))
     }
 
     async fn store_log(&self, request: Request<wire::LogChunk>) -> Result<Response<wire::LogLength>, Status> {
-        let chunk = LogChunk::try_from(request.into_inner())?;
+        let (_, extensions, chunk) = request.into_parts();
+        let chunk = LogChunk::try_from(chunk)?;
         let bytes = chunk.end;
+        if !self.holdings.is_own(extensions.get(), chunk.attempt)? {
+            return Ok(Response::new(wire::LogLength { bytes }));
+        }
         let (answer, stored) = oneshot::channel();
         self.logs.append(chunk, Then::Answer(answer)).await;
         stored.await.map_err(|_| Status::unavailable("this master is shutting down"))?;
@@ -61,7 +72,11 @@ impl Workers for WorkerService {
         &self,
         request: Request<wire::AttemptId>,
     ) -> Result<Response<wire::LogLength>, Status> {
-        let last = self.logs.store.log_before(request.into_inner().into(), u64::MAX).await;
+        let attempt = (*request.get_ref()).into();
+        if !self.holdings.is_own(request.extensions().get(), attempt)? {
+            return Ok(Response::new(wire::LogLength { bytes: 0 }));
+        }
+        let last = self.logs.store.log_before(attempt, u64::MAX).await;
         let last = last.map_err(|error| Status::unavailable(error.to_string()))?;
         Ok(Response::new(wire::LogLength { bytes: last.map_or(0, |chunk| chunk.end) }))
     }
@@ -79,6 +94,7 @@ async fn read_reports(
     mut incoming: Streaming<wire::FromWorker>,
     inlet: &Inlet,
     logs: &LogSink,
+    holding: Option<&Holding>,
 ) -> Result<(), Status> {
     while let Some(message) = incoming.message().await? {
         let bytes = message.encoded_len();
@@ -89,6 +105,7 @@ async fn read_reports(
                 continue;
             }
             Some(from_worker::Message::Probed(probed)) => {
+                let probed = wire::Probed { message: storable_text(&probed.message), ..probed };
                 inlet.send(Input::Probed(inlet.id, probed.into()), bytes).await;
                 continue;
             }
@@ -96,7 +113,9 @@ async fn read_reports(
         };
         let (report, log_tail) = report.into_parts()?;
         let input = Input::Report(inlet.id, storable(report));
-        match log_tail.filter(|chunk| chunk.length > 0) {
+        match log_tail
+            .filter(|chunk| chunk.length > 0 && holding.is_none_or(|holding| holding.owns(chunk.attempt)))
+        {
             Some(chunk) => logs.append(chunk, Then::Report(inlet.clone(), Box::new(input), bytes)).await,
             None => inlet.send(input, bytes).await,
         }
@@ -112,15 +131,18 @@ fn storable(mut report: Report) -> Report {
             (report.ending, report.message) = (Ending::Failed, Some(why));
         }
     }
-    report.message =
-        report.message.map(|text| text.chars().filter(|&c| c != '\0').take(MESSAGE_CHARS).collect());
+    report.message = report.message.as_deref().map(storable_text);
     report
+}
+
+fn storable_text(message: &str) -> String {
+    message.chars().filter(|&c| c != '\0').take(MESSAGE_CHARS).collect()
 }
 
 fn to_wire(outgoing: Outgoing) -> Result<wire::ToWorker, Status> {
     match outgoing {
         Outgoing::Order(order) => Ok(order.into()),
-        Outgoing::Welcome(epoch, lost_after) => Ok(wire::ToWorker {
+        Outgoing::Welcome(epoch, lost_after, _) => Ok(wire::ToWorker {
             message: Some(to_worker::Message::Welcome(wire::Welcome {
                 epoch: epoch.0,
                 lost_after_millis: lost_after.millis(),

@@ -6,6 +6,7 @@ use bytesize::ByteSize;
 use clap::{Args, value_parser};
 use iruka_model::spec::TaskSettings;
 use iruka_model::{Name, validate};
+use iruka_runtime::transport::Limit;
 
 use crate::credentials::{Allowed, AllowedSecrets};
 
@@ -28,6 +29,10 @@ pub struct Settings {
     /// Whether task processes go on when the worker ends or dies, for the next worker on this data to find.
     pub tasks_outlive_worker: bool,
     pub allowed_secrets: AllowedSecrets,
+    /// Whether it refuses to start a process for a workspace that has no OS user.
+    pub require_run_as: bool,
+    /// That of its credential, if it has a limited one.
+    pub limit: Option<Limit>,
 }
 
 impl Settings {
@@ -44,6 +49,8 @@ impl Settings {
             min_free_disk: 0,
             tasks_outlive_worker: false,
             allowed_secrets: AllowedSecrets::default(),
+            require_run_as: false,
+            limit: None,
         }
     }
 }
@@ -86,6 +93,9 @@ pub struct WorkerArguments {
     #[arg(long, env = "IRUKA_ALLOW_SECRET_VARIABLE", value_name = "[WORKSPACE=]NAME")]
     #[arg(value_delimiter = ',', value_parser = Allowed::variable)]
     allow_secret_variable: Vec<Allowed<String>>,
+    /// Refuse the shell and Python tasks of workspaces that have been granted no OS user
+    #[arg(long, env = "IRUKA_REQUIRE_RUN_AS")]
+    require_run_as: bool,
 }
 
 fn checked(what: &str, name: &str) -> Result<Name, String> {
@@ -104,6 +114,8 @@ impl WorkerArguments {
             min_free_memory: self.min_free_memory.map(|size| size.as_u64()),
             min_free_disk: self.min_free_disk.as_u64(),
             tasks_outlive_worker: true,
+            require_run_as: self.require_run_as,
+            limit: None,
             allowed_secrets: AllowedSecrets {
                 files: self.allow_secret_file,
                 variables: self.allow_secret_variable,

@@ -36,11 +36,17 @@ impl Environment {
         self.0.get(OsStr::new(name)).map(OsString::as_os_str)
     }
 
-    /// What one attempt has on top of these.
-    pub fn additions(&self, assignment: &Assignment) -> Result<Values, String> {
-        let lookup =
-            |name: &str| assignment.values.get(name).map(String::as_str).or_else(|| self.get(name)?.to_str());
-        let mut variables = Values::new();
+    /// What one attempt has on top of these. `of_user` takes the place of the worker's own `HOME` and the like.
+    pub fn additions(&self, assignment: &Assignment, of_user: &Values) -> Result<Values, String> {
+        let lookup = |name: &str| {
+            assignment
+                .values
+                .get(name)
+                .or(of_user.get(name))
+                .map(String::as_str)
+                .or_else(|| self.get(name)?.to_str())
+        };
+        let mut variables = of_user.clone();
         for (name, template) in &assignment.env {
             let room = VARIABLE_BYTES.saturating_sub(name.len() + 1);
             let value = iruka_expr::render_text(template, &lookup, room)

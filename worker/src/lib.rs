@@ -12,6 +12,7 @@ mod environment;
 mod keeper;
 mod kinds;
 mod leader;
+mod os_user;
 mod probes;
 mod publishers;
 mod resources;
@@ -58,11 +59,15 @@ pub struct Worker {
 impl Worker {
     /// The running program must call [`run_keeper_if_asked`] first thing in `main`.
     pub async fn start(settings: Settings, registry: &Registry, dialer: Dialer) -> anyhow::Result<Self> {
+        if let Some(limit) = &settings.limit {
+            limit.check_groups(settings.groups.iter().map(|group| &**group)).map_err(anyhow::Error::msg)?;
+        }
         let work_dir = settings.work_dir.map(existing_folder).transpose()?;
         let data = DataFolder::claim(&settings.data, "worker")?;
         let id = data.remember("worker-id", || random_id().to_string())?;
         let worker: WorkerId =
             id.parse().with_context(|| format!("{} is damaged", data.path().join("worker-id").display()))?;
+        let worker = settings.limit.map_or(worker, |limit| WorkerId(limit.worker_id(worker.0)));
 
         let folder = Folder::inside(data.path());
         let environment = Environment::of_this_process(&settings.allowed_secrets);
@@ -97,6 +102,7 @@ impl Worker {
             work_dir,
             log_limit,
             allowed_secrets: settings.allowed_secrets,
+            require_run_as: settings.require_run_as,
             publishers: Default::default(),
         };
         let attempts = Attempts::new(host, folder, link.first, standing);

@@ -5,8 +5,8 @@ use clap::Parser;
 use iruka_registry::{EtcdSettings, Fingerprints, Registry};
 use iruka_runtime::process::{self, ShutdownSignals};
 use iruka_runtime::secret::Secret;
-use iruka_runtime::transport::{Dialer, Keys, Role, TlsSettings};
-use iruka_worker::{Worker, WorkerArguments};
+use iruka_runtime::transport::{Dialer, Keys, LimitedCredential, Role, TlsSettings};
+use iruka_worker::{Settings, Worker, WorkerArguments};
 
 /// An Iruka worker. It runs the tasks of its groups
 ///
@@ -21,7 +21,7 @@ struct Arguments {
     /// [default: ~/.local/share/iruka-worker]
     #[arg(long, env = "IRUKA_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
-    /// Shared with the masters
+    /// Shared with the masters, or a credential from `iruka worker-credential`
     #[arg(long, env = "IRUKA_WORKER_SECRET", value_name = "SECRET", hide_env_values = true)]
     worker_secret: Secret,
     #[command(flatten)]
@@ -45,17 +45,23 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
         Some(data) => data,
         None => etcetera::choose_base_strategy()?.data_dir().join("iruka-worker"),
     };
-    let keys = Keys::derive(Role::Worker, &arguments.worker_secret)?;
     let registry = Registry::etcd(&arguments.etcd).await?;
-    let dialer = Dialer::new(registry.leader_address(), &keys, &arguments.tls)?;
+    let (leader, tls) = (registry.leader_address(), &arguments.tls);
+    let (dialer, fingerprint, limit) = match LimitedCredential::within(&arguments.worker_secret)? {
+        Some(limited) => (Dialer::limited(leader, &limited, tls)?, limited.fingerprint, Some(limited.limit)),
+        None => {
+            let keys = Keys::derive(Role::Worker, &arguments.worker_secret)?;
+            (Dialer::new(leader, &keys, tls)?, keys.fingerprint(), None)
+        }
+    };
     let fingerprints = Fingerprints {
-        worker_secret: Some(keys.fingerprint()),
+        worker_secret: Some(fingerprint),
         own_certificates: arguments.tls.is_own(),
         ..Fingerprints::default()
     };
     registry.masters().borrow().check(&fingerprints)?;
 
-    let settings = arguments.worker.settings(&process::host_name(), data);
+    let settings = Settings { limit, ..arguments.worker.settings(&process::host_name(), data) };
     let name = settings.name.clone();
     let mut worker = Worker::start(settings, &registry, dialer).await?;
     tracing::info!("worker `{name}` ready");

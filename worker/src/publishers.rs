@@ -12,9 +12,11 @@ use tokio::sync::OnceCell;
 const MOST_KEPT: usize = 32;
 const KEPT_FOR: Duration = Duration::from_secs(300);
 
-/// Each with when it was last taken. A changed password makes another endpoint.
 #[derive(Clone, Default)]
-pub struct Publishers(Arc<Mutex<HashMap<Endpoint, (Arc<Shared>, Instant)>>>);
+pub struct Publishers(Arc<Mutex<Kept>>);
+
+/// Each with when it was last taken. A changed password makes another endpoint.
+type Kept = HashMap<Endpoint, (Arc<Shared>, Instant)>;
 
 /// Opening and closing a publisher may block, so neither happens on a thread of the runtime.
 #[derive(Default)]
@@ -72,7 +74,7 @@ impl Publishers {
         Lease { from: self, shared, has_delivered: false }
     }
 
-    fn kept(&self) -> MutexGuard<'_, HashMap<Endpoint, (Arc<Shared>, Instant)>> {
+    fn kept(&self) -> MutexGuard<'_, Kept> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

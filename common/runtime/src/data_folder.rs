@@ -2,7 +2,7 @@
 
 use std::fs::{DirBuilder, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
@@ -19,7 +19,9 @@ impl DataFolder {
     pub fn claim(path: &Path, holder: &str) -> anyhow::Result<Self> {
         let cannot = || format!("cannot use the data folder {}", path.display());
         DirBuilder::new().recursive(true).mode(0o700).create(path).with_context(cannot)?;
-        let lock = File::create(path.join("lock")).with_context(cannot)?;
+        let lock =
+            File::options().write(true).create(true).truncate(true).mode(0o600).open(path.join("lock"));
+        let lock = lock.with_context(cannot)?;
         match lock.try_lock() {
             Ok(()) => Ok(Self { path: path.canonicalize().with_context(cannot)?, _lock: lock }),
             Err(TryLockError::WouldBlock) => bail!("another {holder} is already using {}", path.display()),

@@ -22,12 +22,17 @@ pub fn service(variable: &str) -> Option<String> {
         return Some(value);
     }
     assert!(std::env::var("CI").as_deref() != Ok("true"), "{variable} is not set; run scripts/test");
+    record_skip(std::thread::current().name().unwrap_or("a test"));
+    None
+}
+
+/// For `scripts/test` to list at its end.
+pub fn record_skip(test: &str) {
     if let Ok(list) = std::env::var("IRUKA_TEST_SKIPPED") {
-        let line = format!("{}\n", std::thread::current().name().unwrap_or("a test"));
+        let line = format!("{test}\n");
         let list = std::fs::File::options().create(true).append(true).open(list);
         list.and_then(|mut list| list.write_all(line.as_bytes())).expect("the list of skipped tests");
     }
-    None
 }
 
 /// Runs SQL of a test's own, and gives the `value` column of the last row, if there is one.

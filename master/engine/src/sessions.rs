@@ -26,6 +26,12 @@ impl Engine {
         self.reconcile(connection, &hello);
     }
 
+    /// The unfinished attempts of the worker on this connection.
+    pub fn attempts_on(&self, connection: ConnectionId) -> Vec<AttemptId> {
+        let worker = self.fleet.on(connection).map(|worker| self.fleet.worker(worker));
+        worker.into_iter().flat_map(|worker| worker.attempts.keys().copied()).collect()
+    }
+
     /// Settles every difference between what the worker was given and what it says it has.
     fn reconcile(&mut self, connection: ConnectionId, hello: &Hello) {
         let mut inventory: BTreeSet<AttemptId> = hello.inventory.iter().copied().collect();

@@ -11,7 +11,7 @@ use iruka_proto::internal::leader_client::LeaderClient;
 use iruka_proto::internal::workers_client::WorkersClient;
 use iruka_runtime::secret::Secret;
 use iruka_runtime::transport::{self, Dialer, Keys, TlsSettings};
-use iruka_tests::{Cluster, DEADLINE, Node, Role, Run, Sandbox, assert_contains, binary};
+use iruka_tests::{Cluster, DEADLINE, Node, Plan, Role, Run, Sandbox, assert_contains, binary};
 use rustix::thread::{CapabilitySet, remove_capability_from_bounding_set};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::aws_lc_rs::default_provider;
@@ -156,9 +156,7 @@ fn own_certificate(sandbox: &Sandbox, name: &str) -> TlsSettings {
     }
 }
 
-#[test]
-fn operators_may_bring_their_own_certificates_and_the_secrets_still_count() {
-    let mut plan = plan!().workers(1);
+pub fn with_own_certificates(mut plan: Plan) -> Plan {
     let authority = Authority::new(&plan.sandbox, "authority");
     for (role, name) in [(Role::Master, "master"), (Role::Api, "api"), (Role::Worker, "worker")] {
         authority.certify(name, if role == Role::Master { plan.host.to_string() } else { name.to_owned() });
@@ -166,7 +164,12 @@ fn operators_may_bring_their_own_certificates_and_the_secrets_still_count() {
         plan = plan.env(role, "IRUKA_TLS_CERT", format!("{name}.crt"));
         plan = plan.env(role, "IRUKA_TLS_KEY", format!("{name}.key"));
     }
-    let mut cluster = plan.lay_out();
+    plan
+}
+
+#[test]
+fn operators_may_bring_their_own_certificates_and_the_secrets_still_count() {
+    let mut cluster = with_own_certificates(plan!().workers(1)).lay_out();
     start_core(&mut cluster);
 
     assert_strangers_are_turned_away(&cluster);

@@ -225,7 +225,7 @@ impl Attempts {
         match work {
             Ok(Work::Process(process)) => {
                 self.held.insert(id, Held::launched(Place::Keeper));
-                self.ask_keeper(Request::Launch(Launch { id: id.into(), process }));
+                self.ask_keeper(Request::Launch(Box::new(Launch { id: id.into(), process: *process })));
             }
             Ok(Work::Future(work)) => self.poll_here(id, async { Progress::Ended(work.await) }),
             Err(message) => {

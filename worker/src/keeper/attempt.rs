@@ -13,9 +13,9 @@ use iruka_proto::internal::Ending;
 use rustix::fs::OFlags;
 use rustix::process::Signal;
 
-use super::GRACE;
 use super::protocol::{CUT_OFF, Outcome, Process, Variable};
 use super::scratch::Scratch;
+use super::{GRACE, launcher};
 use crate::capture::Capture;
 
 const BETWEEN_KILLS: Duration = Duration::from_millis(100);
@@ -49,12 +49,9 @@ pub fn command(
 ) -> io::Result<(Command, PipeReader)> {
     let folder =
         process.work_dir.as_ref().map_or(&*scratch.work, |folder| Path::new(OsStr::from_bytes(folder)));
-    let environment = environment
-        .iter()
-        .map(|Variable { name, value }| (OsStr::from_bytes(name), OsStr::from_bytes(value)));
     let mut command = Command::new(OsStr::from_bytes(&process.program));
     command.args(&process.arguments).arg(&scratch.script).current_dir(folder);
-    command.env_clear().envs(environment).envs(&process.variables);
+    command.env_clear().envs(environment.iter().map(Variable::pair)).envs(&process.variables);
     command.env("PWD", folder).env("IRUKA_OUTPUT", &scratch.output);
     if let Some(name) = &process.search_path {
         let mut entries =
@@ -63,6 +60,9 @@ pub fn command(
             entries.extend([OsStr::new(":"), rest]);
         }
         command.env(name, entries);
+    }
+    if let Some(account) = &process.account {
+        command = launcher::command(&command, folder, account)?;
     }
     let (pipe, writer) = io::pipe()?;
     rustix::fs::fcntl_setfl(&pipe, OFlags::NONBLOCK)?;

@@ -1,6 +1,5 @@
 //! The worker's link to its keeper, which starts a keeper whenever there is none.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -166,17 +165,13 @@ impl Client {
     fn spawn(&mut self) -> io::Result<BlockingStream> {
         self.folder.create()?;
         let (ours, theirs) = BlockingStream::pair()?;
-        let environment = self.environment.iter();
         // This path works even after an upgrade has replaced the file.
         let child = Command::new("/proc/self/exe")
             .arg0("iruka-keeper")
             .arg(ARGUMENT)
             .arg(self.folder.data())
             .env_clear()
-            .envs(
-                environment
-                    .map(|Variable { name, value }| (OsStr::from_bytes(name), OsStr::from_bytes(value))),
-            )
+            .envs(self.environment.iter().map(Variable::pair))
             .current_dir("/")
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())

@@ -10,7 +10,7 @@ use std::os::unix::fs::FileExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process_group, wait};
 
@@ -29,6 +29,8 @@ pub struct Family {
     /// The process group of each attempt, which has the number of its main process.
     groups: FxHashMap<Serial, Pid>,
     orphans: FxHashMap<Pid, Owner>,
+    /// Attempts that have ended although some of their processes could not be killed.
+    abandoned: FxHashSet<Serial>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +51,7 @@ impl Family {
             mains: FxHashMap::default(),
             groups: FxHashMap::default(),
             orphans: FxHashMap::default(),
+            abandoned: FxHashSet::default(),
         }
     }
 
@@ -112,7 +115,8 @@ impl Family {
     }
 
     /// Whatever is left of the attempt could not be killed, and is from now on only reaped.
-    pub fn release(&mut self, serial: Serial) {
+    pub fn release(&mut self, serial: Serial, survivors: bool) {
+        self.abandoned.extend(survivors.then_some(serial));
         let main = self.groups.remove(&serial).filter(|main| self.mains.get(main) == Some(&serial));
         if let Some(main) = main {
             self.mains.remove(&main);
@@ -137,8 +141,15 @@ impl Family {
             let group = Process::read(child)?.group?;
             self.groups.iter().find(|(_, main)| **main == group).map(|(serial, _)| *serial)
         };
-        let owner =
-            self.marks.read(child).or_else(by_group).map_or(Owner::AnyUpTo(self.newest), Owner::Known);
+        // A task can set its mark to any number, such as that of an attempt which nothing will end again.
+        let is_credible =
+            |serial: &Serial| self.groups.contains_key(serial) || self.abandoned.contains(serial);
+        let owner = self
+            .marks
+            .read(child)
+            .filter(is_credible)
+            .or_else(by_group)
+            .map_or(Owner::AnyUpTo(self.newest), Owner::Known);
         self.orphans.insert(child, owner);
     }
 

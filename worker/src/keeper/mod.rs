@@ -6,7 +6,9 @@ pub mod client;
 mod connection;
 mod family;
 mod folder;
+mod launcher;
 mod leftovers;
+mod lent;
 mod marks;
 mod processes;
 pub mod protocol;
@@ -31,13 +33,15 @@ const ARGUMENT: &str = "--as-keeper";
 /// The time between TERM and KILL, and then how long KILL is given to work.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// If this process was started as a keeper, runs it and exits. Call it first in `main`, before anything opens
+/// If this process was started as a keeper or its launcher, runs that and exits. Call it first in `main`, before anything opens
 /// a file or starts a thread.
 pub fn run_keeper_if_asked() {
     let mut arguments = std::env::args_os().skip(1);
-    if let (Some(flag), Some(data)) = (arguments.next(), arguments.next())
-        && flag == ARGUMENT
-    {
+    let Some(flag) = arguments.next() else { return };
+    if flag == launcher::ARGUMENT {
+        launcher::run();
+    }
+    if let Some(data) = arguments.next().filter(|_| flag == ARGUMENT) {
         if let Err(error) = run(Folder::inside(Path::new(&data))) {
             eprintln!("the keeper failed: {error:#}");
             std::process::exit(1);

@@ -3,7 +3,9 @@
 //! The keeper sends a `Greeting`, and then a `Status` whenever an attempt changes. The worker sends requests,
 //! `Attach` first and last. A keeper may be of an older release than its worker, so a tag never changes its meaning.
 
+use std::ffi::OsStr;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use bytes::{Buf, BufMut, Bytes, BytesMut};
@@ -76,7 +78,7 @@ pub enum Request {
     #[prost(message, tag = 1)]
     Attach(Attach),
     #[prost(message, tag = 2)]
-    Launch(Launch),
+    Launch(Box<Launch>),
     #[prost(message, tag = 3)]
     Cancel(AttemptId),
     /// Only for an attempt that has ended.
@@ -146,6 +148,27 @@ pub struct Process {
     /// To be masked in all that it writes.
     #[prost(string, repeated, tag = 8)]
     pub secrets: Vec<String>,
+    /// Without one, it runs as the keeper's own user.
+    #[prost(message, optional, tag = 9)]
+    pub account: Option<Account>,
+}
+
+#[derive(Clone, Message)]
+pub struct Account {
+    #[prost(string, tag = 1)]
+    pub name: String,
+    #[prost(uint32, tag = 2)]
+    pub user: u32,
+    #[prost(uint32, tag = 3)]
+    pub group: u32,
+    #[prost(uint32, repeated, tag = 4)]
+    pub groups: Vec<u32>,
+}
+
+impl Variable {
+    pub fn pair(&self) -> (&OsStr, &OsStr) {
+        (OsStr::from_bytes(&self.name), OsStr::from_bytes(&self.value))
+    }
 }
 
 impl Status {

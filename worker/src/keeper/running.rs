@@ -48,10 +48,10 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn new(folder: Folder, poller: Rc<OwnedFd>, marks: Marks) -> Self {
-        Self {
+    pub fn new(folder: Folder, poller: Rc<OwnedFd>, marks: Marks) -> io::Result<Self> {
+        Ok(Self {
             news: Vec::new(),
-            scratch: ScratchSpace::new(&folder.path("scratch")),
+            scratch: ScratchSpace::new(&folder)?,
             folder,
             poller,
             family: Family::new(marks),
@@ -61,7 +61,7 @@ impl Running {
             teardowns: FxHashMap::default(),
             descriptors: getrlimit(Resource::Nofile),
             buffer: vec![0; 64 * 1024],
-        }
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -210,7 +210,7 @@ impl Running {
         let id = attempt.id;
         self.serials.remove(&id);
         self.teardowns.remove(&serial);
-        self.family.release(serial);
+        self.family.release(serial, survivors);
         // Closing would not do: a child that is starting holds a copy of the pipe for a moment.
         epoll::delete(&*self.poller, &attempt.pipe).ok();
         let (outcome, scratch) = attempt.finish(survivors, &mut self.buffer);

@@ -8,9 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
+use super::Folder;
+use super::lent::{self, Lender};
 use super::protocol::Process;
 
-const FOLDER_MODE: u32 = 0o700;
+pub const ENTRIES: [&str; 3] = ["script", "output", "work"];
+pub const FOLDER_MODE: u32 = 0o700;
 const FILE_MODE: u32 = 0o600;
 
 pub struct Scratch {
@@ -18,54 +21,56 @@ pub struct Scratch {
     pub script: PathBuf,
     pub output: PathBuf,
     pub work: PathBuf,
+    /// To another OS user.
+    is_lent: bool,
     holds_secrets: bool,
 }
+
+type Removal = (fn(&Path), PathBuf);
 
 pub struct ScratchSpace {
     /// This keeper's alone, so that it and its successor can never be in each other's way.
     root: PathBuf,
+    lender: Lender,
     made: u64,
     used: Vec<Scratch>,
     clean: Vec<Scratch>,
     /// Removing can take long, so it has the keeper's only other thread, which starts when first needed.
-    remover: Option<(mpsc::Sender<PathBuf>, JoinHandle<()>)>,
+    remover: Option<(mpsc::Sender<Removal>, JoinHandle<()>)>,
 }
 
 impl ScratchSpace {
-    /// Also removes what earlier keepers left in `parent`.
-    pub fn new(parent: &Path) -> Self {
+    /// Also removes what earlier keepers left.
+    pub fn new(folder: &Folder) -> io::Result<Self> {
+        let (parent, lender) = (folder.path("scratch"), Lender::of(&folder.path(""))?);
         let root = parent.join(format!("{:08x}", rand::random::<u32>()));
-        let mut space = Self { root, made: 0, used: Vec::new(), clean: Vec::new(), remover: None };
+        let mut space = Self { root, lender, made: 0, used: Vec::new(), clean: Vec::new(), remover: None };
         fs::read_dir(parent).into_iter().flatten().flatten().for_each(|old| space.remove_later(old.path()));
-        space
+        space.lender.leftovers().into_iter().for_each(|old| space.later(lent::take_back, old));
+        Ok(space)
     }
 
     pub fn take(&mut self, process: &Process) -> io::Result<Scratch> {
-        let scratch = self.clean.pop().map_or_else(|| self.make(), Ok)?;
-        let scratch = Scratch { holds_secrets: !process.secrets.is_empty(), ..scratch };
-        match scratch.write_script(&process.script) {
-            Ok(()) => Ok(scratch),
-            Err(error) => {
-                self.discard(scratch);
-                // Something has removed the files that were kept.
-                if error.kind() == io::ErrorKind::NotFound { self.take(process) } else { Err(error) }
+        let (is_lent, holds_secrets) = (process.account.is_some(), !process.secrets.is_empty());
+        let kept = self.clean.pop_if(|_| !is_lent);
+        let is_new = kept.is_none();
+        let folder = match kept {
+            Some(kept) => kept.folder,
+            None if is_lent => self.lender.make_folder()?,
+            None => {
+                self.made += 1;
+                self.root.join(self.made.to_string())
             }
-        }
-    }
-
-    fn make(&mut self) -> io::Result<Scratch> {
-        self.made += 1;
-        let folder = self.root.join(self.made.to_string());
-        let [script, output, work] = ["script", "output", "work"].map(|name| folder.join(name));
-        DirBuilder::new().recursive(true).mode(FOLDER_MODE).create(&work)?;
-        for file in [&script, &output] {
-            File::options().write(true).create_new(true).mode(FILE_MODE).open(file)?;
-        }
-        Ok(Scratch { folder, script, output, work, holds_secrets: false })
+        };
+        let [script, output, work] = ENTRIES.map(|name| folder.join(name));
+        let scratch = Scratch { folder, script, output, work, is_lent, holds_secrets };
+        let Err(error) = scratch.fill(process, is_new) else { return Ok(scratch) };
+        self.discard(scratch);
+        if is_new { Err(error) } else { self.take(process) }
     }
 
     pub fn give_back(&mut self, scratch: Scratch) {
-        if scratch.holds_secrets { self.discard(scratch) } else { self.used.push(scratch) }
+        if scratch.is_lent || scratch.holds_secrets { self.discard(scratch) } else { self.used.push(scratch) }
     }
 
     /// For files that something may still be using.
@@ -75,7 +80,7 @@ impl ScratchSpace {
             fs::remove_file(&scratch.script).ok();
             fs::remove_file(&scratch.output).ok();
         }
-        self.remove_later(scratch.folder);
+        self.later(if scratch.is_lent { lent::take_back } else { remove }, scratch.folder);
     }
 
     /// Apart from `give_back`, so that it can wait until results are on their way.
@@ -89,13 +94,18 @@ impl ScratchSpace {
     }
 
     pub fn remove_later(&mut self, path: PathBuf) {
+        self.later(remove, path);
+    }
+
+    fn later(&mut self, remove: fn(&Path), path: PathBuf) {
         if self.remover.is_none() {
-            let (sender, paths) = mpsc::channel::<PathBuf>();
-            let thread = thread::Builder::new().spawn(|| paths.into_iter().for_each(|path| remove(&path)));
+            let (sender, paths) = mpsc::channel::<Removal>();
+            let thread =
+                thread::Builder::new().spawn(|| paths.into_iter().for_each(|(remove, path)| remove(&path)));
             self.remover = thread.ok().map(|thread| (sender, thread));
         }
         match &self.remover {
-            Some((paths, _)) => drop(paths.send(path)),
+            Some((paths, _)) => drop(paths.send((remove, path))),
             None => remove(&path),
         }
     }
@@ -110,6 +120,17 @@ impl ScratchSpace {
 }
 
 impl Scratch {
+    fn fill(&self, process: &Process, is_new: bool) -> io::Result<()> {
+        if is_new {
+            DirBuilder::new().recursive(true).mode(FOLDER_MODE).create(&self.work)?;
+            for file in [&self.script, &self.output] {
+                File::options().write(true).create_new(true).mode(FILE_MODE).open(file)?;
+            }
+        }
+        self.write_script(&process.script)?;
+        process.account.iter().try_for_each(|account| lent::hand_over(&self.folder, account))
+    }
+
     fn write_script(&self, script: &str) -> io::Result<()> {
         // Cut afterwards: ext4 writes a file that was emptied and refilled to disk as soon as it is closed.
         let mut file = File::options().write(true).open(&self.script)?;
@@ -133,7 +154,7 @@ impl Scratch {
         let untouched = plain(&output)
             && plain(&self.script.symlink_metadata()?)
             && holds(&self.work, 0)?
-            && holds(&self.folder, 3)?;
+            && holds(&self.folder, ENTRIES.len())?;
         if untouched && output.len() > 0 {
             File::create(&self.output)?;
         }
@@ -142,7 +163,7 @@ impl Scratch {
 }
 
 /// What cannot be removed is left for the next keeper to try.
-fn remove(path: &Path) {
+pub fn remove(path: &Path) {
     if fs::remove_file(path).is_ok() || fs::remove_dir_all(path).is_ok() {
         return;
     }

@@ -21,7 +21,7 @@ use super::connection::{Connection, Next};
 use super::folder::{Folder, Results, remove_if_present};
 use super::leftovers;
 use super::marks::Marks;
-use super::protocol::{self, Attach, Greeting, Launch, Outcome, Renew, Request, Status};
+use super::protocol::{self, Attach, Greeting, Outcome, Renew, Request, Status};
 use super::running::{News, Running};
 use crate::deadline::Deadline;
 
@@ -83,7 +83,7 @@ impl Keeper {
             child_exited: watch_signals(&[SIGCHLD], &poller, CHILD_EXITED)?,
             // Catching these also keeps tasks from inheriting a `nohup` that the worker was started under.
             told_to_end: watch_signals(&[SIGTERM, SIGINT, SIGHUP, SIGQUIT], &poller, TOLD_TO_END)?,
-            running: Running::new(folder.clone(), poller.clone(), marks),
+            running: Running::new(folder.clone(), poller.clone(), marks)?,
             folder,
             lock,
             poller,
@@ -181,11 +181,11 @@ impl Keeper {
                 Next::Request(Request::Attach(attach)) => self.attach = attach,
                 // The worker counts it as lost when it meets the next keeper.
                 Next::Request(Request::Launch(_)) if self.closing => {}
-                Next::Request(Request::Launch(Launch { id, .. })) if self.deadline.has_passed() => {
-                    self.running.news.push((id.into(), News::Ended(Outcome::cut_off())));
+                Next::Request(Request::Launch(launch)) if self.deadline.has_passed() => {
+                    self.running.news.push((launch.id.into(), News::Ended(Outcome::cut_off())));
                 }
-                Next::Request(Request::Launch(Launch { id, process })) => {
-                    self.running.launch(id.into(), &process, &self.attach.environment);
+                Next::Request(Request::Launch(launch)) => {
+                    self.running.launch(launch.id.into(), &launch.process, &self.attach.environment);
                     launches += 1;
                 }
                 Next::Request(Request::Cancel(id)) => self.running.cut_short(id.into(), Cut::Cancelled),

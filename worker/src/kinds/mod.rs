@@ -20,6 +20,7 @@ use crate::capture::masked;
 use crate::credentials::{AllowedSecrets, Credentials};
 use crate::environment::Environment;
 use crate::keeper::protocol::{Outcome, Process};
+use crate::os_user::OsUser;
 use crate::publishers::Publishers;
 
 /// The longest text with all its values written in, each at its most heavily escaped.
@@ -28,7 +29,7 @@ const PATH_IF_UNSET: &str = "/usr/local/bin:/usr/bin:/bin";
 
 pub enum Work {
     /// The keeper runs it, so it can outlive the worker.
-    Process(Process),
+    Process(Box<Process>),
     /// The worker's loop polls it, so it must not block. It is dropped to cancel it.
     Future(BoxFuture<'static, Outcome>),
 }
@@ -39,12 +40,13 @@ pub struct Host {
     pub work_dir: Option<PathBuf>,
     pub log_limit: u64,
     pub allowed_secrets: AllowedSecrets,
+    pub require_run_as: bool,
     pub publishers: Publishers,
 }
 
 /// Whether preparing it may block.
 pub fn is_slow_to_prepare(assignment: &Assignment) -> bool {
-    assignment.credentials.iter().any(Credentials::is_slow)
+    assignment.run_as.is_some() || assignment.credentials.iter().any(Credentials::is_slow)
 }
 
 /// An error is the message that the attempt fails with.
@@ -53,7 +55,9 @@ pub fn prepare(mut assignment: Assignment, host: &Host) -> Result<Work, String> 
         Credentials::open(&assignment.credentials, &assignment.workspace, &host.allowed_secrets)?;
     assignment.values.append(&mut credentials.values);
     match by_kind(&assignment, &credentials, host).map_err(|why| masked(&credentials.secrets, why))? {
-        Work::Process(process) => Ok(Work::Process(Process { secrets: credentials.secrets, ..process })),
+        Work::Process(process) => {
+            Ok(Work::Process(Box::new(Process { secrets: credentials.secrets, ..*process })))
+        }
         future => Ok(future),
     }
 }
@@ -78,8 +82,20 @@ fn render(renderer: Renderer, template: &str, values: &Values) -> Result<String,
 impl Host {
     /// A process that lacks only its program, arguments and script.
     fn process(&self, assignment: &Assignment) -> Result<Process, String> {
+        let user = match &assignment.run_as {
+            Some(name) => OsUser::find(name)?,
+            None if self.require_run_as => {
+                return Err(format!(
+                    "this worker has --require-run-as, and workspace `{}` has no OS user; a system administrator \
+                     grants one with `iruka workspace grant --run-as`",
+                    assignment.workspace
+                ));
+            }
+            None => OsUser::default(),
+        };
         Ok(Process {
-            variables: self.environment.additions(assignment)?,
+            variables: self.environment.additions(assignment, &user.variables)?,
+            account: user.account,
             work_dir: self.work_dir.as_ref().map(|folder| folder.as_os_str().as_bytes().to_vec()),
             log_limit: self.log_limit,
             ..Process::default()

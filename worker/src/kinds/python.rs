@@ -8,5 +8,5 @@ pub fn prepare(program: &str, assignment: &Assignment, host: &Host) -> Result<Wo
     process.arguments = ["-u", "-X", "utf8"].map(String::from).into();
     process.search_path = Some("PYTHONPATH".into());
     process.script = render(iruka_expr::render_python, program, &assignment.values)?;
-    Ok(Work::Process(process))
+    Ok(Work::Process(Box::new(process)))
 }

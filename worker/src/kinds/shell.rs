@@ -11,5 +11,5 @@ pub fn prepare(script: &str, assignment: &Assignment, host: &Host) -> Result<Wor
         process.arguments = ["-e", "-o", "pipefail"].map(String::from).into();
     }
     process.script = render(iruka_expr::render_bash, script, &assignment.values)?;
-    Ok(Work::Process(process))
+    Ok(Work::Process(Box::new(process)))
 }

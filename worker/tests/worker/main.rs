@@ -15,18 +15,30 @@ macro_rules! trials {
     };
 }
 
+mod connections;
 mod endings;
 mod kinds;
 mod logs;
 mod outputs;
 mod protocol;
 mod restarts;
+mod run_as;
+mod secrets;
 
 fn main() {
     iruka_worker::run_keeper_if_asked();
     rig::run_worker_if_asked();
-    let modules =
-        [endings::trials, kinds::trials, logs::trials, outputs::trials, protocol::trials, restarts::trials];
+    let modules = [
+        connections::trials,
+        endings::trials,
+        kinds::trials,
+        logs::trials,
+        outputs::trials,
+        protocol::trials,
+        restarts::trials,
+        run_as::trials,
+        secrets::trials,
+    ];
     let mut arguments = Arguments::from_args();
     // Several tests mostly wait out the time between TERM and KILL.
     arguments.test_threads.get_or_insert(4);

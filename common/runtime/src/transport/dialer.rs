@@ -10,7 +10,7 @@ use tokio_stream::{Stream, StreamExt};
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 
-use super::{Credential, Keys, PING_EVERY, PING_TIMEOUT, TlsSettings, WINDOW_BYTES};
+use super::{Credential, Keys, LimitedCredential, PING_EVERY, PING_TIMEOUT, Role, TlsSettings, WINDOW_BYTES};
 
 const PIPE_BYTES: usize = 256 * 1024;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -40,8 +40,18 @@ impl Dialer {
         keys: &Keys,
         tls: &TlsSettings,
     ) -> anyhow::Result<Self> {
-        let tls = Box::new(tls.client(keys)?.timeout(CONNECT_TIMEOUT));
-        Ok(Self(Route::Network { leader, tls, credential: keys.credential() }))
+        let tls = Box::new(tls.client(keys.role, keys.certify()?)?.timeout(CONNECT_TIMEOUT));
+        Ok(Self(Route::Network { leader, tls, credential: Credential::new(&keys.token())? }))
+    }
+
+    /// As [`Self::new`], for a worker that does not have the secret.
+    pub fn limited(
+        leader: watch::Receiver<Option<String>>,
+        credential: &LimitedCredential,
+        tls: &TlsSettings,
+    ) -> anyhow::Result<Self> {
+        let tls = Box::new(tls.client(Role::Worker, credential.certified.clone())?.timeout(CONNECT_TIMEOUT));
+        Ok(Self(Route::Network { leader, tls, credential: Credential::new(&credential.token)? }))
     }
 
     /// Resolves when the lead passes to another address than it has now. Make it before connecting, and give up

@@ -1,15 +1,20 @@
 //! Everything that is derived from a role's secret. All who know the secret derive the same.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use anyhow::ensure;
 use aws_lc_rs::signature::Ed25519KeyPair;
 use aws_lc_rs::{hmac, pbkdf2};
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
+};
+use serde::{Deserialize, Serialize};
 use tonic::metadata::{Ascii, MetadataValue};
 use tonic::service::Interceptor;
 use tonic::{Request, Status};
 
+use super::limited::{self, Limit};
 use crate::secret::Secret;
 use crate::vault::Vault;
 
@@ -43,12 +48,14 @@ impl Role {
     }
 }
 
+#[derive(Clone)]
 pub struct Keys {
     pub role: Role,
     root: hmac::Key,
 }
 
 /// In PEM.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Certified {
     pub authority: String,
     pub certificate: String,
@@ -63,6 +70,11 @@ impl Keys {
             "{} must have at least {SHORTEST_SECRET} characters; `openssl rand -hex 32` makes a good one",
             role.variable(),
         );
+        ensure!(
+            !secret.starts_with(limited::PREFIX),
+            "{} holds a credential that is limited to some worker groups, but this needs the secret itself",
+            role.variable(),
+        );
         let mut root = [0; 32];
         pbkdf2::derive(
             pbkdf2::PBKDF2_HMAC_SHA256,
@@ -74,7 +86,7 @@ impl Keys {
         Ok(Self { role, root: hmac::Key::new(hmac::HMAC_SHA256, &root) })
     }
 
-    fn for_purpose(&self, purpose: &str) -> hmac::Tag {
+    pub(super) fn for_purpose(&self, purpose: &str) -> hmac::Tag {
         hmac::sign(&self.root, purpose.as_bytes())
     }
 
@@ -89,18 +101,31 @@ impl Keys {
     }
 
     pub fn guard(&self) -> Guard {
-        Guard(Some(Secret::new(hex::encode(self.for_purpose("token")))))
+        self.guard_withdrawing(Vec::new())
     }
 
-    pub(super) fn credential(&self) -> Credential {
-        let mut token =
-            MetadataValue::try_from(hex::encode(self.for_purpose("token"))).expect("hex is ASCII");
-        token.set_sensitive(true);
-        Credential(Some(token))
+    /// Also turns away the limited credentials with these ids.
+    pub fn guard_withdrawing(&self, withdrawn: Vec<String>) -> Guard {
+        Guard(Some(Arc::new(Rules { token: Secret::new(self.token()), keys: self.clone(), withdrawn })))
+    }
+
+    pub(super) fn token(&self) -> String {
+        hex::encode(self.for_purpose("token"))
     }
 
     /// A new key for this process, signed by the role's authority. It never expires, so clocks play no part.
     pub(super) fn certify(&self) -> anyhow::Result<Certified> {
+        self.sign(CertificateParams::new([self.role.server_name().to_owned()])?)
+    }
+
+    /// It names no server and is for a client alone, so its holder cannot pose as a master.
+    pub(super) fn certify_client(&self) -> anyhow::Result<Certified> {
+        let mut client = CertificateParams::default();
+        client.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
+        self.sign(client)
+    }
+
+    fn sign(&self, subject: CertificateParams) -> anyhow::Result<Certified> {
         let seeded = Ed25519KeyPair::from_seed_unchecked(self.for_purpose("authority").as_ref())?;
         let authority_key = KeyPair::try_from(seeded.to_pkcs8v1()?.as_ref())?;
         let mut authority = CertificateParams::default();
@@ -108,8 +133,7 @@ impl Keys {
         authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         let authority = CertifiedIssuer::self_signed(authority, authority_key)?;
         let key = KeyPair::generate_for(&rcgen::PKCS_ED25519)?;
-        let certificate =
-            CertificateParams::new([self.role.server_name().to_owned()])?.signed_by(&key, &authority)?;
+        let certificate = subject.signed_by(&key, &authority)?;
         Ok(Certified { authority: authority.pem(), certificate: certificate.pem(), key: key.serialize_pem() })
     }
 }
@@ -117,6 +141,14 @@ impl Keys {
 /// Puts a role's token on each call.
 #[derive(Clone, Default)]
 pub struct Credential(Option<MetadataValue<Ascii>>);
+
+impl Credential {
+    pub(super) fn new(token: &str) -> anyhow::Result<Self> {
+        let mut token = MetadataValue::try_from(token)?;
+        token.set_sensitive(true);
+        Ok(Self(Some(token)))
+    }
+}
 
 impl Interceptor for Credential {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
@@ -127,9 +159,15 @@ impl Interceptor for Credential {
     }
 }
 
-/// Lets only one role's calls into a service.
+/// Lets only one role's calls into a service. A call with a limited credential gets its [`Limit`] as an extension.
 #[derive(Clone)]
-pub struct Guard(Option<Secret>);
+pub struct Guard(Option<Arc<Rules>>);
+
+struct Rules {
+    token: Secret,
+    keys: Keys,
+    withdrawn: Vec<String>,
+}
 
 impl Guard {
     /// For a transport that nobody else can connect to.
@@ -137,12 +175,20 @@ impl Guard {
 }
 
 impl Interceptor for Guard {
-    fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
-        let given = request.metadata().get(TOKEN_HEADER).and_then(|token| token.to_str().ok());
-        if self.0.as_ref().is_none_or(|token| given.is_some_and(|given| token.matches(given))) {
-            Ok(request)
-        } else {
-            Err(Status::permission_denied("the caller's secret does not open this service"))
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        let given = request.metadata().get(TOKEN_HEADER).and_then(|token| token.to_str().ok()).unwrap_or("");
+        let Some(rules) = self.0.as_ref().filter(|rules| !rules.token.matches(given)) else {
+            return Ok(request);
+        };
+        match Limit::proven_by(given, &rules.keys).filter(|_| rules.keys.role == Role::Worker) {
+            None => Err(Status::permission_denied("the caller's secret does not open this service")),
+            Some(limit) if rules.withdrawn.contains(&limit.id) => {
+                Err(Status::permission_denied(format!("credential {} has been withdrawn", limit.id)))
+            }
+            Some(limit) => {
+                request.extensions_mut().insert(limit);
+                Ok(request)
+            }
         }
     }
 }

@@ -4,6 +4,7 @@
 
 mod dialer;
 mod keys;
+mod limited;
 mod listener;
 mod tls;
 
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub use dialer::{Connection, Dialer, in_process};
 pub use keys::{Credential, Guard, Keys, Role};
+pub use limited::{Limit, LimitedCredential};
 pub use listener::accept_tls;
 pub use tls::TlsSettings;
 use tonic::transport::Server;

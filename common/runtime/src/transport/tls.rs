@@ -13,7 +13,7 @@ use rustls::sign::CertifiedKey;
 use rustls::{RootCertStore, ServerConfig};
 use tonic::transport::{Certificate, ClientTlsConfig, Identity};
 
-use super::keys::{Certified, Keys};
+use super::keys::{Certified, Keys, Role};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Your own certificates between roles [default: derived from the secrets]")]
@@ -54,10 +54,10 @@ impl TlsSettings {
         }
     }
 
-    pub(super) fn client(&self, keys: &Keys) -> anyhow::Result<ClientTlsConfig> {
+    pub(super) fn client(&self, role: Role, derived: Certified) -> anyhow::Result<ClientTlsConfig> {
         let (config, certified) = match self.own()? {
             Some(own) => (ClientTlsConfig::new(), own),
-            None => (ClientTlsConfig::new().domain_name(keys.role.server_name()), keys.certify()?),
+            None => (ClientTlsConfig::new().domain_name(role.server_name()), derived),
         };
         let identity = Identity::from_pem(certified.certificate, certified.key);
         Ok(config.ca_certificate(Certificate::from_pem(certified.authority)).identity(identity))
