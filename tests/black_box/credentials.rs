@@ -39,7 +39,8 @@ fn every_rest_operation_refuses_a_missing_or_wrong_token() {
             methods.as_object().unwrap().keys().map(|method| (method.to_uppercase(), path.join("/"))),
         );
     }
-    assert!(operations.len() >= 35, "{operations:?}");
+    operations.retain(|(_, path)| path != "/api/v1/sessions");
+    assert!(operations.len() >= 69, "{operations:?}");
 
     for (method, path) in &operations {
         for credential in bad_credentials(&api.token) {

@@ -40,7 +40,7 @@ impl Interceptor for Authorization {
 
 pub type Connection = InterceptedService<Channel, Authorization>;
 
-async fn connect(api: &Api, authorization: Option<String>) -> Connection {
+pub async fn connect(api: &Api, authorization: Option<String>) -> Connection {
     let channel = Channel::from_shared(api.url.clone()).unwrap().connect().await.unwrap();
     InterceptedService::new(channel, Authorization(authorization))
 }
@@ -78,8 +78,9 @@ async fn call_with_nothing(connection: Connection, path: &str) -> Code {
 #[test]
 fn every_method_refuses_a_missing_or_wrong_token() {
     let Server { api, .. } = &Server::start();
-    let paths = all_method_paths();
-    assert!(paths.len() >= 35, "{paths:?}");
+    let mut paths = all_method_paths();
+    paths.retain(|path| !path.ends_with("/CreateSession"));
+    assert!(paths.len() >= 69, "{paths:?}");
     drive(async {
         for path in &paths {
             for credential in bad_credentials(&api.token) {
@@ -120,7 +121,7 @@ fn grpc_has_the_operations_and_the_fields_of_rest() {
         assert_eq!(fields, properties.keys().map(String::as_str).collect(), "of {}", message.name());
         compared += 1;
     }
-    assert!(compared >= 12, "only {compared} messages have a schema of their name");
+    assert!(compared >= 30, "only {compared} messages have a schema of their name");
 }
 
 #[test]

@@ -54,6 +54,32 @@ fn every_refusal_is_a_problem_document_that_says_why() {
 }
 
 #[test]
+fn no_refusal_repeats_a_secret() {
+    let Server { api, .. } = &Server::start();
+    let secret = || api.put("/workspaces/default/secrets/key");
+    let connection = || api.put("/workspaces/default/connections/bus");
+    for (call, body, explanation) in [
+        (secret(), json!("31337331"), "`value`"),
+        (secret(), json!("a, expected 31337331"), "`value`"),
+        (secret(), json!({"value": 31337331}), "a string"),
+        (secret(), json!({"31337331": "value"}), "`file`"),
+        (connection(), json!("kafka://me:31337331@host"), "Connection"),
+        (connection(), json!({"url": "kafka://me@host", "password": "31337331"}), "`value`"),
+        (connection(), json!({"url": "kafka://me@host", "options": {"key": 31337331}}), "a string"),
+        (connection(), json!({"url": "kafka://me:31337331/@host"}), "%2F"),
+        (connection(), json!({"url": "kafka://me:31337331@host?sasl=31337331"}), "sasl"),
+        (connection(), json!({"password": {"value": "31337331"}}), "missing field `url`"),
+        (api.post("/users"), json!({"name": "ada", "password": 31337331}), "a string"),
+        (api.patch("/users/ada"), json!({"admin": "31337331"}), "a boolean"),
+        (api.post("/sessions"), json!({"user": "ada", "password": 31337331}), "a string"),
+        (api.post("/me/password"), json!({"current": 31337331}), "a string"),
+    ] {
+        let detail = call.json(&body).refused(400);
+        assert!(detail.contains(explanation) && !detail.contains("31337331"), "{body}: {detail}");
+    }
+}
+
+#[test]
 fn pages_hold_every_item_once_and_in_order() {
     let Server { api, .. } = &Server::start();
     let names = ["a", "b c", "d&e", "f", "订单"];

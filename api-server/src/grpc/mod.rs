@@ -93,7 +93,7 @@ macro_rules! methods {
 
             async fn watch_run(&self, request: Request<v1::RunRequest>) -> Answer<Self::WatchRunStream> {
                 let (caller, request) = open(request)?;
-                Ok(Response::new(runs::watch_run(Arc::clone(&self.0), caller, request)))
+                Ok(Response::new(runs::watch_run(Arc::clone(&self.0), caller, request).await?))
             }
 
             async fn read_log(&self, request: Request<v1::ReadLogRequest>) -> Answer<Self::ReadLogStream> {

@@ -77,8 +77,12 @@ pub async fn explain_run(service: &Service, caller: &Caller, request: v1::RunReq
     service.why(caller, RunId(request.id)).await.map(Into::into)
 }
 
-pub fn watch_run(service: Arc<Service>, caller: Caller, request: v1::RunRequest) -> Answers<v1::Run> {
-    service.watch_run(caller, RunId(request.id)).map_ok(Into::into).err_into().boxed()
+pub async fn watch_run(
+    service: Arc<Service>,
+    caller: Caller,
+    request: v1::RunRequest,
+) -> Result<Answers<v1::Run>> {
+    Ok(service.watch_run(caller, RunId(request.id)).await?.map_ok(Into::into).err_into().boxed())
 }
 
 pub async fn read_log(

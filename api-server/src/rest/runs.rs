@@ -79,7 +79,7 @@ pub async fn watch_run(
     caller: Caller,
     Path(id): Path<i64>,
 ) -> Result<impl IntoResponse> {
-    let mut updates = service.watch_run(caller, RunId(id)).boxed();
+    let mut updates = service.watch_run(caller, RunId(id)).await?.boxed();
     // Taken before the status goes out, so that an unknown run is a plain 404.
     let first = updates.try_next().await?;
     let updates = stream::iter(first.map(Ok)).chain(updates);

@@ -59,7 +59,8 @@ pub(super) type Claim<'a> = (&'a mut Option<RunId>, Option<&'a str>);
 
 impl Service {
     /// Blanks each sender that the caller may not see, or that did not send the event.
-    pub(super) async fn screen_senders(&self, caller: &Caller, claims: Vec<Claim<'_>>) -> Result<()> {
+    pub(super) async fn screen_senders(&self, caller: &Caller, mut claims: Vec<Claim<'_>>) -> Result<()> {
+        claims.retain(|(_, id)| id.is_some() || !caller.is_admin());
         let claimed: Vec<_> = claims.iter().filter_map(|(sent_by, _)| **sent_by).collect();
         let homes = self.homes.of(&self.store, claimed).await?;
         for (sent_by, id) in claims {

@@ -73,13 +73,17 @@ impl Service {
     }
 
     /// The whole run, then what changes, until it has ended. After a failover the whole run comes again.
-    pub fn watch_run(self: Arc<Self>, caller: Caller, id: RunId) -> impl Stream<Item = Result<RunView>> {
-        Arc::clone(&self).follow_while(caller.clone(), Standing::SeesRun(id), self.updates(caller, id))
+    pub async fn watch_run(
+        self: Arc<Self>,
+        caller: Caller,
+        id: RunId,
+    ) -> Result<impl Stream<Item = Result<RunView>>> {
+        self.require_on_run(&caller, id, Role::Viewer).await?;
+        Ok(Arc::clone(&self).follow_while(caller.clone(), Standing::SeesRun(id), self.updates(caller, id)))
     }
 
     fn updates(self: Arc<Self>, caller: Caller, id: RunId) -> impl Stream<Item = Result<RunView>> {
         async_stream::try_stream! {
-            self.require_on_run(&caller, id, Role::Viewer).await?;
             loop {
                 let mut answers = pin!(self.leader.watch(id));
                 while let Some(answer) = answers.next().await {

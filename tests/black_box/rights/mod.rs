@@ -1,6 +1,7 @@
 //! Who may do what.
 
 mod audit;
+mod calls;
 mod grants;
 mod isolation;
 mod operations;

@@ -1,8 +1,10 @@
 //! One suite, run on SQLite and on PostgreSQL.
 
+mod audit;
 mod definitions;
 mod leadership;
 mod logs;
+mod people;
 mod runs;
 
 use std::sync::Arc;
