@@ -2,10 +2,12 @@
 
 mod client;
 mod deployment;
+mod events;
 mod failover;
 mod figures;
 mod graphs;
 mod machine;
+mod runs;
 mod warehouse;
 mod workloads;
 
@@ -21,6 +23,9 @@ struct Arguments {
     /// Measure only this. Default: both.
     #[arg(long)]
     on: Option<Shape>,
+    /// How many events each burst of `events` and `event-failover` has.
+    #[arg(long, default_value_t = 10_000)]
+    events: usize,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -43,6 +48,10 @@ enum Workload {
     Dependencies,
     /// A `foreach` of 10,000 items
     Foreach,
+    /// From an event to its first task, and bursts of events, on a topic and on Kafka
+    Events,
+    /// A cluster's leader is killed five times while it takes a burst of events
+    EventFailover,
     /// A cluster's leader is killed, or hands over
     Failover,
     /// 500 workers on one leader
@@ -69,9 +78,11 @@ fn main() -> anyhow::Result<()> {
                 (Workload::Schedules, _) => runtime.block_on(warehouse::schedules(shape.start()?.api()))?,
                 (Workload::Dependencies, _) => warehouse::dependencies(&runtime, shape)?,
                 (Workload::Foreach, _) => runtime.block_on(warehouse::foreach(shape.start()?.api()))?,
+                (Workload::Events, _) => events::speed(&runtime, shape, arguments.events)?,
+                (Workload::EventFailover, Shape::Cluster) => events::failover(&runtime, arguments.events)?,
                 (Workload::Failover, Shape::Cluster) => failover::of_the_leader(&runtime)?,
                 (Workload::Workers, Shape::Cluster) => failover::with_many_workers(&runtime)?,
-                (Workload::Failover | Workload::Workers, Shape::Standalone) => {}
+                (Workload::EventFailover | Workload::Failover | Workload::Workers, Shape::Standalone) => {}
             }
         }
     }

@@ -1,13 +1,12 @@
 //! Schedules, dependencies between workflows and loops, at the size of a large data warehouse.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use iruka_tests::Api;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde::Deserialize;
 use serde_json::{Map, json};
 use tokio::runtime::Runtime;
 use tokio::time::sleep;
@@ -15,35 +14,12 @@ use tokio::time::sleep;
 use crate::client::Client;
 use crate::deployment::Shape;
 use crate::figures::{median, millis, print, rate};
+use crate::runs::{Page, READ_CLOCK, RUNS, Run, Task, read_until, succeeded, succeeded_runs};
 use crate::{graphs, machine};
 
-const RUNS: &str = "/api/v1/workspaces/default/runs";
 const UPSTREAMS: usize = 100;
 const WAITING_RUNS: usize = 100;
 const WAITING_TASKS_EACH: usize = 1000;
-
-#[derive(Deserialize)]
-struct Page {
-    items: Vec<Run>,
-    next: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Run {
-    id: u64,
-    workflow: String,
-    state: String,
-    planned_at: Timestamp,
-    #[serde(default)]
-    tasks: Vec<Task>,
-}
-
-#[derive(Deserialize)]
-struct Task {
-    state: String,
-    reason: Option<String>,
-    outputs: BTreeMap<String, String>,
-}
 
 impl Run {
     fn count(&self, state: &str) -> usize {
@@ -135,23 +111,18 @@ async fn start_waiting(client: &mut Client) -> Result<u64> {
 
 /// Each of the two scripts reads the clock itself, so the time includes starting bash.
 async fn time_releases(client: &mut Client) -> Result<Vec<Duration>> {
-    let script = r#"echo "clock=$EPOCHREALTIME" >> "$IRUKA_OUTPUT""#;
-    client.save("producer", &json!({"work": {"shell": script}})).await?;
-    let tasks =
-        json!({"wait": {"depends": {"workflow": "producer"}}, "work": {"after": ["wait"], "shell": script}});
+    client.save("producer", &json!({"work": {"shell": READ_CLOCK}})).await?;
+    let tasks = json!({"wait": {"depends": {"workflow": "producer"}}, "work": {"after": ["wait"], "shell": READ_CLOCK}});
     client.save("consumer", &tasks).await?;
-    let clock = |run: Run| -> Result<f64> {
-        Ok(run.tasks.last().and_then(|task| task.outputs.get("clock")).context("no output")?.parse()?)
-    };
     let mut samples = Vec::new();
     for day in 0..50 {
         let consumer = client.start_with("consumer", on_day(day)).await?;
         let waits = |run: &Run| run.count_waiting_for("producer") == 1;
         read_until(client, &format!("/api/v1/runs/{consumer}"), waits).await?;
         let producer = client.start_with("producer", on_day(day)).await?;
-        let started = clock(succeeded(client, consumer).await?)?;
-        let ended = clock(succeeded(client, producer).await?)?;
-        samples.push(Duration::try_from_secs_f64(started - ended).context("the dependent started first")?);
+        let started = succeeded(client, consumer).await?.clock()?;
+        let ended = succeeded(client, producer).await?.clock()?;
+        samples.push(started.duration_since(ended).try_into().context("the dependent started first")?);
     }
     Ok(samples)
 }
@@ -177,36 +148,4 @@ pub async fn foreach(api: &Api) -> Result<()> {
 fn on_day(day: usize) -> String {
     let planned = Timestamp::UNIX_EPOCH + Duration::from_secs(86_400 * (20_000 + day as u64));
     json!({"at": planned}).to_string()
-}
-
-async fn read_until<T: serde::de::DeserializeOwned>(
-    client: &mut Client,
-    path: &str,
-    is_ready: impl Fn(&T) -> bool,
-) -> Result<()> {
-    let started = Instant::now();
-    while !is_ready(&client.get(path).await?) {
-        ensure!(started.elapsed() < Duration::from_secs(60), "{path} is not as expected after a minute");
-        sleep(Duration::from_millis(5)).await;
-    }
-    Ok(())
-}
-
-async fn succeeded(client: &mut Client, id: u64) -> Result<Run> {
-    let run: Run = client.get(&format!("/api/v1/runs/{id}?wait=1m")).await?;
-    ensure!(run.state == "succeeded", "run {id} of `{}` is {}", run.workflow, run.state);
-    Ok(run)
-}
-
-/// Every run, once it has succeeded.
-async fn succeeded_runs(client: &mut Client) -> Result<Vec<Run>> {
-    let (mut runs, mut next) = (Vec::new(), Some(String::new()));
-    while let Some(cursor) = next {
-        let page: Page = client.get(&format!("{RUNS}?limit=1000&cursor={cursor}")).await?;
-        for run in page.items {
-            runs.push(if run.state == "succeeded" { run } else { succeeded(client, run.id).await? });
-        }
-        next = page.next;
-    }
-    Ok(runs)
 }
