@@ -17,6 +17,7 @@ const BACKLOG: usize = 256 * 1024;
 /// A caller who arrives while a term is loading waits for it rather than trying again.
 const WAIT_FOR_TERM: Duration = Duration::from_secs(1);
 
+#[expect(clippy::large_enum_variant, reason = "nearly all mail is an input")]
 pub enum Mail {
     Opened(ConnectionId, mpsc::Sender<Outgoing>),
     /// With its size on the wire, which bounds a batch.

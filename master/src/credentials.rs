@@ -28,8 +28,8 @@ pub fn open(vault: &Vault, workspace: &str, parcel: &mut Parcel) {
     });
     *parcel = opened.unwrap_or_else(|| {
         Parcel::Unopened(format!(
-            "{kind} `{name}` was encrypted under another key; save it again, or if the cluster secret has been \
-             changed, give the masters the old one as IRUKA_PREVIOUS_CLUSTER_SECRET"
+            "{kind} `{name}` was encrypted under another key; save it again, or bring back the old key: on a \
+             cluster as the masters' IRUKA_PREVIOUS_CLUSTER_SECRET, under `iruka serve` as the file `key`"
         ))
     });
 }

@@ -27,7 +27,8 @@ CREATE TABLE workspace (
     join_policy   TEXT NOT NULL,
     variables     TEXT,
     worker_groups TEXT NOT NULL,
-    run_as        TEXT NOT NULL
+    run_as        TEXT NOT NULL,
+    deleted       BOOLEAN NOT NULL
 ) WITHOUT ROWID;
 
 CREATE TABLE pool (
@@ -86,8 +87,7 @@ CREATE TABLE subscription (
     workflow_id  BIGINT PRIMARY KEY,
     channel      TEXT,
     enabled      BOOLEAN NOT NULL,
-    since        BIGINT NOT NULL,
-    positions    TEXT NOT NULL,
+    bookmark     TEXT NOT NULL,
     suspended_by TEXT,
     started      BIGINT NOT NULL,
     passed       TEXT
@@ -319,8 +319,10 @@ CREATE TABLE token (
     role       TEXT,
     topic      TEXT,
     created_at BIGINT NOT NULL,
-    expires_at BIGINT
+    expires_at BIGINT,
+    made_by    BIGINT REFERENCES token (id) ON DELETE CASCADE
 ) WITHOUT ROWID;
+CREATE INDEX token_by_maker ON token (made_by);
 CREATE INDEX token_by_user ON token (user_name, created_at, id);
 CREATE INDEX token_by_expiry ON token (expires_at);
 

@@ -14,6 +14,14 @@ pub async fn create_workspace(
     service.create_workspace(caller, &request.name).await.map(Into::into)
 }
 
+pub async fn delete_workspace(
+    service: &Service,
+    caller: &Caller,
+    request: v1::WorkspaceRequest,
+) -> Result<()> {
+    service.delete_workspace(caller, &request.name).await
+}
+
 pub async fn get_workspace(
     service: &Service,
     caller: &Caller,

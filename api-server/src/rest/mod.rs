@@ -39,6 +39,7 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(
             workspaces::get_workspace,
             workspaces::create_workspace,
+            workspaces::delete_workspace,
             workspaces::update_workspace
         ))
         .routes(routes!(workspaces::list_pools))

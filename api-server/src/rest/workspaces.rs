@@ -49,6 +49,19 @@ pub async fn create_workspace(
     service.create_workspace(&caller, &ws).await.map(Json)
 }
 
+/// Delete a workspace that has no workflows and no topics
+#[utoipa::path(
+    delete, path = "/api/v1/workspaces/{ws}",
+    responses((status = NO_CONTENT, description = "It is gone."))
+)]
+pub async fn delete_workspace(
+    State(service): Api,
+    caller: Caller,
+    Path(ws): Path<String>,
+) -> Result<StatusCode> {
+    service.delete_workspace(&caller, &ws).await.map(|()| StatusCode::NO_CONTENT)
+}
+
 /// Change a workspace's zone, multi-IF policy or variables
 #[utoipa::path(
     patch, path = "/api/v1/workspaces/{ws}", request_body = WorkspaceUpdate,

@@ -43,7 +43,9 @@ impl Service {
     /// No command reaches the leader but through this.
     pub(super) async fn authorize(&self, caller: &Caller, command: &Command) -> Result<()> {
         match command {
-            Command::CreateWorkspace(_) | Command::Drain { .. } => caller.require_admin(),
+            Command::CreateWorkspace(_) | Command::DeleteWorkspace(_) | Command::Drain { .. } => {
+                caller.require_admin()
+            }
             Command::Grant(workspace, _) => {
                 caller.require(workspace, Role::Viewer).and(caller.require_admin())
             }

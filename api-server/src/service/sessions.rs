@@ -31,6 +31,7 @@ impl Service {
             workspace: None,
             role: None,
             topic: None,
+            made_by: None,
             created_at,
             expires_at: Some(created_at + SESSION),
             token: None,

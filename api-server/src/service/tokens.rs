@@ -39,6 +39,11 @@ impl Service {
             return Err(ApiError::invalid("the built-in administrator has no other tokens; name a user"));
         }
         check(&new).map_err(ApiError::invalid)?;
+        let maker = caller.token().filter(|own| !own.session);
+        // Only one step, so that revoking never has a long chain to follow.
+        if maker.is_some_and(|maker| maker.made_by.is_some()) {
+            return Err(ApiError::forbidden("a token that another token made cannot make one itself"));
+        }
         let created_at = now();
         let token = Token {
             id: iruka_runtime::random_id(),
@@ -50,6 +55,7 @@ impl Service {
             workspace: new.workspace,
             role: new.role,
             topic: new.topic,
+            made_by: maker.map(|maker| maker.id),
             token: None,
         };
         if !caller.covers(&token) {

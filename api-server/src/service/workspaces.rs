@@ -10,6 +10,10 @@ impl Service {
         workspace_in(self.command(caller, Command::CreateWorkspace(name.into())).await?)
     }
 
+    pub async fn delete_workspace(&self, caller: &Caller, name: &str) -> Result<()> {
+        self.command(caller, Command::DeleteWorkspace(name.into())).await.map(drop)
+    }
+
     pub async fn update_workspace(
         &self,
         caller: &Caller,

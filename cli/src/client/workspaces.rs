@@ -19,6 +19,10 @@ impl Client {
         self.call(self.request(Method::PATCH, &["workspaces", name]).json(update)).await
     }
 
+    pub async fn delete_workspace(&self, name: &str) -> Result<(), ApiError> {
+        self.delete(&["workspaces", name]).await
+    }
+
     pub async fn grant(&self, workspace: &str, grants: &Grants) -> Result<Workspace, ApiError> {
         self.call(self.request(Method::PATCH, &["workspaces", workspace, "grants"]).json(grants)).await
     }

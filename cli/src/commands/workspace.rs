@@ -21,6 +21,7 @@ commands! {
         List(List),
         Show(Show),
         Update(Update),
+        Delete(Delete),
         Grant(Grant),
         Revoke(Revoke),
     }
@@ -112,6 +113,26 @@ impl Update {
         let update = WorkspaceUpdate { timezone: self.timezone, join: self.join, variables };
         let name = self.name.as_deref().unwrap_or(context.workspace());
         context.print(&context.client()?.update_workspace(name, &update).await?, details)
+    }
+}
+
+/// Delete a workspace that has no workflows and no topics, with its members, secrets and settings
+#[derive(Args)]
+#[command(after_help = examples!["iruka workspace delete sales"])]
+struct Delete {
+    /// The workspace
+    #[arg(value_parser = arguments::name)]
+    name: Name,
+}
+
+impl Delete {
+    async fn execute(self, context: &Context) -> anyhow::Result<()> {
+        let client = context.client()?;
+        let workspace = client.workspace(&self.name).await?;
+        client.delete_workspace(&self.name).await?;
+        context.print(&workspace, |workspace| {
+            format!("Deleted workspace `{}`.", text::one_line(&workspace.name))
+        })
     }
 }
 

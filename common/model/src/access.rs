@@ -124,6 +124,8 @@ pub struct Token {
     pub workspace: Option<Name>,
     pub role: Option<Role>,
     pub topic: Option<Name>,
+    /// The token that made it, with which it is revoked.
+    pub made_by: Option<i64>,
     pub created_at: Time,
     pub expires_at: Option<Time>,
     /// The secret itself, given only in the answer that makes it.

@@ -17,6 +17,8 @@ use crate::{Name, RunId, Time, TopicId, WorkflowId, WorkspaceId};
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     pub workspaces: Vec<Workspace>,
+    /// Those among them whose members and tokens are to be deleted.
+    pub emptied_workspaces: Vec<Name>,
     /// `None` deletes one.
     pub pools: BTreeMap<(WorkspaceId, Name), Option<u32>>,
     /// `None` deletes one.

@@ -56,6 +56,7 @@ pub struct CommandId {
 #[serde(rename_all = "snake_case")]
 pub enum Command {
     CreateWorkspace(Name),
+    DeleteWorkspace(Name),
     UpdateWorkspace(Name, WorkspaceUpdate),
     Grant(Name, Grants),
     /// Without `credential` it deletes the connection or secret.

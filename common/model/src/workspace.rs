@@ -29,6 +29,9 @@ pub struct Workspace {
     pub worker_groups: Vec<Name>,
     /// The OS users that its tasks may run as. The first is the default. With none, they run as the worker does.
     pub run_as: Vec<Name>,
+    /// A deleted workspace keeps its name and its code, so that its runs stay readable.
+    #[serde(skip)]
+    pub deleted: bool,
 }
 
 impl Workspace {

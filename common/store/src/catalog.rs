@@ -14,13 +14,16 @@ use crate::sql::{Arg, Row, Session, json, json_unless_default};
 use crate::{Result, Store, page};
 
 const UPSERT_WORKSPACES: &str = "
-    INSERT INTO workspace (id, name, created_at, timezone, join_policy, variables, worker_groups, run_as)
+    INSERT INTO workspace (id, name, created_at, timezone, join_policy, variables, worker_groups, run_as, deleted)
     SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), value->>3, value->>4, value->>5,
-           value->>6, value->>7
+           value->>6, value->>7, CAST(value->>8 AS BOOLEAN)
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (id) DO UPDATE SET
         timezone = excluded.timezone, join_policy = excluded.join_policy, variables = excluded.variables,
-        worker_groups = excluded.worker_groups, run_as = excluded.run_as";
+        worker_groups = excluded.worker_groups, run_as = excluded.run_as, deleted = excluded.deleted";
+const DELETE_MEMBERS: &str =
+    "DELETE FROM member WHERE workspace IN (SELECT value->>0 FROM jsonb_each($rows))";
+const DELETE_TOKENS: &str = "DELETE FROM token WHERE workspace IN (SELECT value->>0 FROM jsonb_each($rows))";
 
 const UPSERT_WORKFLOWS: &str = "
     INSERT INTO workflow (id, workspace_id, name, version, digest, deleted, schedule_enabled, schedule_since,
@@ -36,11 +39,14 @@ const UPSERT_WORKFLOWS: &str = "
 
 pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
     statements.add(UPSERT_WORKSPACES, changes.workspaces.iter().map(workspace_row));
+    for sql in [DELETE_MEMBERS, DELETE_TOKENS] {
+        statements.add(sql, changes.emptied_workspaces.iter().map(|name| [name]));
+    }
     statements.add(UPSERT_WORKFLOWS, changes.workflows.iter().map(head_row));
 }
 
 fn workspace_row(
-    Workspace { name, code, created_at, timezone, join, variables, worker_groups, run_as }: &Workspace,
+    Workspace { name, code, created_at, timezone, join, variables, worker_groups, run_as, deleted }: &Workspace,
 ) -> impl Serialize {
     (
         code,
@@ -51,6 +57,7 @@ fn workspace_row(
         json_unless_default(variables),
         json(worker_groups),
         json(run_as),
+        deleted,
     )
 }
 
@@ -83,6 +90,7 @@ pub(crate) fn workspace(row: &Row) -> Result<Workspace> {
         variables: row.json_or_default("variables")?,
         worker_groups: row.json("worker_groups")?,
         run_as: row.json("run_as")?,
+        deleted: row.get("deleted")?,
     })
 }
 
@@ -117,13 +125,13 @@ impl Store {
         self.main
             .session()
             .await?
-            .one("SELECT * FROM workspace WHERE name = $1", &[Arg::Text(name)], workspace)
+            .one("SELECT * FROM workspace WHERE name = $1 AND NOT deleted", &[Arg::Text(name)], workspace)
             .await
     }
 
     /// By name, from after `cursor`.
     pub async fn workspaces(&self, cursor: &str, limit: u32) -> Result<Page<Workspace>> {
-        let sql = "SELECT * FROM workspace WHERE name > $1 ORDER BY name LIMIT $2 + 1";
+        let sql = "SELECT * FROM workspace WHERE name > $1 AND NOT deleted ORDER BY name LIMIT $2 + 1";
         let args = [Arg::Text(cursor), Arg::Int(limit.into())];
         let items = self.main.session().await?.all(sql, &args, workspace).await?;
         Ok(page(items, limit, |workspace| workspace.name.to_string()))

@@ -86,6 +86,7 @@ impl Engine {
         };
         match command {
             Command::CreateWorkspace(_) => Vec::new(),
+            Command::DeleteWorkspace(name) => deed(name, "workspace.delete", name, String::new()),
             Command::UpdateWorkspace(name, update) => {
                 let variables = |set| {
                     update

@@ -149,6 +149,7 @@ impl Engine {
         let (catalog, now) = (&mut self.catalog, self.now);
         Ok(match command {
             Command::CreateWorkspace(name) => Answer::Workspace(catalog.create_workspace(name, now)?),
+            Command::DeleteWorkspace(name) => self.delete_workspace(name).map(|()| Answer::Done)?,
             Command::UpdateWorkspace(name, update) => {
                 Answer::Workspace(catalog.update_workspace(name, update, now)?)
             }

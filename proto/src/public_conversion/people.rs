@@ -55,6 +55,7 @@ impl From<Token> for v1::Token {
             workspace: token.workspace.map(string),
             role: token.role.map(v1::Role::from).unwrap_or_default().into(),
             topic: token.topic.map(string),
+            made_by: token.made_by,
             created_at: Some(timestamp(token.created_at)),
             expires_at: token.expires_at.map(timestamp),
             token: token.token.map(|secret| secret.0),

@@ -128,6 +128,43 @@ fn a_disabled_user_is_shut_out_and_a_deleted_one_leaves_nothing_to_a_namesake() 
 }
 
 #[test]
+fn a_revoked_token_takes_along_those_that_it_made() {
+    let Server { api, .. } = &Server::start();
+    let session = api.add_user("dev", &[]);
+    let leaked: Value = session.post("/tokens").json(&json!({"name": "ci"})).created();
+    let copy = api.using(&leaked).add_token(json!({"name": "copy"}));
+    copy.post("/tokens").json(&json!({"name": "another"})).refused(403);
+    assert_eq!(let_in([&copy]), [true]);
+    session.delete(format!("/tokens/{}", leaked["id"])).succeeds();
+    assert_eq!(let_in([&copy, &session]), [false, true]);
+}
+
+#[test]
+fn a_deleted_workspace_leaves_no_member_token_secret_or_grant_to_a_namesake() {
+    let Server { api, .. } = &Server::start();
+    let session = api.add_user("dev", &[("shop", "admin")]);
+    let (shop, token) =
+        (api.workspace("shop"), session.add_token(json!({"name": "ci", "workspace": "shop"})));
+    shop.apply(saying("a", "hello"));
+    shop.put("/secrets/key", json!({"value": "hunter2"}));
+    shop.put("/pools/db", json!({"slots": 1}));
+    api.patch("/workspaces/shop/grants").json(&json!({"grant_run_as": ["etl"]})).succeeds();
+    for kept in ["shop", "default"] {
+        api.delete(format!("/workspaces/{kept}")).refused(409);
+    }
+    api.delete("/workspaces/shop/workflows/a").succeeds();
+    api.delete("/workspaces/shop").succeeds();
+    shop.get("").refused(404);
+    session.workspace("shop").applying(saying("a", "again")).refused(404);
+    assert_eq!(api.list::<Value>("/workspaces").len(), 1);
+
+    let shop = api.add_workspace("shop");
+    assert!(["/members", "/secrets", "/pools"].iter().all(|list| shop.list::<Value>(list).is_empty()));
+    assert_eq!(shop.get("").ok::<Value>()["run_as"], json!([]));
+    assert_eq!(let_in([&token, &session]), [false, true]);
+}
+
+#[test]
 fn a_limited_token_cannot_make_a_wider_one() {
     let Server { api, .. } = &Server::start();
     let session = api.add_user("dev", &[("shop", "developer"), ("bank", "developer")]);

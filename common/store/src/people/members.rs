@@ -16,10 +16,10 @@ impl Store {
         Ok(page(members, limit, |member| member.user.to_string()))
     }
 
-    /// `false` if there is no such user.
+    /// `false` if there is no such user or workspace.
     pub async fn set_member(&self, workspace: &str, member: &Member, record: &AuditRecord) -> Result<bool> {
-        let sql =
-            "INSERT INTO member (user_name, workspace, role) SELECT name, $2, $3 FROM account WHERE name = $1
+        let sql = "INSERT INTO member (user_name, workspace, role) SELECT name, $2, $3 FROM account
+                   WHERE name = $1 AND EXISTS (SELECT 1 FROM workspace WHERE name = $2 AND NOT deleted)
                    ON CONFLICT (user_name, workspace) DO UPDATE SET role = excluded.role RETURNING role";
         self.change(sql, &[&member.user, workspace, member.role.into()].map(Arg::Text), record).await
     }

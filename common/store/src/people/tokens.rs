@@ -12,9 +12,9 @@ use crate::{Result, Store, page};
 const IS_LIVE: &str = "(expires_at IS NULL OR expires_at > $1)";
 
 const INSERT: &str = "
-    INSERT INTO token (id, digest, user_name, name, session, workspace, role, topic, created_at, expires_at)
+    INSERT INTO token (id, digest, user_name, name, session, workspace, role, topic, created_at, expires_at, made_by)
     SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2, value->>3, CAST(value->>4 AS BOOLEAN), value->>5,
-           value->>6, value->>7, CAST(value->>8 AS BIGINT), CAST(value->>9 AS BIGINT)
+           value->>6, value->>7, CAST(value->>8 AS BIGINT), CAST(value->>9 AS BIGINT), CAST(value->>10 AS BIGINT)
     FROM jsonb_each($1)";
 
 /// A live token, and the rights of its user before the token's limits are applied.
@@ -36,6 +36,7 @@ fn token(row: &Row) -> Result<Token> {
         workspace: optional_name("workspace")?,
         role: row.optional_word("role")?,
         topic: optional_name("topic")?,
+        made_by: row.get("made_by")?,
         created_at: row.time("created_at")?,
         expires_at: row.optional_time("expires_at")?,
         token: None,
@@ -53,7 +54,7 @@ impl Store {
              FROM {holder} LEFT JOIN member m ON m.user_name = a.name
              UNION ALL
              SELECT t.*, a.admin, w.name, 'admin' FROM {holder} CROSS JOIN workspace w
-             WHERE a.admin AND (t.workspace IS NOT NULL OR t.role IS NOT NULL)"
+             WHERE a.admin AND NOT w.deleted AND (t.workspace IS NOT NULL OR t.role IS NOT NULL)"
         );
         let mut found = None;
         let mut session = self.main.session().await?;
@@ -122,8 +123,19 @@ impl Store {
                     RETURNING name";
         let args = [user, password_hash.unwrap_or_default()].map(Arg::Text);
         let Some(mut session) = self.begin_with(lock, &args).await? else { return Ok(false) };
-        let row =
-            Rows::one((id, digest, user, name, is_session, workspace, role, topic, created_at, expires_at));
+        let row = Rows::one((
+            id,
+            digest,
+            user,
+            name,
+            is_session,
+            workspace,
+            role,
+            topic,
+            created_at,
+            expires_at,
+            token.made_by,
+        ));
         session.execute(INSERT, &[Arg::Rows(&row)]).await?;
         if password_hash.is_some() {
             guesses::forget(&mut session, user).await?;

@@ -40,6 +40,7 @@ pub(crate) use on_both;
 fn workspace() -> Workspace {
     Workspace {
         worker_groups: vec!["default".into(), "etl".into()],
+        deleted: false,
         run_as: vec!["etl".into()],
         name: "销售".into(),
         code: WorkspaceId(1),

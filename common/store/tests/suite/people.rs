@@ -49,6 +49,7 @@ async fn add_user(store: &Store, name: &str, role: Option<Role>) {
 
 fn token(id: i64) -> Token {
     Token {
+        made_by: None,
         id,
         name: "ci".into(),
         user: "ada".into(),

@@ -7,7 +7,7 @@ use iruka_model::command::Refusal;
 use iruka_model::reference::{Reference, ReferenceKind};
 use iruka_model::schedule::Calendar;
 use iruka_model::spec::TaskSettings;
-use iruka_model::workspace::{Grants, Pool, Workspace, WorkspaceUpdate};
+use iruka_model::workspace::{DEFAULT_WORKSPACE, Grants, Pool, Workspace, WorkspaceUpdate};
 use iruka_model::{Name, Time, ValidWorkflow, WorkspaceId, limits, validate};
 
 use super::{Catalog, Made};
@@ -19,7 +19,8 @@ impl Catalog {
     }
 
     pub fn workspace(&self, name: &str) -> Result<&Workspace, Refusal> {
-        self.workspace_ids.get(name).map(|id| &self.workspaces[id]).ok_or_else(|| Refusal::no_workspace(name))
+        let found = self.workspace_ids.get(name).map(|id| &self.workspaces[id]);
+        found.filter(|workspace| !workspace.deleted).ok_or_else(|| Refusal::no_workspace(name))
     }
 
     pub fn zone_of(&self, workspace: WorkspaceId, workflow: &ValidWorkflow) -> Name {
@@ -43,20 +44,22 @@ impl Catalog {
         worker_groups: impl FnOnce() -> Vec<Name>,
         now: Time,
     ) -> WorkspaceId {
-        if let Some(&id) = self.workspace_ids.get(name) {
-            return id;
-        }
-        let code = WorkspaceId(self.workspaces.last_key_value().map_or(0, |(id, _)| id.0) + 1);
+        let (code, created_at) = match self.workspace_ids.get(name).map(|id| &self.workspaces[id]) {
+            Some(earlier) if earlier.deleted => (earlier.code, earlier.created_at),
+            Some(present) => return present.code,
+            None => (WorkspaceId(self.workspaces.last_key_value().map_or(0, |(id, _)| id.0) + 1), now),
+        };
         let (join, variables) = Default::default();
         self.put_workspace(Workspace {
             name: name.clone(),
             code,
-            created_at: now,
+            created_at,
             timezone: "UTC".into(),
             join,
             variables,
             worker_groups: worker_groups(),
             run_as: Vec::new(),
+            deleted: false,
         });
         self.made.push(Made::Workspace(code));
         self.changed_workspaces.insert(code);
@@ -191,6 +194,34 @@ impl Catalog {
 }
 
 impl Engine {
+    /// With no workflow it has no active run, and so nothing uses what goes with it.
+    pub(crate) fn delete_workspace(&mut self, name: &Name) -> Result<(), Refusal> {
+        let (catalog, changes) = (&mut self.catalog, &mut self.changes);
+        let workspace =
+            Workspace { deleted: true, variables: Default::default(), ..catalog.workspace(name)?.clone() };
+        let id = workspace.code;
+        let obstacle = (**name == *DEFAULT_WORKSPACE)
+            .then(|| "it always exists".to_owned())
+            .or_else(|| Some(format!("it has the workflow `{}`", catalog.live_in(name).next()?.head.name)))
+            .or_else(|| Some(format!("it has the topic `{}`", catalog.topics_in(id).next()?.name)));
+        if let Some(obstacle) = obstacle {
+            return Err(Refusal::Conflict(format!("cannot delete workspace `{name}`, since {obstacle}")));
+        }
+        changes
+            .calendars
+            .extend(catalog.calendars.extract_if(.., |key, _| key.0 == id).map(|(key, _)| (key, None)));
+        changes
+            .credentials
+            .extend(catalog.credentials.extract_if(.., |key, _| key.0 == id).map(|(key, _)| (key, None)));
+        changes.emptied_workspaces.push(name.clone());
+        for pool in self.fleet.pools.view(id) {
+            self.set_pool(name, &pool.name, None)?;
+        }
+        self.catalog.changed_workspaces.insert(id);
+        self.catalog.put_workspace(workspace);
+        Ok(())
+    }
+
     /// A pool that is made smaller ends no task, and starts none until it has room again.
     pub(crate) fn set_pool(
         &mut self,

@@ -22,6 +22,8 @@ pub enum Given {
     Nothing,
     /// In place of the own workspace, a name that is free.
     NoWorkspace,
+    /// In place of the own workspace, a new one.
+    EmptyWorkspace,
     /// Of the caller, which is used in place of their token.
     Session,
     /// Of the caller, or in the foreign workspace someone else's.
@@ -103,7 +105,11 @@ impl Stage {
         let mut id = 0;
         match given {
             Given::NoWorkspace if workspace == OWN => return Target { workspace: name.clone(), name, id },
-            Given::Nothing | Given::NoWorkspace | Given::Session => {}
+            Given::EmptyWorkspace if workspace == OWN => {
+                api.add_workspace(&name).set_role("owner", "admin");
+                return Target { workspace: name.clone(), name, id };
+            }
+            Given::Nothing | Given::NoWorkspace | Given::EmptyWorkspace | Given::Session => {}
             Given::Token => {
                 let user = if workspace == FOREIGN { "system" } else { caller.user };
                 let token = json!({"name": name, "user": user, "workspace": workspace, "role": "viewer"});

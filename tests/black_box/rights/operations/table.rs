@@ -111,6 +111,7 @@ pub const PEOPLE: &[Row] = &[
 pub const WORKSPACES: &[Row] = &[
     row("list_workspaces", ANYONE, Nothing, "").shows(""),
     row("create_workspace", SYSTEM, NoWorkspace, WORKSPACE).logs("workspace.create"),
+    row("delete_workspace", SYSTEM, EmptyWorkspace, WORKSPACE).only_logs("workspace.delete"),
     row("get_workspace", VIEWER, Nothing, WORKSPACE).shows("$ws"),
     row("update_workspace", DEVELOPER, Nothing, "name: '$ws' set_variables {key: 'v' value: '$name'}")
         .rest(r#"{"variables": {"v": "$name"}}"#)
