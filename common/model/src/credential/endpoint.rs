@@ -28,7 +28,7 @@ const PLAIN_OPTIONS: &[&str] = &[
     "timezone",
     "tls",
 ];
-/// An option whose name holds one of these is also masked in logs.
+/// An option whose name holds one of these is also masked in logs, unless it is a plain one.
 const SECRET_WORDS: &[&str] = &["pass", "pwd", "secret", "token", "key", "credential", "auth", "sig"];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -108,7 +108,10 @@ impl Endpoint {
 
     /// The texts that must show in no log or message, as they are and as a URL has them.
     pub fn secrets(&self) -> Vec<String> {
-        let is_secret = |name: &str| SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word));
+        let is_secret = |name: &str| {
+            !PLAIN_OPTIONS.contains(&name)
+                && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
+        };
         let options = self.options.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
         let values = self.password.iter().chain(options).filter(|value| !value.0.is_empty());
         let mut secrets: Vec<_> = values.flat_map(|value| [value.0.clone(), encode(&value.0)]).collect();

@@ -36,7 +36,10 @@ fn a_stream_is_named_in_one_of_three_ways() {
 #[test]
 fn settings_that_could_never_work_are_refused() {
     for (text, expected) in [
-        ("on_event: {topic: t, concurrency: 0}\ntasks: {t: {}}", "`concurrency` must be a whole number from 1"),
+        (
+            "on_event: {topic: t, concurrency: 0}\ntasks: {t: {}}",
+            "`concurrency` must be a whole number from 1",
+        ),
         ("on_event: {topic: t, if: job1}\ntasks: {t: {}}", "never true or false"),
         ("tasks: {t: {publish: {topic: t, data: x, key: k}}}", "takes no `key`"),
         ("share: [b]\nshare_read_only: [b]\ntasks: {t: {}}", "is also in `share`"),
@@ -99,6 +102,13 @@ fn a_password_beside_the_url_is_escaped_into_it_and_masked_in_both_forms() {
     assert_eq!(url, "postgres://ann:p%40ss%2F1@host:1/db");
     assert_eq!(connection(&url).endpoint(|_| unreachable!()).unwrap(), endpoint);
     assert_eq!(endpoint.mask(&format!("{url} refused p@ss/1")), "postgres://ann:***@host:1/db refused ***");
+}
+
+#[test]
+fn a_plain_option_is_no_secret_whatever_its_name_holds() {
+    let endpoint =
+        connection("dis://host/p?signing=scoped&signature=abc").endpoint(|_| unreachable!()).unwrap();
+    assert_eq!(endpoint.secrets(), ["abc"]);
 }
 
 #[test]
