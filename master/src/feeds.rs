@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use iruka_connectors::Reader;
 use iruka_engine::{FeedId, FeedNews, FeedOrder, Input};
-use iruka_model::Name;
+use iruka_model::bookmark::Bookmark;
 use iruka_model::credential::{Endpoint, Parcel};
-use iruka_model::event::{Begin, Positions, Reading};
+use iruka_model::event::{Positions, Reading};
+use iruka_model::{Name, Time};
 use iruka_runtime::vault::Vault;
 use rustc_hash::FxHashMap;
 use tokio::sync::mpsc;
@@ -35,14 +36,14 @@ impl Feeds {
 
     pub fn obey(&mut self, id: FeedId, order: FeedOrder) {
         match order {
-            FeedOrder::Open { workspace, mut connection, stream, begin } => {
+            FeedOrder::Open { workspace, mut connection, stream, bookmark } => {
                 credentials::open(&self.vault, &workspace, &mut connection);
                 let (fetch, fetches) = mpsc::unbounded_channel();
                 let feed = Feed {
                     id,
                     mailbox: self.mailbox.clone(),
                     stream,
-                    begin,
+                    bookmark: *bookmark,
                     fetches,
                     owed: None,
                     ends: None,
@@ -75,7 +76,7 @@ struct Feed {
     mailbox: Mailbox,
     stream: Name,
     /// After all that has been handed in.
-    begin: Begin,
+    bookmark: Bookmark,
     fetches: mpsc::UnboundedReceiver<usize>,
     /// The size of the page that has been asked for.
     owed: Option<usize>,
@@ -107,7 +108,9 @@ impl Feed {
     }
 
     async fn read(&mut self, endpoint: &Endpoint) -> Result<Infallible, String> {
-        let mut reader = Reader::open(endpoint, &self.stream, self.begin.clone()).await?;
+        let mut reader = Reader::open(endpoint, &self.stream, |found| self.bookmark.begin_in(found)).await?;
+        // It shares a page with the first positions, so that the engine commits them together.
+        let mut heading = Some(Reading::Stream(reader.stream().clone()));
         let mut measure_at = Instant::now();
         loop {
             if measure_at <= Instant::now() {
@@ -118,7 +121,12 @@ impl Feed {
                 measure_at = Instant::now() + MEASURE_EVERY;
             }
             match self.owed {
-                Some(most) => self.hand_in(reader.read(most).await?).await,
+                Some(most) => {
+                    let page = reader.read(most).await?;
+                    if !page.is_empty() {
+                        self.hand_in(heading.take().into_iter().chain(page).collect()).await;
+                    }
+                }
                 None => {
                     self.owed = tokio::time::timeout_at(measure_at, self.fetches.recv()).await.ok().flatten()
                 }
@@ -127,14 +135,8 @@ impl Feed {
     }
 
     async fn hand_in(&mut self, page: Vec<Reading>) {
-        if page.is_empty() {
-            return;
-        }
-        let reached = page.iter().map(Reading::position);
-        match &mut self.begin {
-            Begin::Saved(positions) => positions.extend(reached),
-            begin => *begin = Begin::Saved(reached.collect()),
-        }
+        let now = Time::from(jiff::Timestamp::now());
+        page.iter().for_each(|reading| self.bookmark.advance(reading, now));
         self.owed = None;
         let bytes = page.iter().map(Reading::bytes).sum();
         self.tell(FeedNews::Page(page), bytes).await;

@@ -63,6 +63,11 @@ impl Kafka {
         self.await_partitions(name, partitions);
     }
 
+    pub fn delete(&self, topic: &str) {
+        Self::finish(self.admin.delete_topics(&[topic], &AdminOptions::new())).expect("an answer");
+        self.await_partitions(topic, 0);
+    }
+
     /// The broker learns of a change a moment after it has confirmed it. A topic that is missing has none.
     pub fn await_partitions(&self, topic: &str, count: i32) {
         let client = self.producer.client();

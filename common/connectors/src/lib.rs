@@ -6,6 +6,7 @@ mod dis;
 mod kafka;
 mod probe;
 
+use iruka_model::bookmark::StreamId;
 use iruka_model::credential::Endpoint;
 use iruka_model::event::{Begin, Positions, Reading};
 
@@ -59,6 +60,14 @@ fn has_no_streams(endpoint: &Endpoint) -> String {
     format!("a connection of kind `{}` has no streams", endpoint.kind)
 }
 
+fn check_same(opened: &StreamId, found: &StreamId) -> Result<()> {
+    if opened.is(found) {
+        Ok(())
+    } else {
+        Err("another stream has taken the name of the one that was read".to_owned())
+    }
+}
+
 /// Keeps its connections open between messages.
 pub struct Publisher {
     endpoint: Endpoint,
@@ -87,6 +96,7 @@ impl Publisher {
 
 /// Reads all partitions of one stream, those added later too. It keeps no position anywhere but in memory.
 ///
+/// It hands out nothing but from the stream that it has opened: it is an error if another takes the name.
 /// After an error it is spent: open another at the positions that were reached.
 pub struct Reader {
     endpoint: Endpoint,
@@ -95,13 +105,24 @@ pub struct Reader {
 
 impl Reader {
     /// Unless it begins at saved positions, its first page is a `Reached` for every partition and nothing else.
-    pub async fn open(endpoint: &Endpoint, stream: &str, begin: Begin) -> Result<Self> {
+    pub async fn open(
+        endpoint: &Endpoint,
+        stream: &str,
+        begin: impl FnOnce(&StreamId) -> Begin,
+    ) -> Result<Self> {
         let client = match endpoint.kind.as_str() {
             "kafka" => kafka::Reader::open(endpoint, stream, begin).await.map(ByKind::Kafka),
             "dis" => dis::Reader::open(endpoint, stream, begin).await.map(ByKind::Dis),
             _ => Err(has_no_streams(endpoint)),
         };
         Ok(Self { client: client.map_err(|why| endpoint.mask(&why))?, endpoint: endpoint.clone() })
+    }
+
+    pub fn stream(&self) -> &StreamId {
+        match &self.client {
+            ByKind::Kafka(kafka) => &kafka.id,
+            ByKind::Dis(dis) => &dis.id,
+        }
     }
 
     /// Answers as soon as there is anything, with about `most` records or [`PAGE_BYTES`] at most. In a quiet

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::bookmark::{Bookmark, StreamId};
 use crate::keyword::keyword;
 use crate::{Duration, Name, RunId, Time, TopicId, WorkflowId, WorkspaceId, command, limits};
 
@@ -55,6 +56,9 @@ pub enum Begin {
 /// What a reader finds, in each partition's order.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reading {
+    /// What follows is of this stream. Unless saved positions count in it, a `Reached` for every partition follows in
+    /// the same page.
+    Stream(StreamId),
     Record(Record),
     /// Nothing before `next` is left to read.
     Reached {
@@ -75,10 +79,13 @@ impl Reading {
     }
 
     /// Its partition, and the position there once it has been dealt with.
-    pub fn position(&self) -> (u32, i64) {
+    pub fn position(&self) -> Option<(u32, i64)> {
         match self {
-            Self::Record(record) => (record.partition, record.sequence + 1),
-            Self::Reached { partition, next } | Self::Lost { partition, next, .. } => (*partition, *next),
+            Self::Stream(_) => None,
+            Self::Record(record) => Some((record.partition, record.sequence + 1)),
+            Self::Reached { partition, next } | Self::Lost { partition, next, .. } => {
+                Some((*partition, *next))
+            }
         }
     }
 }
@@ -320,9 +327,7 @@ pub struct Subscription {
     pub channel: Option<Channel>,
     /// As an operator set it. Saving a workflow leaves this alone.
     pub enabled: bool,
-    /// When it began to listen. It counts only until there are positions.
-    pub since: Time,
-    pub positions: Positions,
+    pub bookmark: Bookmark,
     /// The failed runs that keep it from taking events.
     pub suspended_by: BTreeSet<RunId>,
     pub started: i64,
@@ -340,7 +345,7 @@ keyword! {
         BadCondition,
         NotText,
         TooLarge,
-        /// Its stream dropped it, and maybe more, before it was read.
+        /// Its stream dropped it, and maybe more, before it was read, or another stream took its place.
         Lost,
     }
 }

@@ -4,6 +4,7 @@ pub mod access;
 mod ancestry;
 pub mod attempt;
 pub mod audit;
+pub mod bookmark;
 pub mod changes;
 pub mod cluster;
 pub mod command;

@@ -10,12 +10,12 @@ use crate::sql::{Arg, Row, Session, json, json_unless_default};
 use crate::{Result, Store};
 
 const UPSERT_SUBSCRIPTIONS: &str = "
-    INSERT INTO subscription (workflow_id, channel, enabled, since, positions, suspended_by, started, passed)
-    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BOOLEAN), CAST(value->>3 AS BIGINT), value->>4,
-           value->>5, CAST(value->>6 AS BIGINT), value->>7
+    INSERT INTO subscription (workflow_id, channel, enabled, bookmark, suspended_by, started, passed)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BOOLEAN), value->>3, value->>4,
+           CAST(value->>5 AS BIGINT), value->>6
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (workflow_id) DO UPDATE SET
-        channel = excluded.channel, enabled = excluded.enabled, since = excluded.since, positions = excluded.positions,
+        channel = excluded.channel, enabled = excluded.enabled, bookmark = excluded.bookmark,
         suspended_by = excluded.suspended_by, started = excluded.started, passed = excluded.passed";
 
 const UPSERT_PASSED: &str = "
@@ -45,19 +45,9 @@ pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
 }
 
 fn subscription_row(subscription: &Subscription) -> impl Serialize {
-    let Subscription { workflow, channel, enabled, since, positions, suspended_by, started, passed } =
-        subscription;
+    let Subscription { workflow, channel, enabled, bookmark, suspended_by, started, passed } = subscription;
     let (channel, suspended_by) = (json_unless_default(channel), json_unless_default(suspended_by));
-    (
-        workflow,
-        channel,
-        enabled,
-        since.micros(),
-        json(positions),
-        suspended_by,
-        started,
-        json_unless_default(passed),
-    )
+    (workflow, channel, enabled, json(bookmark), suspended_by, started, json_unless_default(passed))
 }
 
 pub(crate) async fn all(session: &mut Session) -> Result<Vec<Subscription>> {
@@ -66,8 +56,7 @@ pub(crate) async fn all(session: &mut Session) -> Result<Vec<Subscription>> {
             workflow: WorkflowId(row.get("workflow_id")?),
             channel: row.json_or_default("channel")?,
             enabled: row.get("enabled")?,
-            since: row.time("since")?,
-            positions: row.json("positions")?,
+            bookmark: row.json("bookmark")?,
             suspended_by: row.json_or_default("suspended_by")?,
             started: row.get("started")?,
             passed: row.json_or_default("passed")?,

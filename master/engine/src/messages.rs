@@ -1,10 +1,11 @@
 //! What goes into the engine, and what comes out.
 
 use iruka_model::attempt::{Heartbeat, Hello, Order, Probed, Report};
+use iruka_model::bookmark::Bookmark;
 use iruka_model::changes::Changes;
 use iruka_model::command::{Receipt, Reply, Request};
 use iruka_model::credential::Parcel;
-use iruka_model::event::{Begin, PageOfEvents, Positions, Reading, TopicEvent};
+use iruka_model::event::{PageOfEvents, Positions, Reading, TopicEvent};
 use iruka_model::run::{HistoryQuery, PastRun, StoredRun};
 use iruka_model::workspace::Version;
 use iruka_model::{Duration, Name, RunId, Time, WorkerId, WorkflowId};
@@ -64,7 +65,7 @@ pub enum FeedOrder {
         workspace: Name,
         connection: Parcel,
         stream: Name,
-        begin: Begin,
+        bookmark: Box<Bookmark>,
     },
     /// Hand in one page of about this many records at most, as soon as there are any.
     Fetch(usize),

@@ -1,14 +1,15 @@
 //! Events under crashes: a built-in topic, a stream outside, and a trigger on each. No task here needs a worker.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use iruka_engine::{
     Batch, Caller, ConnectionId, Effect, Engine, FeedId, FeedNews, FeedOrder, Input, Load, Settings,
 };
+use iruka_model::bookmark::{Bookmark, StreamId};
 use iruka_model::command::{Apply, Command, CommandId, Definition, Request, Start};
 use iruka_model::credential::{Connection, Credential, CredentialKind, Outline};
-use iruka_model::event::{Begin, Body, Passed, Positions, Reading, Record, TopicEvent, TopicUpdate};
+use iruka_model::event::{Begin, Body, Passed, Reading, Record, TopicEvent, TopicUpdate};
 use iruka_model::run::StoredRun;
 use iruka_model::{Time, ValidWorkflow};
 use rand::rngs::StdRng;
@@ -30,7 +31,7 @@ struct Master {
     /// Read already, and growing stale until the engine gets them.
     arriving: VecDeque<Input>,
     /// Where each reader stands, and the size of the page that it owes.
-    readers: BTreeMap<FeedId, (Positions, Option<usize>)>,
+    readers: BTreeMap<FeedId, (Bookmark, Option<usize>)>,
 }
 
 pub struct Streams {
@@ -47,7 +48,11 @@ pub struct Streams {
     asked: Vec<String>,
     /// Every event that the topic has ever held.
     published: Vec<TopicEvent>,
-    partitions: Vec<Vec<Vec<u8>>>,
+    stream: StreamId,
+    /// Each record has the time of its own call.
+    partitions: Vec<Vec<(Time, Vec<u8>)>>,
+    /// When the stream was made anew, or gave way to a mirror.
+    replaced_at: Vec<Time>,
     may_lose: bool,
 }
 
@@ -142,7 +147,9 @@ impl Streams {
             last_call: 0,
             asked,
             published,
+            stream: StreamId { home: "first".into(), id: Some("first".into()) },
             partitions,
+            replaced_at: Vec::new(),
             may_lose,
         }
     }
@@ -224,14 +231,30 @@ impl Streams {
         self.master().arriving.push_back(input);
         self.unanswered.insert(self.last_call, command);
 
+        let at = START.minus(Duration::from_secs(1000 - self.last_call));
+        if self.seed.is_multiple_of(3) && self.rng.random_bool(0.1) {
+            self.replace_stream(at);
+        }
         if self.rng.random_bool(0.05) {
             self.partitions.push(Vec::new());
         }
         let partition = self.rng.random_range(0..self.partitions.len());
         let record =
             if self.rng.random_bool(0.1) { vec![0xff] } else { self.last_call.to_string().into_bytes() };
-        self.partitions[partition].push(record);
+        self.partitions[partition].push((at, record));
         Some(())
+    }
+
+    fn replace_stream(&mut self, at: Time) {
+        let mut history = Vec::new();
+        if self.rng.random_bool(0.5) {
+            // A mirror has the same records at other offsets.
+            history = self.partitions.concat();
+            history.sort();
+            self.stream.home = at.to_string();
+        }
+        (self.stream.id, self.partitions) = (Some(at.to_string()), vec![history]);
+        self.replaced_at.push(at);
     }
 
     fn commit(&mut self, batch: Batch) {
@@ -252,11 +275,7 @@ impl Streams {
             },
             Effect::Load(load) => self.master().loads.push(load),
             Effect::Feed(feed, order) => match *order {
-                FeedOrder::Open { begin, .. } => {
-                    let positions =
-                        if let Begin::Saved(positions) = begin { positions } else { Positions::new() };
-                    self.master().readers.insert(feed, (positions, None));
-                }
+                FeedOrder::Open { bookmark, .. } => _ = self.master().readers.insert(feed, (*bookmark, None)),
                 FeedOrder::Fetch(most) => {
                     let owed = self.master().readers.get_mut(&feed).unwrap().1.replace(most);
                     assert_eq!(owed, None, "a second page was asked for before the first had come");
@@ -269,22 +288,30 @@ impl Streams {
 
     fn read_page(&mut self) -> Option<()> {
         let master = self.master.as_mut().unwrap();
-        master.readers.iter_mut().find_map(|(&feed, (positions, owed))| {
-            let unread = (0..).zip(&self.partitions).flat_map(|(partition, records)| {
-                let from = positions.get(&partition).map_or(0, |&next| next as usize);
-                (0..).zip(records).skip(from).map(move |(sequence, bytes)| {
-                    Reading::Record(Record {
+        master.readers.iter_mut().find_map(|(&feed, (bookmark, owed))| {
+            let (most, partitions) = ((*owed)?, (0..).zip(&self.partitions));
+            let page: Vec<_> = match bookmark.begin_in(&self.stream) {
+                Begin::Saved(positions) => {
+                    let unread = partitions.flat_map(|(partition, records)| {
+                        let from = positions.get(&partition).map_or(0, |&next| next as usize);
+                        (0..).zip(records).skip(from).map(move |(sequence, (at, bytes))| {
+                            let (at, body, origin) = (Some(*at), Body::new(bytes), Default::default());
+                            Reading::Record(Record { partition, sequence, at, body, origin })
+                        })
+                    });
+                    unread.take(self.rng.random_range(1..=most)).collect()
+                }
+                begin => {
+                    let is_past = |(at, _): &(Time, _)| matches!(begin, Begin::Since(since) if *at < since);
+                    let reached = partitions.map(|(partition, records)| Reading::Reached {
                         partition,
-                        sequence,
-                        at: None,
-                        body: Body::new(bytes),
-                        origin: Default::default(),
-                    })
-                })
-            });
-            let page: Vec<_> = unread.take(self.rng.random_range(1..=(*owed)?)).collect();
+                        next: records.partition_point(is_past) as i64,
+                    });
+                    [Reading::Stream(self.stream.clone())].into_iter().chain(reached).collect()
+                }
+            };
             page.first()?;
-            positions.extend(page.iter().map(Reading::position));
+            page.iter().for_each(|reading| bookmark.advance(reading, self.now));
             *owed = None;
             master.arriving.push_back(Input::Feed(feed, FeedNews::Page(page)));
             Some(())
@@ -295,11 +322,11 @@ impl Streams {
         self.disk.runs.values().filter(move |run| *run.version.definition.name == *workflow)
     }
 
-    /// What the workflow's runs were started by, oldest run first.
-    fn taken(&self, workflow: &str, partition: u32) -> Vec<(i64, String)> {
+    /// What the workflow's runs were started by, of the events from `since` on, oldest run first.
+    fn taken(&self, workflow: &str, partition: u32, since: Time) -> Vec<(i64, String)> {
         let events = self.runs_of(workflow).map(|run| run.record.event.as_ref().unwrap());
         events
-            .filter(|event| event.partition == partition)
+            .filter(|event| event.partition == partition && event.published_at >= since)
             .map(|event| (event.sequence, event.data.to_string()))
             .collect()
     }
@@ -330,25 +357,36 @@ impl Streams {
             .map(|event| (event.sequence, event.data.to_string()))
             .filter(is_wanted)
             .collect();
-        let taken = self.taken("inside", 0);
+        let taken = self.taken("inside", 0, START);
         if self.passed("inside", Passed::Lost) > 0 {
             assert!(self.may_lose, "events expired under a trigger that was switched on");
             wanted.retain(|event| taken.contains(event));
         }
         assert_eq!(taken, wanted, "there is not exactly one run for each event of the topic, in order");
 
+        // Only what was published before the stream was last replaced may have been lost, and nothing runs twice.
+        let since = self.replaced_at.last().copied().unwrap_or_default();
         for (partition, records) in (0..).zip(&self.partitions) {
-            let texts = (0..)
-                .zip(records)
-                .filter_map(|(sequence, bytes)| Some((sequence, String::from_utf8(bytes.clone()).ok()?)));
+            let texts = (0..).zip(records).filter(|(_, (at, _))| *at >= since).filter_map(
+                |(sequence, (_, bytes))| Some((sequence, String::from_utf8(bytes.clone()).ok()?)),
+            );
             assert_eq!(
-                self.taken("outside", partition),
+                self.taken("outside", partition, since),
                 Vec::from_iter(texts.filter(is_wanted)),
                 "partition {partition}"
             );
         }
-        let broken = self.partitions.iter().flatten().filter(|bytes| **bytes == [0xff]).count();
-        assert_eq!(self.passed("outside", Passed::NotText), broken);
+        let mut seen = BTreeSet::new();
+        assert!(self.runs_of("outside").all(|run| seen.insert(&run.record.event.as_ref().unwrap().data)));
+        let losses = self.passed("outside", Passed::Lost);
+        assert!(losses <= self.replaced_at.len());
+        let is_older = |run: &StoredRun| run.record.event.as_ref().unwrap().published_at < since;
+        if self.replaced_at.is_empty() {
+            let broken = self.partitions.iter().flatten().filter(|(_, bytes)| *bytes == [0xff]).count();
+            assert_eq!(self.passed("outside", Passed::NotText), broken);
+        } else if self.stream.home == "first" && self.runs_of("outside").any(is_older) {
+            assert!(losses > 0, "the stream was made anew without a record of it");
+        }
     }
 }
 

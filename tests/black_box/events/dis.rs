@@ -6,7 +6,7 @@ mod official;
 mod probes;
 mod reading;
 
-use iruka_tests::dis::{Dis, Fault, Operation, SECRET_KEY};
+use iruka_tests::dis::{Dis, Fault, Operation, PROJECT, SECRET_KEY, Stream};
 use iruka_tests::{Server, Workspace, assert_contains, eventually};
 use serde_json::{Value, json};
 
@@ -118,6 +118,34 @@ fn unfit_and_expired_records_are_recorded_and_block_nothing() {
         (text(&passed[1]["reason"]), text(&passed[1]["preview"])),
         ("it is not base64", "not base64!")
     );
+}
+
+#[test]
+fn a_stream_that_is_made_anew_is_read_whole_and_a_mirror_only_from_the_newest_event() {
+    let (mut server, dis) = (Server::start(), Dis::with_stream(STREAM, 1));
+    let team = listening_team(&server, &dis);
+    dis.put(STREAM, 0, ["a"]);
+    team.await_runs("hear", 1);
+    server.sandbox.kill_everything();
+    dis.state().streams.insert(STREAM.to_owned(), Stream::new(1));
+    dis.put(STREAM, 0, ["b", "c"]);
+    server.restart();
+    let team = server.api.workspace("team");
+    assert_eq!(data_of(&team.await_runs("hear", 3)), ["a", "b", "c"]);
+
+    let mirror = Dis::with_stream(STREAM, 1);
+    let history = dis.state().partition(STREAM, 0).records.clone();
+    mirror.state().project = "p2".to_owned();
+    mirror.put(STREAM, 0, ["older"]);
+    mirror.state().partition(STREAM, 0).records[0].timestamp = 1;
+    mirror.state().partition(STREAM, 0).records.extend(history);
+    mirror.put(STREAM, 0, ["d"]);
+    team.put("/connections/bus", json!({"url": mirror.url().replace(PROJECT, "p2")}));
+    assert_eq!(data_of(&team.await_runs("hear", 4)), ["a", "b", "c", "d"]);
+    let passed: Vec<Value> = team.list("/triggers/hear/passed");
+    let [moved, anew] = &passed[..] else { panic!("{passed:?}") };
+    assert_contains!(text(&anew["reason"]), "made anew", "oldest record");
+    assert_contains!(text(&moved["reason"]), "`p2`, and not in `p1`", "stamped from");
 }
 
 #[test]

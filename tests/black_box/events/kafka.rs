@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use iruka_store::testing::service;
 use iruka_tests::{Kafka, Plan, Sandbox, Server, Workspace, assert_contains, eventually};
+use rdkafka::mocking::MockCluster;
+use rdkafka::producer::FutureRecord;
 use serde_json::{Value, json};
 
 use super::{cross_workspace, data_of, listening};
@@ -101,6 +103,58 @@ fn a_restart_misses_nothing_and_repeats_nothing() {
     server.restart();
     kafka.send(&topic, ["d"]);
     assert_eq!(data_of(&server.api.workspace("shop").await_runs("take", 4)), ["a", "b", "c", "d"]);
+}
+
+#[test]
+fn a_topic_that_is_made_anew_is_read_whole_though_it_has_outgrown_the_positions() {
+    let Some(kafka) = Kafka::find(service) else { return };
+    let (topic, server) = (kafka.topic(1), Server::start());
+    let shop = shop(&server, &kafka);
+    let make_anew = |events: &[&str]| {
+        kafka.delete(&topic);
+        kafka.create(&topic, 1, &[]);
+        kafka.send(&topic, events);
+    };
+    shop.apply(listening("take", &stream(&topic)));
+    kafka.send(&topic, ["a"]);
+    shop.await_runs("take", 1);
+    server.iruka("trigger disable take -w shop").succeeds();
+    make_anew(&["b", "c"]);
+    server.iruka("trigger enable take -w shop").succeeds();
+    shop.await_runs("take", 3);
+    // And under a trigger that is listening.
+    make_anew(&["d", "e", "f"]);
+
+    assert_eq!(data_of(&shop.await_runs("take", 6)), ["a", "b", "c", "d", "e", "f"]);
+    shop.await_trigger("take", json!({"state": "listening", "lag": 0, "unfit": 2}));
+    for passed in shop.list::<Value>("/triggers/take/passed") {
+        assert_eq!(passed["kind"], "lost");
+        assert_contains!(text(&passed["reason"]), "the stream has been made anew");
+    }
+}
+
+#[test]
+fn in_another_cluster_reading_goes_on_after_the_newest_event() {
+    let Some(kafka) = Kafka::find(service) else { return };
+    let (topic, server, first) = (kafka.topic(1), Server::start(), MockCluster::new(1).unwrap());
+    let began = jiff::Timestamp::now().as_millisecond() - 1000;
+    let history = ["older", "a", "b", "c", "d"];
+    let record =
+        |n: usize| FutureRecord::to(&topic).payload(history[n].as_bytes()).timestamp(began + n as i64);
+    first.create_topic(&topic, 1, 1).unwrap();
+    let producer = kafka.config().set("bootstrap.servers", first.bootstrap_servers()).create().unwrap();
+    Kafka::produce_with(&producer, (1..3).map(record));
+    kafka.produce((0..5).map(record));
+
+    let shop = server.api.add_workspace("shop");
+    connect(&shop, &format!("kafka://{}", first.bootstrap_servers()));
+    shop.apply(listening("take", &format!("{}, from: earliest", stream(&topic))));
+    shop.await_runs("take", 2);
+    connect(&shop, &kafka.url());
+    assert_eq!(data_of(&shop.await_runs("take", 4)), history[1..]);
+    let passed: Vec<Value> = shop.list("/triggers/take/passed");
+    let [moved] = &passed[..] else { panic!("{passed:?}") };
+    assert_contains!(text(&moved["reason"]), "is now in the cluster", "stamped from");
 }
 
 #[test]

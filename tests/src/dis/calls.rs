@@ -137,6 +137,8 @@ fn show_stream(state: &mut State, name: &str, given: &Value) -> Outcome<Value> {
         |statuses: &[&str]| stream.partitions.iter().filter(|one| statuses.contains(&one.status)).count();
     Ok(json!({
         "stream_name": name,
+        "stream_id": stream.foreign_id.as_ref().unwrap_or(&stream.id),
+        "create_time": stream.create_time,
         "status": "RUNNING",
         "stream_type": "COMMON",
         "retention_period": 24,

@@ -41,6 +41,9 @@ pub enum Fault {
 }
 
 pub struct Stream {
+    pub id: String,
+    /// In milliseconds.
+    pub create_time: i64,
     pub partitions: Vec<Partition>,
     /// Makes it another account's, to be found only with this id.
     pub foreign_id: Option<String>,
@@ -101,7 +104,9 @@ impl State {
 
 impl Stream {
     pub fn new(partitions: usize) -> Self {
-        let mut stream = Self { partitions: Vec::new(), foreign_id: None };
+        let now = Timestamp::now();
+        let (id, create_time) = (format!("{:x}", now.as_nanosecond()), now.as_millisecond());
+        let mut stream = Self { id, create_time, partitions: Vec::new(), foreign_id: None };
         (0..partitions).for_each(|_| _ = stream.add_partition());
         stream
     }

@@ -44,6 +44,10 @@ impl Client {
         Ok(Self { http, endpoint: endpoint.clone(), settings })
     }
 
+    pub fn project(&self) -> &str {
+        &self.settings.project
+    }
+
     pub fn stream_id(&self) -> Option<&str> {
         self.settings.stream_id.as_deref()
     }

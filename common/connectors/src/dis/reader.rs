@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 use iruka_model::Time;
+use iruka_model::bookmark::StreamId;
 use iruka_model::credential::Endpoint;
 use iruka_model::event::{Begin, Positions, Reading};
 use tokio::time::{Instant, sleep_until};
@@ -14,7 +15,7 @@ use super::client::Client;
 use super::failure::{Failure, Kind, patiently, pause_after_failures};
 use super::partition::{Partition, TOLERATED_FAULTS};
 use super::stream::{Listed, Place, Status, Stream};
-use crate::{PAGE_BYTES, Result};
+use crate::{PAGE_BYTES, Result, check_same};
 
 const CALLS_AT_ONCE: usize = 8;
 /// How long `read` waits in a quiet stream, and the longest rest of a partition among few.
@@ -25,9 +26,12 @@ const QUIET_POLLS_A_SECOND: u32 = 8;
 const PARTITIONS_AHEAD: usize = 32;
 
 pub struct Reader {
+    pub id: StreamId,
     stream: Stream,
     partitions: BTreeMap<u32, Partition>,
     first_page: Vec<Reading>,
+    /// Whether a listing has shown the same stream since records last came. A cursor may lead into any of that name.
+    is_confirmed: bool,
     /// The first partition to give a record to the next page.
     turn: u32,
     /// After a listing has failed, none is tried before this.
@@ -38,12 +42,17 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub async fn open(endpoint: &Endpoint, stream: &str, begin: Begin) -> Result<Self> {
+    pub async fn open(
+        endpoint: &Endpoint,
+        stream: &str,
+        begin: impl FnOnce(&StreamId) -> Begin,
+    ) -> Result<Self> {
         let stream = Stream::new(Client::new(endpoint)?, stream)?;
-        let listing = patiently(|| stream.partitions()).await.map_err(|failure| failure.why)?;
+        let (id, listing) = patiently(|| stream.describe()).await.map_err(|failure| failure.why)?;
         if listing.is_empty() {
             return Err("the stream has no partitions yet".to_owned());
         }
+        let begin = begin(&id);
         let positions = match &begin {
             Begin::Saved(positions) => positions.clone(),
             Begin::Earliest => listing.iter().map(|(&number, listed)| (number, oldest(listed))).collect(),
@@ -53,12 +62,14 @@ impl Reader {
         };
         let found = positions.iter().filter(|_| !matches!(begin, Begin::Saved(_)));
         let mut reader = Self {
+            id,
             stream,
             partitions: positions
                 .iter()
                 .map(|(&number, &next)| (number, Partition::new(number, next)))
                 .collect(),
             first_page: found.map(|(&partition, &next)| Reading::Reached { partition, next }).collect(),
+            is_confirmed: true,
             turn: 0,
             list_at: Instant::now(),
             failures: 0,
@@ -75,15 +86,15 @@ impl Reader {
         let give_up_at = Instant::now() + QUIET;
         loop {
             self.poll().await?;
-            if self.partitions.values().any(Partition::is_astray) {
+            if !self.is_confirmed || self.partitions.values().any(Partition::is_astray) {
                 self.list().await?;
             }
-            let page = self.page(most);
+            let page = if self.is_confirmed { self.page(most) } else { Vec::new() };
             if !page.is_empty() || give_up_at <= Instant::now() {
                 return Ok(page);
             }
-            sleep_until(self.partitions.values().filter_map(Partition::poll_at).fold(give_up_at, Ord::min))
-                .await;
+            let poll_at = self.partitions.values().filter_map(Partition::poll_at).fold(give_up_at, Ord::min);
+            sleep_until(if self.is_confirmed { poll_at } else { self.list_at.min(give_up_at) }).await;
         }
     }
 
@@ -97,9 +108,10 @@ impl Reader {
         if Instant::now() < self.list_at {
             return Ok(());
         }
-        match self.stream.partitions().await {
-            Ok(listing) => {
-                (self.failures, self.faults) = (0, 0);
+        match self.stream.describe().await {
+            Ok((found, listing)) => {
+                check_same(&self.id, &found)?;
+                (self.is_confirmed, self.failures, self.faults) = (true, 0, 0);
                 self.learn(listing);
                 return Ok(());
             }
@@ -127,7 +139,7 @@ impl Reader {
     /// Those that have been due for longest go first.
     async fn poll(&mut self) -> Result<()> {
         let longest_rest = QUIET.max(QUIET * self.partitions.len() as u32 / QUIET_POLLS_A_SECOND);
-        let ahead = self.partitions.values().filter(|partition| !partition.ready.is_empty()).count();
+        let ahead = self.ahead();
         let now = Instant::now();
         let is_due = |partition: &&mut Partition| partition.poll_at().is_some_and(|at| at <= now);
         let mut due: Vec<_> = self.partitions.values_mut().filter(is_due).collect();
@@ -135,7 +147,14 @@ impl Reader {
         due.truncate(CALLS_AT_ONCE.min(PARTITIONS_AHEAD.saturating_sub(ahead)));
         let polls: Vec<_> =
             due.into_iter().map(|partition| partition.poll(&self.stream, longest_rest)).collect();
-        try_join_all(polls).await.map(drop)
+        try_join_all(polls).await?;
+        self.is_confirmed &= self.ahead() == ahead;
+        Ok(())
+    }
+
+    /// How many partitions have records waiting.
+    fn ahead(&self) -> usize {
+        self.partitions.values().filter(|partition| !partition.ready.is_empty()).count()
     }
 
     /// One from each partition, round and round.

@@ -14,6 +14,7 @@ const OPTIONS: [&str; 6] = ["ca", "region", "security_token", "signing", "stream
 pub struct Settings {
     /// Up to the project's id.
     pub base: Url,
+    pub project: String,
     pub signer: Signer,
     pub stream_id: Option<String>,
     /// In place of the system's authorities.
@@ -28,24 +29,24 @@ impl Settings {
                 near => format!("DIS has no option `{unknown}`{}", suggestion(near)),
             });
         }
-        let base = base(endpoint)?;
+        let project = endpoint.path.trim_end_matches('/').to_owned();
+        let base = base(endpoint, &project)?;
         let authorities = match endpoint.option("ca") {
             Some(_) if base.scheme() == "http" => return Err("`ca` has no use with `tls=false`".to_owned()),
             pem => pem.map(authorities).transpose()?,
         };
         let stream_id = endpoint.option("stream_id").filter(|id| !id.is_empty()).map(str::to_owned);
-        Ok(Self { base, signer: signer(endpoint)?, stream_id, authorities })
+        Ok(Self { base, project, signer: signer(endpoint)?, stream_id, authorities })
     }
 }
 
-fn base(endpoint: &Endpoint) -> Result<Url> {
+fn base(endpoint: &Endpoint, project: &str) -> Result<Url> {
     let scheme = match endpoint.option("tls") {
         None | Some("true") => "https",
         Some("false") => "http",
         Some(_) => return Err("`tls` is `true` or `false`".to_owned()),
     };
     let [host] = &endpoint.hosts[..] else { return Err("a DIS connection has one host".to_owned()) };
-    let project = endpoint.path.trim_end_matches('/');
     if project.contains('/') || matches!(project, "" | "." | "..") {
         return Err(
             "the path of a DIS connection is the project's id: dis://AK:SK@HOST/PROJECT_ID".to_owned()

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use iruka_model::bookmark::StreamId;
 use iruka_model::limits;
 use serde::Deserialize;
 
@@ -73,9 +74,12 @@ impl Stream {
         check_name(name).map(|()| Self { client, name: name.to_owned() })
     }
 
-    pub async fn partitions(&self) -> Result<BTreeMap<u32, Listed>, Failure> {
+    /// The id is as of the first call, and so no newer than any of the partitions.
+    pub async fn describe(&self) -> Result<(StreamId, BTreeMap<u32, Listed>), Failure> {
         #[derive(Deserialize)]
         struct Page {
+            stream_id: Option<String>,
+            create_time: Option<i64>,
             partitions: Vec<Entry>,
             has_more_partitions: Option<bool>,
         }
@@ -85,12 +89,14 @@ impl Stream {
             status: Status,
             sequence_number_range: Option<String>,
         }
-        let (mut partitions, mut after) = (BTreeMap::new(), None);
+        let (mut id, mut partitions, mut after) = (None, BTreeMap::new(), None);
         loop {
             let mut query = vec![("limit_partitions", "100")];
             query.extend(after.as_deref().map(|id| ("start_partitionId", id)));
             query.extend(self.client.stream_id().map(|id| ("stream_id", id)));
             let page: Page = self.client.get(&["streams", &self.name], &query).await?;
+            let marks = [page.stream_id, page.create_time.map(|time| time.to_string())];
+            id = id.or(marks.into_iter().flatten().reduce(|id, time| format!("{id}@{time}")));
             let known = partitions.len();
             for Entry { partition_id, status, sequence_number_range } in page.partitions {
                 let held = match sequence_number_range.as_deref().and_then(range) {
@@ -102,7 +108,7 @@ impl Stream {
                 after = Some(partition_id);
             }
             if page.has_more_partitions != Some(true) {
-                return Ok(partitions);
+                return Ok((StreamId { home: self.client.project().to_owned(), id }, partitions));
             } else if partitions.len() == known {
                 return Err(Failure::unexpected("the list of partitions does not end"));
             }

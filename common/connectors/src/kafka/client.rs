@@ -9,7 +9,7 @@ use rdkafka::ClientConfig;
 use rdkafka::config::FromClientConfigAndContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
-use rdkafka::metadata::Metadata;
+use rdkafka::metadata::{Metadata, MetadataTopic};
 use rdkafka::producer::{FutureProducer, Producer};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
@@ -155,12 +155,21 @@ impl<T: Native> Client<T> {
 
     /// The outer error is of the connection, and the inner of the topic.
     pub async fn partitions(&self, topic: &str) -> Result<Result<u32>> {
+        self.about(topic, |_, found, _| Ok(found.partitions().len() as u32)).await
+    }
+
+    /// Goes on from the topic's present metadata, with the errors of [`Self::partitions`].
+    pub async fn about<A: Send + 'static>(
+        &self,
+        topic: &str,
+        learn: fn(&T, &MetadataTopic, Duration) -> KafkaResult<A>,
+    ) -> Result<Result<A>> {
         let name = topic.to_owned();
         self.ask(move |native, wait| {
             let metadata = native.metadata(&name, wait)?;
             let found = metadata.topics().first().ok_or(KafkaError::MetadataFetch(Code::BadMessage))?;
             Ok(match found.error().map(Code::from) {
-                None => Ok(found.partitions().len() as u32),
+                None => Ok(learn(native, found, wait)?),
                 Some(code) if may_pass(code) => return Err(KafkaError::MetadataFetch(code)),
                 Some(code) => Err(topic_refusal(&name, code)),
             })

@@ -3,6 +3,7 @@
 mod client;
 mod complaints;
 mod fetcher;
+mod identity;
 mod publisher;
 mod reader;
 mod settings;

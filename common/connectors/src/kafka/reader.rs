@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use iruka_model::Time;
+use iruka_model::bookmark::{CLOCK_SKEW, StreamId};
 use iruka_model::credential::Endpoint;
 use iruka_model::event::{Begin, Positions, Reading};
 use rdkafka::consumer::Consumer;
@@ -13,14 +14,14 @@ use tokio::time::timeout;
 
 use super::client::{Client, Detached, NativeConsumer, off_thread, topic_refusal};
 use super::fetcher::{Fetched, Fetcher};
+use super::identity::identify;
 use super::{check_topic, settings};
-use crate::{PAGE_BYTES, Result};
+use crate::{PAGE_BYTES, Result, check_same};
 
 const QUIET: Duration = Duration::from_secs(1);
-/// How far a sender's clock may be ahead of ours, for its record to count as published now.
-const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
 pub struct Reader {
+    pub id: StreamId,
     topic: String,
     fetcher: Arc<Detached<Fetcher>>,
     fetching: Client<NativeConsumer>,
@@ -35,14 +36,21 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub async fn open(endpoint: &Endpoint, topic: &str, begin: Begin) -> Result<Self> {
+    pub async fn open(
+        endpoint: &Endpoint,
+        topic: &str,
+        begin: impl FnOnce(&StreamId) -> Begin,
+    ) -> Result<Self> {
         check_topic(topic)?;
         let config = settings::reading(endpoint)?;
         let asking = Client::new(config.clone()).await?;
+        // First, so that all that is learnt later is of this topic if the id is still the same after it.
+        let id = asking.about(topic, identify).await??;
         let count = asking.partitions(topic).await??;
         let fetching = Client::new(config).await?;
         fetching.partitions(topic).await??;
         let mut reader = Self {
+            id,
             topic: topic.to_owned(),
             fetcher: Detached::share(Fetcher::new(Arc::clone(&fetching.native), topic)?),
             fetching,
@@ -51,7 +59,7 @@ impl Reader {
             news: VecDeque::new(),
             held: None,
         };
-        match begin {
+        match begin(&reader.id) {
             Begin::Saved(saved) => reader.resume(saved, count).await?,
             Begin::Earliest => {}
             Begin::Since(since) => reader.begin_at(reader.offsets_since(count, since).await?).await?,
@@ -61,6 +69,19 @@ impl Reader {
     }
 
     pub async fn read(&mut self, most: usize) -> Result<Vec<Reading>> {
+        let page = self.page(most).await?;
+        if !page.is_empty() {
+            // librdkafka follows the name to a new topic, and goes on there at the old offsets.
+            self.confirm().await?;
+        }
+        Ok(page)
+    }
+
+    async fn confirm(&self) -> Result<()> {
+        check_same(&self.id, &self.asking.about(&self.topic, identify).await??)
+    }
+
+    async fn page(&mut self, most: usize) -> Result<Vec<Reading>> {
         if self.news.is_empty() && self.held.is_none() {
             self.held = self.wait().await?;
         }
@@ -87,7 +108,7 @@ impl Reader {
                     break;
                 }
             };
-            self.positions.extend([reading.position()]);
+            self.positions.extend(reading.position());
             bytes += reading.bytes();
             page.push(reading);
         }
@@ -95,6 +116,7 @@ impl Reader {
     }
 
     pub async fn ends(&mut self) -> Result<Positions> {
+        self.confirm().await?;
         let count = self.asking.partitions(&self.topic).await??;
         if (count as usize) < self.positions.len() {
             // One broker may be behind the others, so it takes a second look, by the next reader, to call them lost.
@@ -114,7 +136,7 @@ impl Reader {
         Ok(fetched)
     }
 
-    /// Finds the ends, and by them the partitions that are new or have been made anew.
+    /// Finds the ends, and by them the partitions that are new or have been cut back.
     async fn survey(&mut self, count: u32) -> Result<Positions> {
         let added: Vec<_> = (0..count).filter(|partition| !self.positions.contains_key(partition)).collect();
         self.begin_at(self.offsets(added, Offset::Beginning).await?).await?;

@@ -9,7 +9,7 @@ use rdkafka::admin::AdminOptions;
 use rdkafka::producer::{FutureProducer, FutureRecord, Producer};
 use rdkafka::{Offset, TopicPartitionList};
 
-use crate::{open, read_to, record, records, saved, texts};
+use crate::{open, read_to, read_until_it_fails, record, records, saved, texts};
 
 fn losses(readings: &[Reading]) -> Vec<(u32, i64, &str)> {
     let loss = |reading| match reading {
@@ -23,11 +23,6 @@ async fn remove_before(kafka: &Kafka, topic: &str, offset: i64) {
     let mut before = TopicPartitionList::new();
     before.add_partition_offset(topic, 0, Offset::Offset(offset)).unwrap();
     kafka.admin.delete_records(&before, &AdminOptions::new()).await.unwrap();
-}
-
-async fn delete(kafka: &Kafka, topic: &str) {
-    kafka.admin.delete_topics(&[topic], &AdminOptions::new()).await.unwrap();
-    kafka.await_partitions(topic, 0);
 }
 
 #[tokio::test]
@@ -115,39 +110,35 @@ async fn a_backlog_waits_in_the_broker() {
 }
 
 #[tokio::test]
-async fn a_topic_that_is_made_anew_is_a_loss_and_is_read_from_its_start() {
+async fn nothing_of_a_topic_that_is_made_anew_is_handed_out_under_the_old_positions() {
     let kafka = kafka!();
     let topic = kafka.topic(1);
-    kafka.send(&topic, ["a", "b", "c"]);
+    kafka.send(&topic, ["old"]);
     let mut readers: Vec<Reader> = Vec::new();
     for _ in 0..3 {
-        readers.push(open(&kafka, &topic, saved([(0, 0)])).await);
-        read_to(readers.last_mut().unwrap(), [(0, 3)]).await;
+        read_to(readers.push_mut(open(&kafka, &topic, saved([(0, 0)])).await), [(0, 1)]).await;
     }
-    delete(&kafka, &topic).await;
+    kafka.delete(&topic);
     assert_contains!(readers.pop().unwrap().ends().await.unwrap_err(), "has no topic");
     kafka.create(&topic, 1, &[]);
-    kafka.send(&topic, ["new"]);
+    kafka.send(&topic, ["a", "b", "c"]);
 
     // One finds out by its ends, one by fetching, and one when it opens.
-    assert_eq!(readers[0].ends().await.unwrap(), [(0, 1)].into());
-    readers.push(open(&kafka, &topic, saved([(0, 3)])).await);
-    for reader in &mut readers {
-        let readings = read_to(reader, [(0, 1)]).await;
-        let [(0, 0, why)] = losses(&readings)[..] else { panic!("{readings:?}") };
-        assert_contains!(why, "no longer reaches offset 3");
-        assert_eq!(texts(&readings), ["new"]);
-    }
+    assert_contains!(readers[0].ends().await.unwrap_err(), "another stream");
+    assert_contains!(read_until_it_fails(&mut readers[1]).await, "another stream");
+    let fresh = open(&kafka, &topic, saved([(0, 1)])).await;
+    let (old, new) = (readers[0].stream(), fresh.stream());
+    assert!(old == readers[1].stream() && old.home == new.home && !old.home.is_empty() && !old.is(new));
 }
 
 #[tokio::test]
-async fn a_partition_that_is_gone_is_a_loss() {
+async fn a_partition_that_is_gone_or_ends_before_the_position_is_a_loss() {
     let kafka = kafka!();
-    let topic = kafka.topic(2);
-    let mut running = open(&kafka, &topic, Begin::Earliest).await;
-    delete(&kafka, &topic).await;
-    kafka.create(&topic, 1, &[]);
-    assert_contains!(running.ends().await.unwrap_err(), "fewer partitions");
-    let page = open(&kafka, &topic, saved([(0, 0), (1, 5)])).await.read(10).await.unwrap();
-    assert_eq!(losses(&page), [(1, 0, "partition 1 is gone, so the topic has been made anew")]);
+    let topic = kafka.topic(1);
+    kafka.send(&topic, ["new"]);
+    let readings = read_to(&mut open(&kafka, &topic, saved([(0, 3), (1, 5)])).await, [(0, 1)]).await;
+    let [(1, 0, gone), (0, 0, short)] = losses(&readings)[..] else { panic!("{readings:?}") };
+    assert_contains!(gone, "partition 1 is gone");
+    assert_contains!(short, "no longer reaches offset 3");
+    assert_eq!(texts(&readings), ["new"]);
 }

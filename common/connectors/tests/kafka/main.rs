@@ -42,7 +42,7 @@ fn record<'a>(topic: &'a str, value: &'a str) -> FutureRecord<'a, [u8], [u8]> {
 }
 
 async fn open(kafka: &Kafka, topic: &str, begin: Begin) -> Reader {
-    Reader::open(&endpoint(&kafka.url()), topic, begin).await.unwrap()
+    Reader::open(&endpoint(&kafka.url()), topic, |_| begin).await.unwrap()
 }
 
 fn saved<const N: usize>(positions: [(u32, i64); N]) -> Begin {
@@ -55,10 +55,22 @@ async fn read_to<const N: usize>(reader: &mut Reader, ends: [(u32, i64); N]) -> 
     while ends.iter().any(|(partition, end)| positions.get(partition) != Some(end)) {
         assert!(began.elapsed() < DEADLINE, "it stands at {positions:?}, and not at {ends:?}");
         let page = reader.read(1000).await.unwrap();
-        positions.extend(page.iter().map(Reading::position));
+        positions.extend(page.iter().filter_map(Reading::position));
         readings.extend(page);
     }
     readings
+}
+
+/// No record may come before that.
+async fn read_until_it_fails(reader: &mut Reader) -> String {
+    let began = Instant::now();
+    loop {
+        assert!(began.elapsed() < DEADLINE, "it is silent");
+        match reader.read(10).await {
+            Ok(page) => assert_eq!(records(&page).next(), None),
+            Err(why) => return why,
+        }
+    }
 }
 
 fn records(readings: &[Reading]) -> impl Iterator<Item = &Record> {

@@ -1,14 +1,14 @@
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use iruka_connectors::{Publisher, Reader, probe};
 use iruka_model::credential::Endpoint;
 use iruka_model::event::Begin;
-use iruka_tests::{DEADLINE, assert_contains};
+use iruka_tests::assert_contains;
 use rdkafka::mocking::MockCluster;
 use rdkafka::producer::DefaultProducerContext;
 use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 
-use crate::{endpoint, message, read_to, texts};
+use crate::{endpoint, message, read_to, read_until_it_fails, texts};
 
 fn cluster(brokers: i32) -> (MockCluster<'static, DefaultProducerContext>, Endpoint) {
     let cluster = MockCluster::new(brokers).unwrap();
@@ -18,17 +18,7 @@ fn cluster(brokers: i32) -> (MockCluster<'static, DefaultProducerContext>, Endpo
 }
 
 async fn open(endpoint: &Endpoint) -> Reader {
-    Reader::open(endpoint, "jobs", Begin::Earliest).await.unwrap()
-}
-
-async fn read_until_it_fails(reader: &mut Reader) -> String {
-    let began = Instant::now();
-    loop {
-        assert!(began.elapsed() < DEADLINE, "it is silent");
-        if let Err(why) = reader.read(10).await {
-            return why;
-        }
-    }
+    Reader::open(endpoint, "jobs", |_| Begin::Earliest).await.unwrap()
 }
 
 #[tokio::test]

@@ -29,7 +29,7 @@ async fn every_partition_is_read_in_order_and_from_its_saved_position() {
     assert_eq!(reader.ends().await.unwrap(), [(0, 3), (1, 0), (2, 1)].into());
     assert_eq!(reader.read(1).await.unwrap(), [reached(0, 0), reached(1, 0), reached(2, 0)]);
     let mut readings = read_to(&mut reader, [(0, 3), (2, 1)]).await;
-    readings.sort_by_key(|reading| reading.position().0);
+    readings.sort_by_key(|reading| reading.position().unwrap().0);
     assert_eq!(texts(&readings), ["a", "b", "c", "x"]);
     assert_eq!(reader.read(10).await.unwrap(), []);
 
@@ -83,7 +83,7 @@ async fn since_begins_at_the_first_record_stamped_between_then_and_now() {
 async fn a_missing_topic_is_an_error_and_is_read_once_it_is_there() {
     let kafka = kafka!();
     let (topic, begin) = (Kafka::unused_name(), Begin::Since(now()));
-    let why = Reader::open(&endpoint(&kafka.url()), &topic, begin.clone()).await.err().unwrap();
+    let why = Reader::open(&endpoint(&kafka.url()), &topic, |_| begin.clone()).await.err().unwrap();
     assert_contains!(why, format!("has no topic `{topic}`"));
     // This would fail if asking had made it.
     kafka.create(&topic, 1, &[]);

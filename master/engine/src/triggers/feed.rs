@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 
 use iruka_model::credential::Parcel;
-use iruka_model::event::{Begin, PageOfEvents, Positions, Reading, TopicEvent};
-use iruka_model::spec::ReadFrom;
+use iruka_model::event::{PageOfEvents, Positions, Reading, TopicEvent};
 use iruka_model::{Name, TopicId, WorkflowId};
 
 use crate::agenda::Todo;
@@ -46,11 +45,12 @@ impl Feed {
     }
 
     fn push(&mut self, reading: Reading) {
-        let (partition, next) = reading.position();
-        if let Some(ends) = &mut self.ends {
-            ends.entry(partition).and_modify(|end| *end = next.max(*end)).or_insert(next);
+        if let Some((partition, next)) = reading.position() {
+            if let Some(ends) = &mut self.ends {
+                ends.entry(partition).and_modify(|end| *end = next.max(*end)).or_insert(next);
+            }
+            self.wanted = next;
         }
-        self.wanted = next;
         self.bytes += reading.bytes();
         self.ahead.push_back(reading);
     }
@@ -90,13 +90,9 @@ impl Engine {
         match &source {
             Source::Topic(topic) => _ = self.triggers.by_topic.entry(*topic).or_default().insert(workflow),
             Source::Outside(connection) => {
-                let begin = match spec.from {
-                    _ if !record.positions.is_empty() => Begin::Saved(record.positions.clone()),
-                    Some(ReadFrom::Earliest) => Begin::Earliest,
-                    _ => Begin::Since(record.since),
-                };
                 let (workspace, connection) = (self.catalog.home_of(workflow).clone(), connection.clone());
-                let order = FeedOrder::Open { workspace, connection, stream: channel.name.clone(), begin };
+                let (stream, bookmark) = (channel.name.clone(), Box::new(record.bookmark.clone()));
+                let order = FeedOrder::Open { workspace, connection, stream, bookmark };
                 self.effects.push(Effect::Feed(id, Box::new(order)));
             }
         }
@@ -108,7 +104,7 @@ impl Engine {
             page,
             ahead: VecDeque::new(),
             bytes: 0,
-            wanted: listener.record.positions.get(&0).copied().unwrap_or_default(),
+            wanted: listener.record.bookmark.positions.get(&0).copied().unwrap_or_default(),
             is_fetching: false,
             ends: None,
         });

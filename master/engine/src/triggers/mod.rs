@@ -7,12 +7,13 @@ mod view;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
+use iruka_model::bookmark::Bookmark;
 use iruka_model::changes::Changes;
 use iruka_model::command::Refusal;
 use iruka_model::event::{Channel, ChannelKind, Reach, Subscription, TriggerView};
 use iruka_model::run::{RunRecord, RunState, Trigger};
 use iruka_model::spec::{OnEvent, OnRunFailure, ReadFrom, locate};
-use iruka_model::{RunId, Time, TopicId, WorkflowId};
+use iruka_model::{RunId, TopicId, WorkflowId};
 
 use crate::Engine;
 use crate::agenda::Todo;
@@ -71,7 +72,11 @@ impl Triggers {
 
     /// The oldest event of the topic that a switched-on trigger has yet to deal with.
     pub fn oldest_needed(&self, topic: TopicId) -> Option<i64> {
-        self.by_topic.get(&topic)?.iter().map(|workflow| self.listeners[workflow].record.positions[&0]).min()
+        self.by_topic
+            .get(&topic)?
+            .iter()
+            .map(|workflow| self.listeners[workflow].record.bookmark.positions[&0])
+            .min()
     }
 }
 
@@ -121,7 +126,7 @@ impl Engine {
         let source = match spec {
             Some(spec) if is_on => Some(self.source_of(&mut record, spec)),
             Some(spec) if spec.from == Some(ReadFrom::Latest) => {
-                (record.since, record.positions) = Default::default();
+                record.bookmark = Bookmark::default();
                 None
             }
             _ => None,
@@ -151,8 +156,9 @@ impl Engine {
     /// Also settles where reading begins, as far as that is known here.
     fn source_of(&self, record: &mut Subscription, spec: &OnEvent) -> Result<Source, Refusal> {
         let (channel, workflow) = (record.channel.clone().unwrap_or_default(), record.workflow);
-        if record.since == Time::default() {
-            record.since = self.now;
+        let (bookmark, is_from_oldest) = (&mut record.bookmark, spec.from == Some(ReadFrom::Earliest));
+        if bookmark.positions.is_empty() {
+            bookmark.since = (!is_from_oldest).then(|| bookmark.since.unwrap_or(self.now));
         }
         if channel.kind != ChannelKind::Topic {
             return self
@@ -161,11 +167,7 @@ impl Engine {
                 .map(Source::Outside);
         }
         let topic = self.catalog.reach_topic(self.catalog.home_of(workflow), &channel.name, Reach::Read)?;
-        record.positions.entry(0).or_insert(if spec.from == Some(ReadFrom::Earliest) {
-            topic.first
-        } else {
-            topic.next
-        });
+        bookmark.positions.entry(0).or_insert(if is_from_oldest { topic.first } else { topic.next });
         Ok(Source::Topic(topic.id))
     }
 

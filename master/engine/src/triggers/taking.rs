@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use iruka_model::bookmark::Bookmark;
 use iruka_model::event::{Body, Event, Passed, PassedEvent, Reading, Record, preview};
 use iruka_model::run::{RunRecord, Trigger};
 use iruka_model::workspace::Version;
@@ -20,25 +21,21 @@ impl Engine {
             let has_room =
                 listener.active.len() < spec.concurrency() && listener.record.suspended_by.is_empty();
             let Some(feed) = &mut listener.feed else { return };
-            // Whatever is not a record needs no room, so the first positions of all partitions are in one commit.
+            // Whatever is not a record needs no room, so a stream and its first positions are in one commit.
             if matches!(feed.peek(), Some(Reading::Record(_)))
                 && !(has_room && self.agenda.may_start(Todo::Take(workflow)))
             {
                 break;
             }
             let Some(reading) = feed.pop() else { break };
-            let (source, (partition, next)) = (feed.label.clone(), reading.position());
-            let before = self.triggers.edit(workflow).positions.insert(partition, next);
-            match reading {
-                Reading::Record(record) => self.take_record(&version, source, record),
-                Reading::Reached { .. } => {}
-                Reading::Lost { why, .. } => self.pass_over(
-                    workflow,
-                    Passed::Lost,
-                    (partition, before.unwrap_or(next)),
-                    why,
-                    String::new(),
-                ),
+            let source = feed.label.clone();
+            let bookmark = &mut self.triggers.edit(workflow).bookmark;
+            let loss = loss(bookmark, &reading);
+            bookmark.advance(&reading, self.now);
+            if let Some((place, why)) = loss {
+                self.pass_over(workflow, Passed::Lost, place, why, String::new());
+            } else if let Reading::Record(record) = reading {
+                self.take_record(&version, source, record);
             }
         }
         self.refill_feed(workflow);
@@ -104,5 +101,16 @@ impl Engine {
         let event =
             PassedEvent { at: self.now, kind, partition: place.0, sequence: place.1, reason, preview };
         self.changes.passed_events.insert((workflow, kind, *count % limits::PASSED_EVENTS), event);
+    }
+}
+
+/// Where the reading shows a gap to begin, and why there is one.
+fn loss(bookmark: &Bookmark, reading: &Reading) -> Option<((u32, i64), String)> {
+    match reading {
+        Reading::Stream(found) => Some(((0, 0), bookmark.loss_in(found)?)),
+        Reading::Lost { partition, next, why } => {
+            Some(((*partition, *bookmark.positions.get(partition).unwrap_or(next)), why.clone()))
+        }
+        Reading::Record(_) | Reading::Reached { .. } => None,
     }
 }

@@ -47,7 +47,7 @@ impl Engine {
                 TriggerState::Suspended,
                 Some(format!("run {run} failed; retry it, or go on without it by switching the trigger on")),
             ),
-            _ if is_connecting || record.positions.is_empty() => (TriggerState::Connecting, None),
+            _ if is_connecting || record.bookmark.positions.is_empty() => (TriggerState::Connecting, None),
             _ => (TriggerState::Listening, None),
         };
         let filtered = record.passed.get(&Passed::Filtered).copied().unwrap_or_default();
@@ -65,8 +65,8 @@ impl Engine {
     }
 
     fn lag(&self, Listener { record, feed, .. }: &Listener) -> Option<i64> {
-        let channel = record.channel.as_ref().filter(|_| !record.positions.is_empty())?;
-        let position = |partition| record.positions.get(partition).copied().unwrap_or_default();
+        let channel = record.channel.as_ref().filter(|_| !record.bookmark.positions.is_empty())?;
+        let position = |partition| record.bookmark.positions.get(partition).copied().unwrap_or_default();
         if channel.kind == ChannelKind::Topic {
             let topic = self
                 .catalog

@@ -1,7 +1,10 @@
-use iruka_engine::{FeedNews, FeedOrder, Input};
+use std::time::Duration;
+
+use iruka_engine::{FeedId, FeedNews, FeedOrder, Input};
+use iruka_model::bookmark::{Bookmark, StreamId};
 use iruka_model::command::{Answer, Command, Request, Retry, Start};
 use iruka_model::event::{Begin, Body, Passed, Reading, Record, TopicUpdate, TriggerState, TriggerView};
-use iruka_model::{RunId, limits};
+use iruka_model::{RunId, Time, limits};
 
 use crate::driver::{Driver, time};
 
@@ -222,6 +225,102 @@ fn an_event_that_is_given_with_a_start_meets_the_condition_like_any_other() {
     assert_eq!(driver.trigger("default").active, 0);
 }
 
+fn opened(driver: &mut Driver) -> (FeedId, Bookmark) {
+    match &std::mem::take(&mut driver.feeds)[..] {
+        [.., (feed, FeedOrder::Open { bookmark, .. }), (_, FeedOrder::Fetch(_))] => {
+            (*feed, Bookmark::clone(bookmark))
+        }
+        other => panic!("{other:?}"),
+    }
+}
+
+fn stream(home: &str, id: Option<&str>) -> StreamId {
+    StreamId { home: home.to_owned(), id: id.map(Into::into) }
+}
+
+fn record(sequence: i64, bytes: &[u8], at: Option<Time>) -> Reading {
+    Reading::Record(Record { partition: 1, sequence, at, body: Body::new(bytes), origin: Default::default() })
+}
+
+/// It began to listen at `NOW`, and an hour later was handed records with these stamps, from `one`'s stream `old`.
+fn reading_outside(options: &str, stamps: &[&str]) -> (Driver, FeedId) {
+    let workflow =
+        format!("name: agent\non_event: {{kafka: bus, topic: t, {options}}}\ntasks: {{t: {{echo: x}}}}");
+    let mut driver = Driver::with(NOW, &workflow);
+    driver.set_connection("default", "bus", "kafka://broker");
+    driver.now = time("2027-01-21 11:00");
+    let mut page =
+        vec![Reading::Stream(stream("one", Some("old"))), Reading::Reached { partition: 1, next: 0 }];
+    page.extend((0..).zip(stamps).map(|(sequence, at)| record(sequence, b"old", Some(time(at)))));
+    let feed = opened(&mut driver).0;
+    driver.send(Input::Feed(feed, FeedNews::Page(page)));
+    (driver, feed)
+}
+
+fn stored_bookmark(driver: &Driver) -> &Bookmark {
+    &driver.store.subscriptions.values().next().unwrap().bookmark
+}
+
+#[test]
+fn a_stream_that_is_made_anew_takes_the_place_of_the_old_one_in_one_commit() {
+    let (mut driver, feed) = reading_outside("", &[NOW]);
+    let new = stream("one", Some("new"));
+    assert_eq!(stored_bookmark(&driver).begin_in(&new), Begin::Earliest);
+    let page = vec![Reading::Stream(new.clone()), Reading::Reached { partition: 0, next: 0 }];
+    driver.send(Input::Feed(feed, FeedNews::Page(page)));
+
+    driver.fail_over_at("2027-01-21 12:00");
+    let (feed, bookmark) = opened(&mut driver);
+    assert_eq!(bookmark.begin_in(&new), Begin::Saved([(0, 0)].into()));
+    driver.send(Input::Feed(feed, FeedNews::Page(vec![Reading::Stream(new)])));
+    let [lost] = Vec::from_iter(driver.store.passed_events.values())[..] else { panic!("not one record") };
+    assert!(lost.kind == Passed::Lost && lost.reason.contains("made anew"), "{lost:?}");
+}
+
+#[test]
+fn what_was_read_of_the_old_stream_runs_before_the_new_one_counts() {
+    let (mut driver, feed) = reading_outside("", &[NOW, NOW]);
+    let page = vec![Reading::Stream(stream("one", Some("new"))), Reading::Reached { partition: 1, next: 0 }];
+    driver.send(Input::Feed(feed, FeedNews::Page(page)));
+    assert_eq!(stored_bookmark(&driver).begin_in(&stream("one", Some("old"))), Begin::Saved([(1, 1)].into()));
+    assert_eq!(driver.trigger("default").unfit, 0);
+}
+
+#[test]
+fn in_another_cluster_reading_goes_on_after_the_newest_event_dealt_with() {
+    let after = |at| Begin::Since(time(at) + Duration::from_millis(1));
+    let (long_ago, early, late) = ("2020-01-01 00:00", "2027-01-21 10:10", "2027-01-21 10:20");
+    for (options, stamps, expected) in [
+        ("", &[][..], Begin::Since(time(NOW))),
+        ("", &[long_ago], Begin::Since(time(NOW))),
+        ("concurrency: 2", &[late, early], after(late)),
+        // The second has to wait.
+        ("", &[early, late], after(early)),
+        ("", &["2030-01-01 00:00"], after("2027-01-21 11:00")),
+        ("from: earliest", &[], Begin::Earliest),
+        ("from: earliest", &[long_ago], after(long_ago)),
+    ] {
+        let (driver, _) = reading_outside(options, stamps);
+        for id in [Some("other"), None] {
+            assert_eq!(
+                stored_bookmark(&driver).begin_in(&stream("two", id)),
+                expected,
+                "{options} {stamps:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_broker_that_gains_topic_ids_keeps_its_positions() {
+    let (mut driver, feed) = reading_outside("", &[NOW]);
+    for id in [None, Some("old")] {
+        driver.send(Input::Feed(feed, FeedNews::Page(vec![Reading::Stream(stream("one", id))])));
+    }
+    assert_eq!(stored_bookmark(&driver).positions, [(1, 1)].into());
+    assert_eq!(driver.trigger("default").unfit, 0);
+}
+
 #[test]
 fn a_stream_outside_is_read_from_the_stored_positions_by_the_next_leader() {
     let mut driver =
@@ -229,25 +328,15 @@ fn a_stream_outside_is_read_from_the_stored_positions_by_the_next_leader() {
     assert!(driver.trigger("default").reason.unwrap().contains("has no connection `bus`"));
     driver.now = time("2027-01-21 11:00");
     driver.set_connection("default", "bus", "kafka://broker");
-    let opened = |driver: &mut Driver| match &std::mem::take(&mut driver.feeds)[..] {
-        [(feed, FeedOrder::Open { begin, .. }), (_, FeedOrder::Fetch(_))] => (*feed, begin.clone()),
-        other => panic!("{other:?}"),
-    };
-    let (feed, begin) = opened(&mut driver);
-    assert_eq!((begin, driver.trigger("default").state), (Begin::Since(time(NOW)), TriggerState::Connecting));
+    let ((feed, bookmark), stream) = (opened(&mut driver), stream("one", Some("t")));
+    assert_eq!(bookmark.begin_in(&stream), Begin::Since(time(NOW)));
+    assert_eq!(driver.trigger("default").state, TriggerState::Connecting);
 
-    let record = |sequence, bytes| {
-        Reading::Record(Record {
-            partition: 1,
-            sequence,
-            at: None,
-            body: Body::new(bytes),
-            origin: Default::default(),
-        })
-    };
+    let record = |sequence, bytes| record(sequence, bytes, None);
     driver.send(Input::Feed(feed, FeedNews::Ends([(0, 5), (1, 10)].into())));
     let large = vec![b'x'; limits::EVENT_BYTES + 1];
     let page = vec![
+        Reading::Stream(stream.clone()),
         Reading::Reached { partition: 0, next: 5 },
         record(6, b"\xff"),
         record(7, &large),
@@ -260,5 +349,5 @@ fn a_stream_outside_is_read_from_the_stored_positions_by_the_next_leader() {
 
     driver.feeds.clear();
     driver.fail_over_at("2027-01-21 12:00");
-    assert_eq!(opened(&mut driver).1, Begin::Saved([(0, 5), (1, 9)].into()));
+    assert_eq!(opened(&mut driver).1.begin_in(&stream), Begin::Saved([(0, 5), (1, 9)].into()));
 }

@@ -35,7 +35,7 @@ pub struct Reader(iruka_connectors::Reader);
 
 impl Reader {
     pub fn open(url: &str, begin: Begin) -> Result<Self> {
-        RUNTIME.block_on(iruka_connectors::Reader::open(&endpoint(url), STREAM, begin)).map(Self)
+        RUNTIME.block_on(iruka_connectors::Reader::open(&endpoint(url), STREAM, |_| begin)).map(Self)
     }
 
     /// With partition 0 at the first position, and so on.
@@ -70,6 +70,7 @@ impl Reader {
 /// `PARTITION/SEQUENCE TEXT`, with a long text as its length.
 pub fn outline(reading: &Reading) -> String {
     match reading {
+        Reading::Stream(_) => unreachable!("a reader is asked for its stream"),
         Reading::Reached { partition, next } => format!("{partition}/{next} reached"),
         Reading::Lost { partition, next, .. } => format!("{partition}/{next} after a loss"),
         Reading::Record(record) => {

@@ -161,10 +161,33 @@ fn expired_records_are_reported_and_reading_goes_on_from_the_oldest() {
 }
 
 #[test]
-fn a_stream_that_was_made_anew_is_reported_and_read_from_its_start() {
+fn a_partition_that_ends_before_the_position_is_reported_and_read_from_its_start() {
     let dis = Dis::with_stream(STREAM, 1);
     dis.put(STREAM, 0, ["first"]);
     assert_eq!(Reader::at(&dis.url(), &[50]).take(2), ["0/0 after a loss", "0/0 first"]);
+}
+
+#[test]
+fn nothing_of_another_stream_of_the_same_name_is_handed_out() {
+    for change in [|stream: &mut Stream| stream.id.push('2'), |stream: &mut Stream| stream.create_time += 1] {
+        let dis = Dis::with_stream(STREAM, 1);
+        dis.put(STREAM, 0, ["old"]);
+        let [mut reading, mut measuring] = [(); 2].map(|()| Reader::at(&dis.url(), &[0]));
+        assert_eq!(reading.take(1), ["0/0 old"]);
+        change(dis.state().stream(STREAM));
+        dis.put(STREAM, 0, ["new"]);
+        assert_contains!(measuring.ends().unwrap_err(), "another stream");
+
+        // The record comes at once, and waits for a listing that is not throttled.
+        dis.inject(Operation::ShowStream, vec![Fault::Refuse(4303); 2]);
+        eventually("reading fails", || match reading.read(10) {
+            Ok(page) => {
+                assert_eq!(page, []);
+                false
+            }
+            Err(why) => why.contains("another stream"),
+        });
+    }
 }
 
 #[test]
