@@ -131,6 +131,7 @@ fn storable(mut report: Report) -> Report {
             (report.ending, report.message) = (Ending::Failed, Some(why));
         }
     }
+    report.log_bytes = report.log_bytes.min(1 << 53);
     report.message = report.message.as_deref().map(storable_text);
     report
 }

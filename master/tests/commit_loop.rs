@@ -131,7 +131,8 @@ impl Fixture {
                 exit_code: Some(0),
                 message: None,
                 outputs: Values::from([("out".into(), output.into())]),
-                log_bytes: 0,
+                // More than the store takes, which the master has to see to.
+                log_bytes: u64::MAX,
                 ended_ago: Duration::ZERO,
             };
             let message = Some(from_worker::Message::Report(wire::Report::new(report, None)));
@@ -196,6 +197,7 @@ async fn a_result_that_cannot_be_stored_fails_its_task_and_halts_nothing() {
         fixture.report(assignment.id, output).await;
         let run = fixture.ended(assignment.run).await;
         assert_eq!((run.state, run.tasks[0].attempts.len()), (RunState::Failed, 1));
+        assert_eq!(run.tasks[0].attempts[0].log_bytes, 1 << 53);
         assert!(run.tasks[0].reason.as_ref().unwrap().contains(reason), "{run:?}");
     }
 }

@@ -37,6 +37,8 @@ pub struct Changes {
     /// In the order they were saved.
     pub versions: Vec<SavedVersion>,
     pub runs: Vec<RunRecord>,
+    /// Those among them whose parameters and event, which can be large, are stored already.
+    pub runs_with_stored_values: BTreeSet<RunId>,
     pub tasks: Vec<TaskChange>,
     pub attempts: Vec<AttemptChange>,
     pub children: Vec<ChildChange>,

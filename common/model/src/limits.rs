@@ -44,6 +44,9 @@ pub const MARKED_TASKS: usize = 1_000_000;
 pub const EVENT_BYTES: usize = MIB;
 /// Events in a row, each sent by the run that the one before started.
 pub const HOPS: u32 = 1000;
+/// The same, while more than [`BACKLOG`] events of the topic wait for a trigger.
+pub const HOPS_BEHIND_A_BACKLOG: u32 = 12;
+pub const BACKLOG: i64 = 10_000;
 /// The active runs of one trigger.
 pub const CONCURRENCY: u32 = 100_000;
 pub const PARTITION: u32 = 1_000_000;

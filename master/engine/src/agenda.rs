@@ -12,7 +12,7 @@ use crate::Engine;
 /// Runs that the engine starts by itself in one batch. More follow in the next, so that no catch-up or `foreach`
 /// makes a commit without bound.
 const STARTS_A_BATCH: u32 = 2000;
-/// An event that a task publishes counts as a start, and as one more for each so many of its bytes.
+/// A run's values, or an event that a task publishes, count as one more start for each so many bytes.
 const BYTES_A_START: usize = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -198,28 +198,19 @@ impl Engine {
 
     fn start_child(&mut self, id: RunId, task: TaskIndex, item: usize) -> Result<RunId, Obstacle> {
         let parent = &self.runs[&id];
-        let callee = parent.kind(task).and_then(TaskKind::callee).expect("a task with children");
+        let spec = Arc::clone(&parent.workflow);
+        let callee = spec.task(task).kind.as_ref().and_then(TaskKind::callee).expect("a task with children");
         let head = self.catalog.reach_workflow(&parent.workspace, callee.workflow, Reach::Use)?;
         let (workflow, is_foreign) = (head.id, head.workspace != parent.record.workspace);
-        // Into another workspace goes only what the task passes, and only what the workflow there declares.
-        let (start_params, inherited_params) = if is_foreign {
-            let declared = self.catalog.current_of(workflow)?.definition;
-            let mut params =
-                self.params_for_child(parent, task, item, Values::new()).map_err(Refusal::Invalid)?;
-            params.retain(|name, _| declared.params.contains_key(name));
-            if let Some(name) = callee
-                .params
-                .into_iter()
-                .flat_map(|passed| passed.keys())
-                .find(|name| !params.contains_key(*name))
-            {
-                return Err(Refusal::Invalid(format!(
-                    "workflow `{}` declares no parameter `{name}`",
-                    callee.workflow
-                ))
-                .into());
+        // The reason may quote the variables of the other workspace.
+        let screened = |why: String| match is_foreign {
+            true => {
+                Refusal::Invalid(format!("workflow `{}` cannot start with these parameters", callee.workflow))
             }
-            (params, Values::new())
+            false => Refusal::Invalid(format!("workflow `{}`: {why}", callee.workflow)),
+        };
+        let (start_params, inherited_params) = if is_foreign {
+            (self.params_across(parent, task, item, workflow)?, Values::new())
         } else {
             let params = self.params_for_child(parent, task, item, parent.record.start_params.clone());
             (params.map_err(Refusal::Invalid)?, parent.record.params.clone())
@@ -235,7 +226,10 @@ impl Engine {
                         params: start_params,
                         ..Retry::default()
                     };
-                    return self.retry(child, &retry, Some(inherited_params));
+                    return match self.retry(child, &retry, Some(inherited_params)) {
+                        Err(Obstacle::Refused(Refusal::Invalid(why))) => Err(screened(why).into()),
+                        retried => retried,
+                    };
                 }
                 // Someone has mended it, or is at it.
                 _ => return Ok(child),
@@ -243,7 +237,7 @@ impl Engine {
         }
         let version = self.catalog.current_of(workflow)?;
         let mode = if parent.record.mode == Mode::Partial { Mode::Normal } else { parent.record.mode };
-        if !version.definition.is_enabled() && (mode == Mode::Normal || is_foreign) {
+        if !version.definition.is_enabled() && mode == Mode::Normal {
             return Err(Refusal::Conflict(format!("workflow `{}` is disabled", callee.workflow)).into());
         }
         let depth = self.depth_below(parent, workflow).map_err(Refusal::Conflict)?;
@@ -263,11 +257,43 @@ impl Engine {
         if version.definition.zone().is_none() && !is_foreign {
             record.zone = parent.record.zone.clone();
         }
-        self.render_params(&mut record, &Arc::clone(&version.definition))
-            .map_err(|why| Refusal::Invalid(format!("workflow `{}`: {why}", version.definition.name)))?;
+        self.render_params(&mut record, &Arc::clone(&version.definition)).map_err(screened)?;
         let child = self.create(record, version);
         self.enter_lane(child, Arrival::Queues);
         Ok(child)
+    }
+
+    /// Into another workspace goes only what the task passes, and only what the workflow there declares. Neither
+    /// a test nor a retry gets into one that its owner has disabled.
+    fn params_across(
+        &self,
+        parent: &Run,
+        task: TaskIndex,
+        item: usize,
+        workflow: WorkflowId,
+    ) -> Result<Values, Obstacle> {
+        let callee = parent.kind(task).and_then(TaskKind::callee).expect("a task with children");
+        let refuse = |why: String| Refusal::Invalid(format!("workflow `{}` {why}", callee.workflow));
+        let definition = self.catalog.current_of(workflow)?.definition;
+        if !definition.is_enabled() {
+            return Err(refuse("is disabled".to_owned()).into());
+        }
+        let mut params =
+            self.params_for_child(parent, task, item, Values::new()).map_err(Refusal::Invalid)?;
+        params.retain(|name, _| definition.params.contains_key(name));
+        if let Some(name) =
+            callee.params.iter().flat_map(|passed| passed.keys()).find(|name| !params.contains_key(*name))
+        {
+            return Err(refuse(format!("declares no parameter `{name}`")).into());
+        }
+        for (name, param) in &definition.params {
+            let value = params.get(name).map(String::as_str).or(param.template().is_empty().then_some(""));
+            value
+                .map(|value| param.check(name, value))
+                .transpose()
+                .map_err(|why| refuse(format!("cannot start: {why}")))?;
+        }
+        Ok(params)
     }
 
     /// Over `params` go the task's own, then those that it passes.

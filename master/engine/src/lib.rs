@@ -44,7 +44,7 @@ use std::mem;
 use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::command::{Answer, Request};
 use iruka_model::run::{RunRecord, RunState};
-use iruka_model::{Duration, Epoch, Name, RunId, Time};
+use iruka_model::{Duration, Epoch, Name, RunId, Time, TopicId};
 use rustc_hash::FxHashMap;
 
 use agenda::Agenda;
@@ -88,6 +88,8 @@ pub struct Engine {
     upstreams: Upstreams,
     triggers: Triggers,
     retention: Retention,
+    /// When a circle of events last filled each topic.
+    overrun_at: BTreeMap<TopicId, Time>,
     fleet: Fleet,
     probes: Probes,
     timers: Timers,
@@ -119,6 +121,7 @@ impl Engine {
             fleet: Fleet::new(snapshot.drained_workers, snapshot.pools),
             triggers: Triggers::new(snapshot.subscriptions),
             retention: Retention::default(),
+            overrun_at: BTreeMap::new(),
             probes: Probes::default(),
             timers: Timers::default(),
             commands: Commands::default(),
@@ -136,6 +139,7 @@ impl Engine {
         }
         // Their attempts are then unknown, and so are ended as each worker says hello.
         for (record, _) in snapshot.unreadable_runs {
+            engine.changes.runs_with_stored_values.insert(record.id);
             engine.changes.runs.push(RunRecord { state: RunState::Failed, ended_at: Some(now), ..record });
         }
         for worker in engine.fleet.ids() {

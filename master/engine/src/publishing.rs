@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use iruka_model::command::Refusal;
-use iruka_model::event::{Body, Published, Reach, TopicEvent};
+use iruka_model::event::{Body, Event, Published, Reach, TopicEvent};
 use iruka_model::run::{Reason, TaskState, Trigger};
 use iruka_model::spec::TaskKind;
-use iruka_model::{Name, RunId, TaskIndex, TopicId, limits};
+use iruka_model::{Name, RunId, TaskIndex, Time, TopicId, limits};
 
 use crate::Engine;
 use crate::agenda::Todo;
@@ -46,34 +46,52 @@ impl Engine {
         if !self.agenda.may_start(Todo::Advance(id, task)) {
             return;
         }
-        match self.event_of(run, task) {
-            Ok((topic, data, hops)) => {
-                self.agenda.weigh(data.len());
-                self.append(topic, data, Some(id), hops);
-                self.turn(id).end_task(task, TaskState::Succeeded, None);
-            }
+        let cause = self.cause_of(run).map(|event| (event.hops + 1, event.published_at));
+        let published = self.event_of(run, task).and_then(|(topic, data)| {
+            cause.map(|(hops, caused_at)| self.check_no_circle(topic, hops, caused_at)).transpose()?;
+            self.agenda.weigh(data.len());
+            Ok(self.append(topic, data, Some(id), cause.map_or(0, |(hops, _)| hops)))
+        });
+        match published {
+            Ok(_) => self.turn(id).end_task(task, TaskState::Succeeded, None),
             Err(why) => self.turn(id).fail_task(task, Some(Reason::Unfit(why.into()))),
         }
     }
 
-    fn event_of(&self, run: &Run, task: TaskIndex) -> Result<(TopicId, Arc<str>, u32), String> {
+    fn event_of(&self, run: &Run, task: TaskIndex) -> Result<(TopicId, Arc<str>), String> {
         let Some(TaskKind::Publish(publish)) = run.kind(task) else { unreachable!("a `publish` task") };
         let topic = self.catalog.reach_topic(&run.workspace, &publish.channel()?.name, Reach::Use);
         let topic = topic.map_err(|refusal| refusal.to_string())?.id;
         let data = publish
             .data
             .render(|template| Scope::of_task(&self.catalog, self.now, run, task).render(template))?;
+        Ok((topic, Body::text(data.as_bytes())?))
+    }
+
+    /// The event that started the run, or one that called it.
+    fn cause_of<'a>(&'a self, run: &'a Run) -> Option<&'a Event> {
         let caller = |run: &&Run| {
             if let Trigger::Parent(parent) = &run.record.trigger { self.runs.get(&parent.run) } else { None }
         };
-        let cause = std::iter::successors(Some(run), caller).find_map(|run| run.record.event.as_ref());
-        match cause.map_or(0, |event| event.hops + 1) {
-            limits::HOPS.. => Err(format!(
-                "{} events in a row have each led to the next, so workflows seem to trigger each other in a circle",
-                limits::HOPS
-            )),
-            hops => Ok((topic, Body::text(data.as_bytes())?, hops)),
+        std::iter::successors(Some(run), caller).find_map(|run| run.record.event.as_deref())
+    }
+
+    /// Where each event leads to several, they pile up long before any has come far. All that were under way at
+    /// that moment are then the last, or the circle would go on as soon as the pile had shrunk.
+    fn check_no_circle(&mut self, topic: TopicId, hops: u32, caused_at: Time) -> Result<(), String> {
+        if hops < limits::HOPS_BEHIND_A_BACKLOG {
+            return Ok(());
         }
+        let next = self.catalog.topic(topic).next;
+        if self.triggers.oldest_needed(topic).is_some_and(|needed| next - needed > limits::BACKLOG) {
+            self.overrun_at.insert(topic, self.now);
+        }
+        if hops < limits::HOPS && self.overrun_at.get(&topic).is_none_or(|&at| at < caused_at) {
+            return Ok(());
+        }
+        Err(format!(
+            "{hops} events in a row have each led to the next, so workflows seem to trigger each other in a circle"
+        ))
     }
 
     fn append(&mut self, id: TopicId, data: Arc<str>, sent_by: Option<RunId>, hops: u32) -> Published {

@@ -127,6 +127,8 @@ impl Turn<'_> {
         afresh: Vec<TaskIndex>,
         follows_latest: bool,
     ) {
+        self.agenda.weigh(record.value_bytes());
+        self.run.values_changed = true;
         *self.run.edit_record() = record;
         latest.inspect(|version| self.run.move_to(version));
         let (run, graph) = (&*self.run, self.run.workflow.graph());

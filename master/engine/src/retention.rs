@@ -69,7 +69,9 @@ impl Engine {
 
     pub(crate) fn look_for_expired(&mut self, id: TopicId) {
         let topic = self.catalog.topic(id);
-        let events = PageOfEvents { topic: id, from: topic.first, until: topic.next };
+        // What a trigger holds back would otherwise be read through at every look.
+        let until = self.triggers.oldest_needed(id).unwrap_or(topic.next).max(topic.first);
+        let events = PageOfEvents { topic: id, from: topic.first, until };
         self.retention.looks.insert(id, None);
         self.effects.push(Effect::Load(Load::FirstAfter(events, self.now.minus(topic.retention.into()))));
     }

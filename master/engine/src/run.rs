@@ -44,6 +44,8 @@ pub struct Run {
     pub announced: Option<RunState>,
     pub news: Vec<TaskIndex>,
     record_changed: bool,
+    /// Its parameters or its event, which are written only then.
+    pub values_changed: bool,
     /// Each changed task, with the index of its first attempt that may have changed.
     changed: BTreeMap<TaskIndex, usize>,
     changed_children: BTreeSet<(TaskIndex, usize)>,
@@ -88,6 +90,7 @@ impl Run {
             stirred: false,
             news: Vec::new(),
             record_changed: false,
+            values_changed: false,
             changed: BTreeMap::new(),
             changed_children: BTreeSet::new(),
             carried: None,
@@ -247,6 +250,9 @@ impl Run {
         self.touched = false;
         if mem::take(&mut self.record_changed) {
             changes.runs.push(self.record.clone());
+            changes
+                .runs_with_stored_values
+                .extend((!mem::take(&mut self.values_changed)).then_some(self.record.id));
         }
         let Some(mut carried) = self.carried.take() else { return self.flush_tasks(changes) };
         self.flush_tasks(&mut carried);

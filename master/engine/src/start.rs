@@ -54,8 +54,9 @@ impl Engine {
     /// The run is queued until it is admitted to its lane, or ended.
     pub(crate) fn create(&mut self, record: RunRecord, version: Version) -> RunId {
         self.last_run = record.id;
+        self.agenda.weigh(record.value_bytes());
         let run = self.hold(StoredRun::new(record, version)).run;
-        run.announced = None;
+        (run.announced, run.values_changed) = (None, true);
         run.edit_record().id
     }
 

@@ -56,11 +56,11 @@ impl Endpoint {
         let (kind, rest) = url.trim().split_once("://").filter(is_scheme).ok_or(
             "a connection's URL begins with its kind, such as `kafka://`, `dis://` or `postgres://`",
         )?;
-        let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+        let (authority, tail) = rest.split_at(rest.find(['/', '?', '#', ';']).unwrap_or(rest.len()));
         if tail.contains(['@', '#']) || rest.contains(char::is_control) {
             return Err(
-                "the URL is ambiguous: in a password or an option, write `/` as %2F, `?` as %3F, `#` as %23 \
-                        and `@` as %40, or give the password apart from the URL"
+                "the URL is ambiguous: in a password or an option, write `/` as %2F, `?` as %3F, `#` as %23, \
+                 `;` as %3B and `@` as %40, or give the password apart from the URL"
                     .to_owned(),
             );
         }
@@ -68,6 +68,9 @@ impl Endpoint {
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let (path, query) = tail.split_once('?').unwrap_or((tail, ""));
         let (path, path_options) = path.split_once(';').unwrap_or((path, ""));
+        if [hosts, path].iter().any(|shown| shown.contains(['=', '&'])) {
+            return Err("the URL's options go after a `?`".to_owned());
+        }
         let pairs = path_options.split(';').chain(query.split('&')).filter(|pair| !pair.is_empty());
         let option = |pair: &str| {
             let (name, value) = pair.split_once('=').ok_or("each option of the URL is written NAME=VALUE")?;

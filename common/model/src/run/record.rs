@@ -37,6 +37,13 @@ pub struct RunRecord {
 }
 
 impl RunRecord {
+    /// The size of its parameters and its event.
+    pub fn value_bytes(&self) -> usize {
+        let params = self.start_params.iter().chain(&self.params).chain(&self.inherited_params);
+        let event = self.event.as_ref().map_or(0, |event| event.data.len());
+        event + params.map(|(name, value)| name.len() + value.len()).sum::<usize>()
+    }
+
     pub fn time_zone(&self) -> jiff::tz::TimeZone {
         crate::time::zone(&self.zone)
     }

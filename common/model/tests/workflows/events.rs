@@ -74,6 +74,7 @@ fn an_outline_holds_no_password_however_the_url_has_it() {
         ("kafka://ann:hunter2@one:9092, two:9092?sasl=plain", "kafka://ann:***@one:9092,two:9092"),
         ("POSTGRES://ann:hunter2@x:y@[::1]:5432/db\n", "postgres://ann:***@[::1]:5432/db"),
         ("mysql://host/db?password=hunter2&odd=hunter2", "mysql://host/db"),
+        ("sqlserver://host;user=sa;password=hunter2", "sqlserver://host"),
         ("hive2://host:10000/db;password=hunter2", "hive2://host:10000/db"),
     ] {
         let outline = connection(url).outline("c".into(), Time::default()).unwrap();
@@ -86,6 +87,9 @@ fn an_outline_holds_no_password_however_the_url_has_it() {
         "pg://ann:hunter2",
         "ann:hunter2@host",
         "pg://h?hunter2",
+        "pg://h/db&password=hunter2",
+        "pg://h&password=hunter2",
+        "ms://h;password=hunter2@x",
     ] {
         assert!(!connection(url).outline("c".into(), Time::default()).unwrap_err().contains("hunter2"));
     }

@@ -4,7 +4,7 @@ use iruka_model::run::RunRecord;
 use serde::Serialize;
 
 use crate::commit::Statements;
-use crate::sql::json_unless_default;
+use crate::sql::{json, json_unless_default};
 
 const UPSERT_RUNS: &str = "
     INSERT INTO run (id, workspace_id, workflow_id, version, state, planned_at, started_at, ended_at, start_params,
@@ -17,7 +17,8 @@ const UPSERT_RUNS: &str = "
     ON CONFLICT (id) DO UPDATE SET
         version = excluded.version, state = excluded.state, reason = excluded.reason,
         started_at = excluded.started_at, deadline = excluded.deadline, ended_at = excluded.ended_at,
-        start_params = excluded.start_params, params = excluded.params, inherited_params = excluded.inherited_params";
+        start_params = coalesce(excluded.start_params, run.start_params), params = coalesce(excluded.params, run.params),
+        inherited_params = coalesce(excluded.inherited_params, run.inherited_params)";
 
 const UPSERT_TASKS: &str = "
     INSERT INTO run_task (run_id, task, state, reason, retries_used, losses_forgiven, outputs, steering)
@@ -49,13 +50,16 @@ const UPSERT_ATTEMPTS: &str = "
         log_bytes = excluded.log_bytes, ended_at = excluded.ended_at";
 
 pub fn write(changes: &Changes, statements: &mut Statements) {
-    statements.add(UPSERT_RUNS, changes.runs.iter().map(run_row));
+    statements.add(
+        UPSERT_RUNS,
+        changes.runs.iter().map(|run| run_row(run, !changes.runs_with_stored_values.contains(&run.id))),
+    );
     statements.add(UPSERT_TASKS, changes.tasks.iter().map(task_row));
     statements.add(UPSERT_ATTEMPTS, changes.attempts.iter().map(attempt_row));
     statements.add(UPSERT_CHILDREN, changes.children.iter().map(child_row));
 }
 
-fn run_row(run: &RunRecord) -> impl Serialize {
+fn run_row(run: &RunRecord, with_values: bool) -> impl Serialize {
     (
         run.id,
         run.workspace,
@@ -65,15 +69,15 @@ fn run_row(run: &RunRecord) -> impl Serialize {
         run.planned_at.micros(),
         run.started_at.micros(),
         run.ended_at.map(Time::micros),
-        json_unless_default(&run.start_params),
-        json_unless_default(&run.params),
-        json_unless_default(&run.inherited_params),
+        with_values.then(|| json(&run.start_params)),
+        with_values.then(|| json(&run.params)),
+        with_values.then(|| json(&run.inherited_params)),
         run.mode,
         json_unless_default(&run.trigger),
         json_unless_default(&run.reason),
         &run.zone,
         // serde writes tuples of up to 16.
-        (run.deadline.map(Time::micros), json_unless_default(&run.event)),
+        (run.deadline.map(Time::micros), run.event.as_ref().filter(|_| with_values).map(json)),
     )
 }
 

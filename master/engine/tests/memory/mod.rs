@@ -21,6 +21,8 @@ pub struct Memory {
     pub subscriptions: BTreeMap<WorkflowId, Subscription>,
     pub passed_events: BTreeMap<(WorkflowId, Passed, i64), PassedEvent>,
     pub audit: Vec<iruka_model::audit::AuditEntry>,
+    /// The most bytes of runs' values in one commit.
+    pub heaviest_commit: usize,
     workspaces: BTreeMap<WorkspaceId, Workspace>,
     versions: BTreeMap<(WorkflowId, u32), Version>,
     receipts: BTreeMap<Name, Receipt>,
@@ -77,6 +79,14 @@ impl Memory {
             assert!(self.versions.insert((version.workflow, version.number), version.clone()).is_none());
             self.rest.references.insert(version.workflow, saved.references.clone());
         }
+        for run in changes.runs.iter().filter(|run| changes.runs_with_stored_values.contains(&run.id)) {
+            let values = |run: &RunRecord| {
+                (run.start_params.clone(), run.params.clone(), run.inherited_params.clone())
+            };
+            assert_eq!(values(run), values(&self.runs[&run.id].record), "changed values were not written");
+        }
+        let written = changes.runs.iter().filter(|run| !changes.runs_with_stored_values.contains(&run.id));
+        self.heaviest_commit = self.heaviest_commit.max(written.map(RunRecord::value_bytes).sum());
         changes.runs.iter().for_each(|record| self.write_run(record));
         for change in &changes.tasks {
             let task = self.task_mut(change.run, &change.task);

@@ -351,3 +351,29 @@ fn a_stream_outside_is_read_from_the_stored_positions_by_the_next_leader() {
     driver.fail_over_at("2027-01-21 12:00");
     assert_eq!(opened(&mut driver).1.begin_in(&stream), Begin::Saved([(0, 5), (1, 9)].into()));
 }
+
+#[test]
+fn a_circle_in_which_each_event_leads_to_two_comes_to_an_end_too() {
+    let send = "{publish: {topic: jobs, data: again}}";
+    let mut driver = Driver::with(
+        NOW,
+        &format!("name: agent\non_event: {{topic: jobs, concurrency: 500}}\ntasks: {{a: {send}, b: {send}}}"),
+    );
+    driver.publish("default", &["go"]);
+    let has_ended = (0..100).any(|_| driver.trigger("default").lag == Some(0));
+    assert!(has_ended && driver.store.runs.len() < 3 * limits::BACKLOG as usize);
+}
+
+#[test]
+fn no_commit_holds_the_values_of_many_large_runs() {
+    let agents = (0..40)
+        .map(|number| format!("name: w{number}\non_event: {{topic: jobs}}\ntasks: {{t: {{sleep: 10m}}}}"));
+    let mut driver = Driver::with(NOW, &agents.collect::<Vec<_>>().join("\n---\n"));
+    driver.publish("default", &[&"x".repeat(limits::EVENT_BYTES)]);
+    while driver.store.runs.len() < 40 {
+        driver.wait();
+    }
+    driver.fail_over_at("2027-01-21 11:00");
+    assert!(driver.runs().split(' ').all(|state| state == "succeeded"));
+    assert!(driver.store.heaviest_commit <= 17 * limits::EVENT_BYTES);
+}

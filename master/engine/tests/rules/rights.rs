@@ -271,3 +271,27 @@ fn the_audit_log_has_each_change_and_no_value() {
         ]
     );
 }
+
+#[test]
+fn a_retry_from_another_workspace_does_not_get_into_a_disabled_workflow() {
+    let mut driver = Driver::with(NOW, &[upstream("share: [b]"), user("{workflow: a/job1}")].join("\n---\n"));
+    driver.start_in("b", "user", &[]);
+    driver.fail("work");
+    driver.apply(&upstream("share: [b]\nenabled: false")).unwrap();
+    driver.retry().unwrap();
+    assert_eq!(driver.task("t").reason.unwrap(), "workflow `a/job1` is disabled");
+}
+
+#[test]
+fn a_caller_learns_what_is_wrong_with_its_own_values_and_none_of_the_owners() {
+    let params = "params: {x: {choices: ['1', '2']}, y: {choices: [p1], default: 'p${x}'}}";
+    let mut driver =
+        Driver::with(NOW, &format!("name: job1\nworkspace: a\nshare: [b]\n{params}\ntasks: {{t: {{}}}}"));
+    for (run, value, ending) in
+        [(1, 3, "is one of 1, 2, not `3`"), (2, 2, "cannot start with these parameters")]
+    {
+        driver.apply(&user(&format!("{{workflow: {{name: a/job1, params: {{x: {value}}}}}}}"))).unwrap();
+        driver.start_in("b", "user", &[]);
+        assert!(driver.task_of(run, "t").reason.unwrap().ends_with(ending), "{:?}", driver.task_of(run, "t"));
+    }
+}
