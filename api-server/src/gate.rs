@@ -46,11 +46,21 @@ impl Gate {
 pub async fn admit(State(gate): State<Gate>, request: Request, next: Next) -> Response {
     let content_type = request.headers().get(header::CONTENT_TYPE);
     let is_grpc = content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"));
+    let is_webhook = is_webhook(&request);
     match gate.pass(request, next).await {
         Ok(response) => response,
         Err(refusal) if is_grpc => tonic::Status::from(refusal).into_http(),
+        // Some senders show their password only once they are asked for one.
+        Err(refusal @ ApiError::Unauthenticated(_)) if is_webhook => {
+            ([(header::WWW_AUTHENTICATE, r#"Basic realm="iruka", Bearer"#)], refusal).into_response()
+        }
         Err(refusal) => refusal.into_response(),
     }
+}
+
+fn is_webhook(request: &Request) -> bool {
+    request.method() == Method::POST
+        && request.extensions().get::<MatchedPath>().is_some_and(|path| path.as_str() == WEBHOOK)
 }
 
 fn credential(request: &Request) -> Option<String> {
@@ -58,9 +68,7 @@ fn credential(request: &Request) -> Option<String> {
     if scheme.eq_ignore_ascii_case("bearer") {
         return Some(value.trim().to_owned());
     }
-    let is_webhook =
-        request.method() == Method::POST && request.extensions().get::<MatchedPath>()?.as_str() == WEBHOOK;
-    if !is_webhook || !scheme.eq_ignore_ascii_case("basic") {
+    if !is_webhook(request) || !scheme.eq_ignore_ascii_case("basic") {
         return None;
     }
     let login = String::from_utf8(BASE64_STANDARD.decode(value.trim()).ok()?).ok()?;

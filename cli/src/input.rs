@@ -67,5 +67,5 @@ fn within(bytes: Vec<u8>, limit: usize) -> anyhow::Result<Vec<u8>> {
 
 fn without_line_end(bytes: Vec<u8>) -> anyhow::Result<Hidden> {
     let text = String::from_utf8(bytes).map_err(|_| usage!("standard input is not UTF-8"))?;
-    Ok(text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text).into())
+    Ok(Hidden::of_file(&text))
 }

@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Event, Feed, LULL, Selection};
-use crate::client::Client;
+use crate::client::{ApiError, Client};
 
 /// Runs of one task that are read at once.
 const CONCURRENT: usize = 8;
@@ -58,7 +58,9 @@ impl CallReader {
         };
         let runs = task.runs.clone();
         let reading = tokio::spawn(async move {
-            if let Err(error) = reading.read(runs, finished).await {
+            // The runs of a workflow that another workspace has shared are not for its callers to see.
+            let is_hidden = |error: &anyhow::Error| error.downcast_ref().is_some_and(ApiError::is_not_found);
+            if let Some(error) = reading.read(runs, finished).await.err().filter(|error| !is_hidden(error)) {
                 reading.events.send(Err(error)).await.ok();
             }
         });

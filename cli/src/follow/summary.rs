@@ -78,12 +78,18 @@ async fn show_failures(client: &Client, run: &RunView, screen: &mut Screen) -> a
         let heading = format!("{name} failed: {}", reason.unwrap_or("no reason given"));
         screen.line(format!("\n{}", Tone::Bad.style().bold().apply_to(text::one_line(&heading))))?;
         let lines = match task.cause.filter(|cause| task.runs.contains(cause)) {
-            Some(child) => client.run(child).await.map_err(Into::into).map(|child| {
-                let inner = failures(&child, &|task| nested_name(&name, child.id, task));
-                shown += usize::from(inner.is_empty());
-                unshown.extend(inner);
-                child.reason.iter().map(|reason| text::one_line(reason).into_owned()).collect()
-            }),
+            Some(child) => match client.run(child).await {
+                Ok(child) => {
+                    let inner = failures(&child, &|task| nested_name(&name, child.id, task));
+                    shown += usize::from(inner.is_empty());
+                    unshown.extend(inner);
+                    Ok(child.reason.iter().map(|reason| text::one_line(reason).into_owned()).collect())
+                }
+                Err(error) if error.is_not_found() => {
+                    Ok(vec![format!("run {child} is in a workspace where you have no role")])
+                }
+                Err(error) => Err(error.into()),
+            },
             None => {
                 shown += 1;
                 last_lines(client, run, &task).await

@@ -55,7 +55,7 @@ impl Supplies {
             return Ok(());
         }
         let flags = Vec::from_iter(missing).join(" ");
-        let message = format!("its tasks use what only a server has; give that with {flags}");
+        let message = format!("the workflow uses connections or secrets; give them with {flags}");
         if !is_partial {
             return Err(usage!("{message}"));
         }

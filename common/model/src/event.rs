@@ -116,7 +116,7 @@ impl Body {
                 format!("it has {} bytes; the limit is {} MiB", bytes.len(), limits::EVENT_BYTES >> 20),
             ),
             Ok(text) if text.contains('\0') => unfit(Passed::NotText, "it holds a NUL character".to_owned()),
-            Ok(text) => Self::Text(text.into()),
+            Ok(text) => Self::Text(text.strip_prefix('\u{feff}').unwrap_or(text).into()),
             Err(error) => {
                 unfit(Passed::NotText, format!("it is not UTF-8, from byte {}", error.valid_up_to()))
             }

@@ -83,8 +83,7 @@ impl Engine {
                 Some(Todo::Advance(run, task)) => self.advance_task(run, task),
                 Some(Todo::Fire(workflow)) => self.fire(workflow),
                 Some(Todo::Take(workflow)) => self.take_events(workflow),
-                // A child that has ended or is stopping by now needs no telling.
-                Some(Todo::Control(run, control)) => _ = self.control(run, control),
+                Some(Todo::Control(run, control)) => self.pass_down(run, control),
                 None => return,
             }
         }

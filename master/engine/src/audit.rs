@@ -3,6 +3,7 @@
 use iruka_model::audit::{AuditEntry, AuditRecord};
 use iruka_model::command::{Answer, Command, Retry, Start};
 use iruka_model::credential::Outline;
+use iruka_model::run::Trigger;
 use iruka_model::workspace::Change;
 use iruka_model::{Name, RunId};
 
@@ -51,24 +52,29 @@ impl Engine {
                 (Some(workspace), "topic.create".to_owned(), topic.name.to_string(), String::new())
             }
         });
-        for (workspace, action, target, mut detail) in
-            made.chain(self.deeds(command, answer)).collect::<Vec<_>>()
-        {
-            detail.truncate(detail.floor_char_boundary(DETAIL_BYTES));
-            detail.retain(|c| c != '\0');
-            self.last_audit_serial += 1;
-            let entry = AuditEntry {
-                at: self.now,
-                user: user.clone(),
-                workspace,
-                action: action.into(),
-                target,
-                detail,
-            };
-            self.changes
-                .audit
-                .push(AuditRecord { serial: (self.epoch.0 << 36) + self.last_audit_serial, entry });
+        for deed in made.chain(self.deeds(command, answer)).collect::<Vec<_>>() {
+            self.record_deed(user.clone(), deed);
         }
+    }
+
+    /// What a workflow of another workspace does to a run that it has called, under `workspace/workflow`.
+    pub(crate) fn audit_caller(&mut self, child: RunId, verb: impl std::fmt::Display) {
+        let run = &self.runs[&child];
+        let Trigger::Parent(link) = &run.record.trigger else { return };
+        let Some(parent) = self.runs.get(&link.run).filter(|parent| parent.workspace != run.workspace) else {
+            return;
+        };
+        let detail = format!("workflow {}; called by run {}", run.workflow.name, link.run);
+        let deed = (Some(run.workspace.clone()), format!("run.{verb}"), child.to_string(), detail);
+        self.record_deed(format!("{}/{}", parent.workspace, parent.workflow.name).into(), deed);
+    }
+
+    fn record_deed(&mut self, user: Name, (workspace, action, target, mut detail): Deed) {
+        detail.truncate(detail.floor_char_boundary(DETAIL_BYTES));
+        detail.retain(|c| c != '\0');
+        self.last_audit_serial += 1;
+        let entry = AuditEntry { at: self.now, user, workspace, action: action.into(), target, detail };
+        self.changes.audit.push(AuditRecord { serial: (self.epoch.0 << 36) + self.last_audit_serial, entry });
     }
 
     fn deeds(&self, command: &Command, answer: &Answer) -> Vec<Deed> {
@@ -114,7 +120,7 @@ impl Engine {
             }
             Command::SetCredential { workspace, kind, name, credential } => {
                 let detail = credential.as_ref().map(|credential| match &credential.outline {
-                    Outline::Connection(connection) => connection.url.clone(),
+                    Outline::Connection(connection) => format!("kind {}", connection.kind),
                     Outline::Secret(secret) => secret.source.clone(),
                 });
                 deed(

@@ -74,7 +74,8 @@ impl Turn<'_> {
             spec.join.unwrap_or_else(|| self.catalog.settings(self.run.record.workspace).join) == Join::All;
         let is_refused = is_false && (needs_all || !is_true);
         Ok(match () {
-            () if !is_reached || is_refused && skips_all => Some((TaskState::Skipped, Reason::NotTaken)),
+            () if !is_reached => Some((TaskState::Skipped, Reason::NotTaken)),
+            () if is_refused && skips_all => Some((TaskState::Skipped, Reason::SkippedOnward)),
             () if is_refused => Some((TaskState::Skipped, Reason::SkippedAlone)),
             () => None,
         })
@@ -87,7 +88,7 @@ impl Turn<'_> {
         let (progress, guard) = (run.progress(before), edge.guard());
         let is_not_taken = match &progress.reason {
             Some(Reason::NotSelected) => return Signal::Open,
-            Some(Reason::NotTaken) => true,
+            Some(Reason::NotTaken | Reason::SkippedOnward) => true,
             // One that ended without choosing takes no branch, since its branches may rule each other out.
             reason => {
                 let branches = run.kind(before).map(TaskKind::branches).unwrap_or_default();

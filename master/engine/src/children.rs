@@ -228,7 +228,7 @@ impl Engine {
                     };
                     return match self.retry(child, &retry, Some(inherited_params)) {
                         Err(Obstacle::Refused(Refusal::Invalid(why))) => Err(screened(why).into()),
-                        retried => retried,
+                        retried => retried.inspect(|&child| self.audit_caller(child, "retry")),
                     };
                 }
                 // Someone has mended it, or is at it.
@@ -259,6 +259,7 @@ impl Engine {
         }
         self.render_params(&mut record, &Arc::clone(&version.definition)).map_err(screened)?;
         let child = self.create(record, version);
+        self.audit_caller(child, "start");
         self.enter_lane(child, Arrival::Queues);
         Ok(child)
     }
@@ -354,6 +355,14 @@ impl Engine {
             }
             Trigger::Parent(grandparent) => Ok(grandparent.depth + 1),
             _ => Ok(1),
+        }
+    }
+
+    /// A child that has ended or is stopping by now needs no telling.
+    pub(crate) fn pass_down(&mut self, child: RunId, control: Control) {
+        let before = self.runs.get(&child).map(|run| run.record.state);
+        if self.control(child, control).is_ok() && before != Some(self.runs[&child].record.state) {
+            self.audit_caller(child, control);
         }
     }
 

@@ -37,7 +37,10 @@ pub fn standing(run: &StoredRun, task: TaskIndex) -> Standing {
             Some(Reason::Chose(taken)) => {
                 branches.concat().contains(name) && !branches[taken as usize].contains(name)
             }
-            ref reason => *reason == Some(Reason::NotTaken) || branches.concat().contains(name),
+            ref reason => {
+                matches!(reason, Some(Reason::NotTaken | Reason::SkippedOnward))
+                    || branches.concat().contains(name)
+            }
         };
         if on == On::Success && is_cut_off {
             continue;

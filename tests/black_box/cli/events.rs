@@ -123,3 +123,26 @@ tasks:
     server.iruka("apply exported.yaml --map A_test=A --map bus_test=bus --map out_test=out").succeeds();
     assert_eq!(server.iruka("export relay").succeeds().stdout, exported.replace("_test", ""));
 }
+
+#[test]
+fn a_run_that_calls_into_another_workspace_is_followed_as_far_as_it_may_be_seen() {
+    let server = Server::start();
+    let caller = server.api.add_user("dev", &[("B", "developer")]);
+    let shared =
+        "{name: lib, share: [B], params: {code: 0}, tasks: {t: {shell: 'echo classified; exit ${code}'}}}";
+    server.api.add_workspace("A").apply(shared);
+    caller
+        .workspace("B")
+        .apply("{name: call, tasks: {c: {workflow: {name: A/lib, params: {code: '${code}'}}}}}");
+    for (arguments, status) in [
+        ("start call -p code=0 --wait", 0),
+        ("logs 1", 0),
+        ("logs 1 -f", 0),
+        ("start call -p code=3 --wait", 1),
+        ("wait 3", 1),
+    ] {
+        let output =
+            server.iruka(format!("{arguments} -w B")).env("IRUKA_TOKEN", &caller.token).exits_with(status);
+        ["classified", "there is no run"].iter().for_each(|hidden| super::assert_hides(&output, hidden));
+    }
+}

@@ -43,7 +43,9 @@ fn only_publishing_takes_the_token_as_a_password() {
         Call::new(method, &format!("{server}/api/v1/workspaces/default/topics/jobs{path}"))
     };
     call("POST", &api.token, "/events").body("hello").succeeds();
-    call("POST", "wrong", "/events").body("hello").refused(401);
+    let refusal = call("POST", "wrong", "/events").body("hello").send();
+    refusal.problem(401);
+    assert!(refusal.header("www-authenticate").unwrap().starts_with("Basic realm="));
     call("GET", &api.token, "/events").refused(401);
     call("DELETE", &api.token, "").refused(401);
     assert_eq!(own.publish("jobs", "next"), 2);

@@ -117,7 +117,7 @@ fn marked_days_count_as_done_and_run_nothing() {
 #[test]
 fn why_leads_through_a_dependency_and_a_sub_workflow_to_the_cause_and_mending_it_releases_all() {
     let Server { api, .. } = &Server::start();
-    api.apply("{name: load, workspace: ods, tasks: {copy: {shell: exit 7}}}");
+    api.apply("{name: load, workspace: ods, share: [default], tasks: {copy: {shell: exit 7}}}");
     api.apply("{name: up, tasks: {call: {workflow: ods/load}}}");
     let up = start(api, "up", json!({"at": "2026-01-15"}));
     let down = launch_dependent(api, "{workflow: up}");

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use iruka_model::credential::url_escaped;
+
 /// A shorter line of a secret, such as a lone brace, would mask much and hide nothing.
 const SHORTEST_LINE: usize = 4;
+
+const SHELL_SPECIALS: &str = " !\"$&'()*,;<>?[\\]^`{|}";
 
 /// The secret and each of its lines, as they are and as scripts and their interpreters quote them.
 pub fn of(secret: &str) -> BTreeSet<String> {
@@ -18,9 +22,15 @@ fn spell(text: &str) -> impl Iterator<Item = String> {
     let printed = [
         text.to_owned(),
         json[1..json.len() - 1].to_owned(),
+        ascii_json(&json[1..json.len() - 1]),
+        // In a URL's path, in its query, and in a form.
+        url_escaped(text).replace("%2F", "/"),
+        url_escaped(text),
+        url_escaped(text).replace("%20", "+"),
+        traced_words(text),
         // bash's `set -x` on printable text, its `printf %q` and its `export -p`.
         text.replace('\'', r"'\''"),
-        backslashed(text, " !\"$&'()*,;<>?[\\]^`{|}"),
+        backslashed(text, SHELL_SPECIALS),
         backslashed(text, "\"$\\`"),
         // bash's `$'...'` in a UTF-8 locale and in the C locale, and Python's `repr`.
         ansi_c(text, char::is_control),
@@ -39,6 +49,24 @@ fn as_rendered(text: &str) -> Vec<String> {
         ["'${v}'", "b'${v}'", "f'${v}'"].map(|place| iruka_expr::render_python(place, &value, usize::MAX));
     let scripts = python.into_iter().chain([iruka_expr::render_bash("${v}", &value, usize::MAX)]).flatten();
     scripts.filter_map(|script| Some(script.split_once('\'')?.1.rsplit_once('\'')?.0.to_owned())).collect()
+}
+
+/// As Python writes JSON unless it is told otherwise.
+fn ascii_json(json: &str) -> String {
+    let spell = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ ..0x7f) => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    json.encode_utf16().map(spell).collect()
+}
+
+/// What `set -x` shows of an unquoted variable, which bash has split into words.
+fn traced_words(text: &str) -> String {
+    let quote = |word: &str| match word.contains(|c| c != ',' && SHELL_SPECIALS.contains(c)) {
+        true => format!("'{}'", word.replace('\'', r"'\''")),
+        false => word.to_owned(),
+    };
+    text.split_ascii_whitespace().map(quote).collect::<Vec<_>>().join(" ")
 }
 
 fn backslashed(text: &str, specials: &str) -> String {

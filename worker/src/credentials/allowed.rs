@@ -5,8 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::AsRawFd;
 use std::path::{Component, Path, PathBuf};
+use std::string::FromUtf8Error;
 
-use iruka_model::credential::SecretSource;
+use iruka_model::credential::{Hidden, SecretSource};
 use iruka_model::{Name, limits, validate};
 use rustix::fs::{Mode, OFlags};
 
@@ -106,11 +107,14 @@ impl AllowedSecrets {
             return Err("is not a plain file".into());
         }
         let mut bytes = Vec::new();
-        let enough_to_tell = (limits::SECRET_BYTES + "\r\n".len() + 1) as u64;
+        let enough_to_tell = (limits::SECRET_BYTES + "\u{feff}\r\n".len() + 1) as u64;
         File::open(pinned)
             .and_then(|file| file.take(enough_to_tell).read_to_end(&mut bytes))
             .map_err(unreadable)?;
-        text(bytes.strip_suffix(b"\r\n").or(bytes.strip_suffix(b"\n")).unwrap_or(&bytes).to_vec())
+        text(
+            String::from_utf8(bytes)
+                .map_or_else(FromUtf8Error::into_bytes, |text| Hidden::of_file(&text).0.into()),
+        )
     }
 }
 

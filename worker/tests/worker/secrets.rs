@@ -53,10 +53,11 @@ async fn secrets_and_connections_reach_scripts_and_variables_and_show_nowhere() 
 
 async fn a_secret_is_masked_however_the_interpreter_quotes_it() {
     let mut rig = Rig::start().await;
-    let tracing = r#"set -x; : ${secret.key}; export KEY=${secret.key}; declare -p KEY; printf '%q\n' "$KEY"; head -1 "$0""#;
-    let raising = "import json\nkey = '${secret.key}'\nprint(json.dumps(key, ensure_ascii=False), repr(key))\n\
+    let tracing = r#"set -x; : ${secret.key}; export KEY=${secret.key}; declare -p KEY; : $KEY; printf '%q\n' "$KEY"; head -1 "$0""#;
+    let raising = "import json\nfrom urllib.parse import quote, quote_plus\nkey = '${secret.key}'\n\
+                   print(json.dumps(key), json.dumps(key, ensure_ascii=False), repr(key), quote(key), quote_plus(key))\n\
                    raise KeyError('${secret.key}', f'${secret.key}')";
-    for secret in ["QQ'QQ", "QQ \"$QQ\\QQ{}", "QQ\tQQ'", "QQ海QQ", "QQ'海\nQQ-QQ\n"] {
+    for secret in ["QQ'QQ", "QQ \"$QQ\\QQ{}", "QQ\tQQ'", "QQ海QQ", "QQ/a &QQ@", "QQ'海\nQQ-QQ\n"] {
         let in_locale = |locale| Assignment { env: pairs(&[("LC_ALL", locale)]), ..shell(tracing) };
         let unparsable = Assignment { fail_fast: false, ..shell("echo ${secret.key} )") };
         for task in [in_locale("C"), in_locale("C.UTF-8"), unparsable, python(raising)] {

@@ -144,7 +144,7 @@ fn check_option(name: &str, value: &str) -> Result<()> {
         None => Err(format!(
             "a Kafka connection has no option `{name}`, only `{}`{}",
             names.join("`, `"),
-            suggestion(iruka_expr::nearest(name, names))
+            suggestion(if name == "ssl" { Some("tls") } else { iruka_expr::nearest(name, names) })
         )),
         Some((_, [])) if !value.contains("-----BEGIN ") => Err(format!(
             "the option `{name}` holds PEM text, not the name of a file; `--option {name}=@FILE` reads one"

@@ -31,6 +31,9 @@ const PLAIN_OPTIONS: &[&str] = &[
 /// An option whose name holds one of these is also masked in logs, unless it is a plain one.
 const SECRET_WORDS: &[&str] = &["pass", "pwd", "secret", "token", "key", "credential", "auth", "sig"];
 
+/// A shorter user or path of a web address is a plain word, which is not worth garbling logs for.
+const SHORTEST_TOKEN: usize = 16;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Endpoint {
     /// The scheme, in lower case.
@@ -116,8 +119,17 @@ impl Endpoint {
                 && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
         };
         let options = self.options.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
-        let values = self.password.iter().chain(options).filter(|value| !value.0.is_empty());
-        let mut secrets: Vec<_> = values.flat_map(|value| [value.0.clone(), encode(&value.0)]).collect();
+        let lone_user = self.user.iter().filter(|_| self.password.is_none());
+        let tokens =
+            lone_user.chain([&self.path]).filter(|text| self.is_web() && text.len() >= SHORTEST_TOKEN);
+        let values = self
+            .password
+            .iter()
+            .chain(options)
+            .map(|value| &value.0)
+            .chain(tokens)
+            .filter(|value| !value.is_empty());
+        let mut secrets: Vec<_> = values.flat_map(|value| [value.clone(), url_escaped(value)]).collect();
         secrets.dedup();
         secrets
     }
@@ -128,15 +140,33 @@ impl Endpoint {
     }
 
     fn url(&self) -> String {
-        let options =
-            self.options.iter().map(|(name, value)| format!("{}={}", encode(name), encode(&value.0)));
+        let options = self
+            .options
+            .iter()
+            .map(|(name, value)| format!("{}={}", url_escaped(name), url_escaped(&value.0)));
         let query = options.collect::<Vec<_>>().join("&");
-        let address = self.address(self.password.as_ref().map(|password| encode(&password.0)).as_deref());
+        let address =
+            self.address(self.password.as_ref().map(|password| url_escaped(&password.0)).as_deref());
         if query.is_empty() { address } else { format!("{address}?{query}") }
     }
 
     pub(super) fn masked_address(&self) -> String {
-        self.address(self.password.as_ref().map(|_| MASK))
+        if !self.is_web() {
+            return self.address(self.password.as_ref().map(|_| MASK));
+        }
+        let masked = |is_there: bool, text: String| if is_there { text } else { String::new() };
+        let login = masked(self.user.is_some() || self.password.is_some(), format!("{MASK}@"));
+        format!(
+            "{}://{login}{}{}",
+            self.kind,
+            self.hosts.join(","),
+            masked(!self.path.is_empty(), format!("/{MASK}"))
+        )
+    }
+
+    /// Web services put tokens in the place of the user, and in the path.
+    fn is_web(&self) -> bool {
+        matches!(&*self.kind, "http" | "https")
     }
 
     pub(super) fn masked_options(&self) -> Values {
@@ -147,14 +177,14 @@ impl Endpoint {
     }
 
     fn address(&self, password: Option<&str>) -> String {
-        let user = encode(self.user.as_deref().unwrap_or_default());
+        let user = url_escaped(self.user.as_deref().unwrap_or_default());
         let login = match password {
             Some(password) => format!("{user}:{password}@"),
             None if user.is_empty() => user,
             None => format!("{user}@"),
         };
         let segments = self.path.split('/').filter(|_| !self.path.is_empty());
-        let path: String = segments.map(|segment| format!("/{}", encode(segment))).collect();
+        let path: String = segments.map(|segment| format!("/{}", url_escaped(segment))).collect();
         format!("{}://{login}{}{path}", self.kind, self.hosts.join(","))
     }
 }
@@ -183,6 +213,6 @@ fn decode(text: &str) -> Result<String, String> {
         .ok_or_else(|| "the URL has a `%` that stands for no text; write `%` as %25".to_owned())
 }
 
-fn encode(text: &str) -> String {
+pub fn url_escaped(text: &str) -> String {
     utf8_percent_encode(text, ESCAPED).to_string()
 }

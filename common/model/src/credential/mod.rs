@@ -10,12 +10,20 @@ use utoipa::ToSchema;
 
 use crate::keyword::keyword;
 use crate::{Name, Time, Values, WorkspaceId, limits, validate};
-pub use endpoint::{Endpoint, MASK};
+pub use endpoint::{Endpoint, MASK, url_escaped};
 
 /// Text that never shows in debug output.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[schema(value_type = String, format = Password)]
 pub struct Hidden(pub String);
+
+impl Hidden {
+    /// Without what an editor adds: a byte-order mark, and the end of the last line.
+    pub fn of_file(text: &str) -> Self {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).into()
+    }
+}
 
 impl fmt::Debug for Hidden {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

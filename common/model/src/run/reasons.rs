@@ -103,7 +103,7 @@ fn sentence(reason: &Reason, state: TaskState, failure: &str, zone: &str, worker
         Reason::TimedOut(Some(awaited)) => format!("timed out waiting for {}", upstream(awaited, zone)),
         Reason::Chose(branch) => format!("took branch {}", branch + 1),
         Reason::NotTaken => "no path that was taken leads to it".to_owned(),
-        Reason::SkippedAlone => "its condition was false".to_owned(),
+        Reason::SkippedOnward | Reason::SkippedAlone => "its condition was false".to_owned(),
         Reason::Disabled => "the task is disabled".to_owned(),
         Reason::NotSelected => "it was left out of this run".to_owned(),
         Reason::Marked => format!("marked as {state}"),

@@ -212,6 +212,8 @@ pub enum Reason {
     Chose(u32),
     /// No taken path reaches it, and so none leads on from it.
     NotTaken,
+    /// Its condition was false, and so no taken path leads on from it.
+    SkippedOnward,
     /// Its condition was false, and the tasks after it run all the same.
     SkippedAlone,
     Disabled,

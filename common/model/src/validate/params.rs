@@ -85,6 +85,13 @@ impl Review<'_> {
                     quoted(name)
                 ),
             ),
+            "" if declaration.required == Some(true) && self.spec.on_event.is_some() => self.refuse(
+                &place.key("default"),
+                format!(
+                    "the parameter {} is required, but an event gives no value; add a `default`",
+                    quoted(name)
+                ),
+            ),
             default if !default.is_empty() && is_literal(default) => {
                 self.check(&place.key("default"), param.check(name, default))
             }

@@ -1,5 +1,5 @@
-use iruka_model::credential::{Connection, SecretSource};
-use iruka_model::event::{Origin, Sender};
+use iruka_model::credential::{Connection, Hidden, SecretSource};
+use iruka_model::event::{Body, Origin, Sender};
 use iruka_model::{RunId, Time};
 
 use crate::outcome;
@@ -43,6 +43,7 @@ fn settings_that_could_never_work_are_refused() {
         ("on_event: {topic: t, if: job1}\ntasks: {t: {}}", "never true or false"),
         ("tasks: {t: {publish: {topic: t, data: x, key: k}}}", "takes no `key`"),
         ("share: [b]\nshare_read_only: [b]\ntasks: {t: {}}", "is also in `share`"),
+        ("on_event: {topic: t}\nparams: {p: {required: true}}\ntasks: {t: {}}", "an event gives no value"),
         ("run_as: -u\ntasks: {t: {}}", "cannot name an OS user"),
         ("params: {secret.x: y}\ntasks: {t: {}}", "would read as a secret"),
         ("tasks: {t: {shell: 'x ${connection.db.pasword}'}}", "must end in one of"),
@@ -74,6 +75,7 @@ fn an_outline_holds_no_password_however_the_url_has_it() {
         ("kafka://ann:hunter2@one:9092, two:9092?sasl=plain", "kafka://ann:***@one:9092,two:9092"),
         ("POSTGRES://ann:hunter2@x:y@[::1]:5432/db\n", "postgres://ann:***@[::1]:5432/db"),
         ("mysql://host/db?password=hunter2&odd=hunter2", "mysql://host/db"),
+        ("https://hunter2@host/hooks/hunter2", "https://***@host/***"),
         ("sqlserver://host;user=sa;password=hunter2", "sqlserver://host"),
         ("hive2://host:10000/db;password=hunter2", "hive2://host:10000/db"),
     ] {
@@ -123,4 +125,10 @@ fn a_message_id_names_its_run_and_fits_no_other() {
     assert_eq!(Origin::of_message(Some(id.as_bytes())).run, Some(RunId(7)));
     assert!(sender.has_sent(&id) && !Sender { planned_at: Time::from_micros(1), ..sender }.has_sent(&id));
     assert_eq!(Origin::of_message(Some(b"order-7")), Origin::default());
+}
+
+#[test]
+fn what_an_editor_adds_is_no_part_of_a_password_or_an_event() {
+    assert_eq!(Hidden::of_file("\u{feff} pass \r\n").0, " pass ");
+    assert_eq!(&*Body::text("\u{feff}{}".as_bytes()).unwrap(), "{}");
 }

@@ -265,7 +265,7 @@ fn the_audit_log_has_each_change_and_no_value() {
         [
             "ann workspace.create a: worker groups default",
             "ann workflow.create job1: version 1; shared with b",
-            "ann connection.set db: postgres://ann:***@host/db",
+            "ann connection.set db: kind postgres",
             "ann run.start 1: workflow job1; parameters day",
             "ann run.stop 1: workflow job1",
         ]
@@ -294,4 +294,19 @@ fn a_caller_learns_what_is_wrong_with_its_own_values_and_none_of_the_owners() {
         driver.start_in("b", "user", &[]);
         assert!(driver.task_of(run, "t").reason.unwrap().ends_with(ending), "{:?}", driver.task_of(run, "t"));
     }
+}
+
+#[test]
+fn the_owners_audit_log_has_what_a_caller_does_to_its_runs() {
+    let mut driver = Driver::with(NOW, &[upstream("share: [b]"), user("{workflow: a/job1}")].join("\n---\n"));
+    driver.start_in("b", "user", &[]);
+    driver.fail("work");
+    driver.retry().unwrap();
+    driver.control(Control::Stop).unwrap();
+    let by_caller = driver
+        .store
+        .audit
+        .iter()
+        .filter(|entry| *entry.user == *"b/user" && entry.workspace == Some("a".into()));
+    assert_eq!(Vec::from_iter(by_caller.map(|entry| &*entry.action)), ["run.start", "run.retry", "run.stop"]);
 }

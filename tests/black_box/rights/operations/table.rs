@@ -149,7 +149,7 @@ pub const WORKSPACES: &[Row] = &[
         "workspace: '$ws' name: '$name' connection {url: '$url/new'}",
     )
     .rest(r#"{"url": "$url/new"}"#)
-    .shows("/new")
+    .shows("/***")
     .logs("connection.set"),
     row("delete_connection", DEVELOPER, Connection, NAMED).only_logs("connection.delete"),
     row("test_connection", OPERATOR, Connection, NAMED).shows("is open"),
