@@ -117,7 +117,7 @@ impl Store {
 
     /// Oldest first.
     pub async fn page_of_events(&self, events: &PageOfEvents) -> Result<Vec<TopicEvent>> {
-        self.events_in_order(events, "ASC").await
+        self.events_in_order(events, false).await
     }
 
     /// Newest first, from below `before`.
@@ -129,16 +129,17 @@ impl Store {
     ) -> Result<Page<TopicEvent>> {
         let until = before.unwrap_or(topic.next).clamp(topic.first, topic.next);
         let events = PageOfEvents { topic: topic.id, from: topic.first.max(until - i64::from(limit)), until };
-        let items = self.events_in_order(&events, "DESC").await?;
+        let items = self.events_in_order(&events, true).await?;
         let next =
             items.last().filter(|last| last.sequence > topic.first).map(|last| last.sequence.to_string());
         Ok(Page { items, next })
     }
 
-    async fn events_in_order(&self, events: &PageOfEvents, order: &str) -> Result<Vec<TopicEvent>> {
+    async fn events_in_order(&self, events: &PageOfEvents, newest_first: bool) -> Result<Vec<TopicEvent>> {
+        let (order, up_to, last) = if newest_first { ("DESC", ">=", "min") } else { ("ASC", "<=", "max") };
         let sql = format!(
-            "SELECT * FROM event WHERE {WITHIN} AND sequence IN (
-                 SELECT sequence FROM (
+            "SELECT * FROM event WHERE {WITHIN} AND sequence {up_to} (
+                 SELECT {last}(sequence) FROM (
                      SELECT sequence, sum(bytes) OVER (ORDER BY sequence {order}) - bytes AS earlier
                      FROM event WHERE {WITHIN}) sized
                  WHERE earlier < {PAGE_BYTES})

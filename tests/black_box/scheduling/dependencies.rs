@@ -129,7 +129,7 @@ fn why_leads_through_a_dependency_and_a_sub_workflow_to_the_cause_and_mending_it
     assert!(text(&why["sentence"]).ends_with("its task `copy` failed: exit code 7."), "{why}");
     assert_contains!(api.get("/runs/999/why").refused(404), "999");
 
-    api.apply("{name: load, workspace: ods, tasks: {copy: {shell: exit 0}}}");
+    api.apply("{name: load, workspace: ods, share: [default], tasks: {copy: {shell: exit 0}}}");
     assert_eq!(retry(api, up, json!({"latest": true})).state, "succeeded");
     assert_eq!(api.wait(down).state, "succeeded");
     let why: Value = api.get(format!("/runs/{down}/why")).ok();
