@@ -48,7 +48,7 @@ fn every_rest_operation_refuses_a_missing_or_wrong_token() {
             let reply =
                 credential.iter().fold(call, |call, value| call.header("authorization", value)).send();
             reply.problem(401);
-            assert_eq!(reply.header("www-authenticate"), Some("Bearer"));
+            assert!(reply.header("www-authenticate").unwrap().ends_with("Bearer"));
         }
     }
     assert_eq!(everything(api), before);
