@@ -35,8 +35,8 @@ impl Gate {
         Self { service, room: Arc::new(Semaphore::new(CALLS_UNDER_WAY)) }
     }
 
-    async fn pass(&self, mut request: Request, next: Next) -> Result<Response> {
-        let secret = credential(&request).ok_or(NO_CREDENTIAL)?;
+    pub async fn pass(&self, secret: Option<String>, mut request: Request, next: Next) -> Result<Response> {
+        let secret = secret.ok_or(NO_CREDENTIAL)?;
         let _room = self.room.try_acquire().map_err(|_| ApiError::Busy)?;
         request.extensions_mut().insert(self.service.authenticate(&secret).await?);
         Ok(next.run(request).await)
@@ -47,7 +47,7 @@ pub async fn admit(State(gate): State<Gate>, request: Request, next: Next) -> Re
     let content_type = request.headers().get(header::CONTENT_TYPE);
     let is_grpc = content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"));
     let is_webhook = is_webhook(&request);
-    match gate.pass(request, next).await {
+    match gate.pass(credential(&request), request, next).await {
         Ok(response) => response,
         Err(refusal) if is_grpc => tonic::Status::from(refusal).into_http(),
         // Some senders show their password only once they are asked for one.

@@ -1,5 +1,6 @@
-//! One service layer under two thin fronts, REST and gRPC, on one port.
+//! One service layer under three thin fronts, REST, gRPC and DolphinScheduler's API, on one port.
 
+mod dolphinscheduler;
 mod error;
 mod gate;
 mod grpc;
@@ -38,8 +39,10 @@ impl ApiServer {
     /// Serves until `shutdown`, and then until the calls under way have been answered.
     pub async fn serve(self, listener: TcpListener, shutdown: CancellationToken) -> io::Result<()> {
         let rest = rest::router(Arc::clone(&self.service), &self.gate);
-        let router =
-            rest.merge(grpc::router(self.service, &self.gate).await).layer(TraceLayer::new_for_http());
+        let router = rest
+            .merge(dolphinscheduler::router(Arc::clone(&self.service), &self.gate))
+            .merge(grpc::router(self.service, &self.gate).await)
+            .layer(TraceLayer::new_for_http());
         // Without this, a small answer can sit out the peer's delayed acknowledgement.
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         axum::serve(listener, router).with_graceful_shutdown(shutdown.cancelled_owned()).await

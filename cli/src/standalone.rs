@@ -145,7 +145,7 @@ async fn has_credentials(store: &Store) -> anyhow::Result<bool> {
         let workspaces = store.workspaces(&cursor, limits::PAGE).await?;
         for workspace in workspaces.items {
             for kind in [CredentialKind::Connection, CredentialKind::Secret] {
-                if !store.outlines(workspace.code, kind).await?.is_empty() {
+                if !store.outlines(workspace.id, kind).await?.is_empty() {
                     return Ok(true);
                 }
             }

@@ -40,8 +40,8 @@ pub async fn resealed_snapshot(master: &Master, writer: &mut Writer) -> Result<S
     let Some(previous) = &master.previous_vault else { return Ok(snapshot) };
     let mut changes = Changes { last_run: snapshot.last_run, ..Changes::default() };
     for workspace in &snapshot.workspaces {
-        let own = snapshot.credentials.range_mut((workspace.code, CredentialKind::Connection, "".into())..);
-        for (key, credential) in own.take_while(|(key, _)| key.0 == workspace.code) {
+        let own = snapshot.credentials.range_mut((workspace.id, CredentialKind::Connection, "".into())..);
+        for (key, credential) in own.take_while(|(key, _)| key.0 == workspace.id) {
             let label = label(&workspace.name, key.1, &key.2);
             if let Some(content) = previous.open(&label, &credential.sealed) {
                 credential.sealed = master.vault.seal(&label, &content).into();

@@ -227,5 +227,5 @@ async fn a_run_whose_version_cannot_be_read_fails_alone() {
         matches!(fixture.start("poison").await, Err(Refusal::Failed(why)) if why.contains("Nowhere/Else"))
     );
     assert_eq!(fixture.ended(RunId(1)).await.state, RunState::Failed);
-    fixture.command("other", Command::CreateWorkspace("other".into())).await.unwrap();
+    fixture.command("other", Command::CreateWorkspace("other".into(), Default::default())).await.unwrap();
 }

@@ -28,8 +28,11 @@ CREATE TABLE workspace (
     variables     TEXT,
     worker_groups TEXT NOT NULL,
     run_as        TEXT NOT NULL,
-    deleted       BOOLEAN NOT NULL
+    deleted       BOOLEAN NOT NULL,
+    code          BIGINT NOT NULL
 ) WITHOUT ROWID;
+-- The leader keeps codes unique. A constraint would refuse a batch in which one passes between workspaces.
+CREATE INDEX workspace_by_code ON workspace (code);
 
 CREATE TABLE pool (
     workspace_id BIGINT NOT NULL,
@@ -76,6 +79,7 @@ CREATE TABLE event (
     published_at BIGINT NOT NULL,
     sent_by      BIGINT,
     hops         BIGINT NOT NULL,
+    rerun        BIGINT,
     -- The size of data, so that a page can be measured before it is read.
     bytes        BIGINT NOT NULL,
     data         TEXT NOT NULL,
@@ -89,6 +93,7 @@ CREATE TABLE subscription (
     enabled      BOOLEAN NOT NULL,
     bookmark     TEXT NOT NULL,
     suspended_by TEXT,
+    covered_by   TEXT,
     started      BIGINT NOT NULL,
     passed       TEXT
 ) WITHOUT ROWID;

@@ -9,6 +9,7 @@ mod cluster;
 mod commands;
 mod control;
 mod credentials;
+mod dolphinscheduler;
 mod events;
 mod failures;
 mod first_steps;

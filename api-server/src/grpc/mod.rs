@@ -111,7 +111,7 @@ macro_rules! methods {
 
 methods! {
     workspaces::delete_workspace(WorkspaceRequest) -> ();
-    workspaces::create_workspace(WorkspaceRequest) -> v1::Workspace;
+    workspaces::create_workspace(CreateWorkspaceRequest) -> v1::Workspace;
     workspaces::get_workspace(WorkspaceRequest) -> v1::Workspace;
     workspaces::list_workspaces(ListWorkspacesRequest) -> v1::ListWorkspacesResponse;
     workspaces::update_workspace(UpdateWorkspaceRequest) -> v1::Workspace;

@@ -1,5 +1,5 @@
 use iruka_model::schedule::CalendarDays;
-use iruka_model::workspace::{Grants, WorkspaceUpdate};
+use iruka_model::workspace::{Grants, NewWorkspace, WorkspaceUpdate};
 use iruka_proto::v1;
 
 use super::{names, required, variant};
@@ -9,9 +9,9 @@ use crate::service::{Caller, PageQuery, Service};
 pub async fn create_workspace(
     service: &Service,
     caller: &Caller,
-    request: v1::WorkspaceRequest,
+    request: v1::CreateWorkspaceRequest,
 ) -> Result<v1::Workspace> {
-    service.create_workspace(caller, &request.name).await.map(Into::into)
+    service.create_workspace(caller, &request.name, NewWorkspace { code: request.code }).await.map(Into::into)
 }
 
 pub async fn delete_workspace(
@@ -44,12 +44,12 @@ pub async fn update_workspace(
     caller: &Caller,
     request: v1::UpdateWorkspaceRequest,
 ) -> Result<v1::Workspace> {
-    let v1::UpdateWorkspaceRequest { name, timezone, join, set_variables, unset_variables } = request;
+    let v1::UpdateWorkspaceRequest { name, code, timezone, join, set_variables, unset_variables } = request;
     let join = variant::<v1::Join>("join", join)?.into();
     let set = set_variables.into_iter().map(|(name, value)| (name, Some(value)));
     let variables = unset_variables.into_iter().map(|name| (name, None)).chain(set).collect();
     service
-        .update_workspace(caller, &name, WorkspaceUpdate { timezone, join, variables })
+        .update_workspace(caller, &name, WorkspaceUpdate { code, timezone, join, variables })
         .await
         .map(Into::into)
 }

@@ -1,7 +1,7 @@
 //! The REST front. Each handler carries its own part of the OpenAPI document.
 
 mod audit;
-mod body;
+pub mod body;
 mod cluster;
 mod control;
 mod credentials;

@@ -1,7 +1,7 @@
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use iruka_model::workspace::{Grants, Page, Pool, Workspace, WorkspaceUpdate};
+use iruka_model::workspace::{Grants, NewWorkspace, Page, Pool, Workspace, WorkspaceUpdate};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -38,15 +38,16 @@ pub async fn get_workspace(
 
 /// Make a workspace, unless it exists
 #[utoipa::path(
-    put, path = "/api/v1/workspaces/{ws}",
+    put, path = "/api/v1/workspaces/{ws}", request_body = Option<NewWorkspace>,
     responses((status = OK, description = "The workspace.", body = Workspace))
 )]
 pub async fn create_workspace(
     State(service): Api,
     caller: Caller,
     Path(ws): Path<String>,
+    JsonBody(new): JsonBody<NewWorkspace>,
 ) -> Result<Json<Workspace>> {
-    service.create_workspace(&caller, &ws).await.map(Json)
+    service.create_workspace(&caller, &ws, new).await.map(Json)
 }
 
 /// Delete a workspace that has no workflows and no topics
@@ -62,7 +63,7 @@ pub async fn delete_workspace(
     service.delete_workspace(&caller, &ws).await.map(|()| StatusCode::NO_CONTENT)
 }
 
-/// Change a workspace's zone, multi-IF policy or variables
+/// Change a workspace's code, zone, multi-IF policy or variables
 #[utoipa::path(
     patch, path = "/api/v1/workspaces/{ws}", request_body = WorkspaceUpdate,
     responses((status = OK, description = "The workspace.", body = Workspace))

@@ -99,7 +99,7 @@ impl Service {
     }
 
     async fn outlines(&self, caller: &Caller, workspace: &str, kind: CredentialKind) -> Result<Vec<Outline>> {
-        Ok(self.store.outlines(self.workspace(caller, workspace).await?.code, kind).await?)
+        Ok(self.store.outlines(self.workspace(caller, workspace).await?.id, kind).await?)
     }
 
     async fn seal(

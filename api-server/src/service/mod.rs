@@ -8,6 +8,7 @@ mod cluster;
 mod credentials;
 mod homes;
 mod logs;
+mod numbered;
 mod passwords;
 mod rights;
 mod runs;

@@ -2,6 +2,7 @@
 //!
 //! Rights are read from the store for each call and never kept, so a change acts at once on every server.
 
+use std::collections::BTreeSet;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use futures::{Stream, StreamExt};
 use iruka_model::RunId;
 use iruka_model::access::Role;
 use iruka_model::command::{Command, Refusal};
+use iruka_model::workspace::WorkspaceUpdate;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Caller, Service, now, tokens};
@@ -43,10 +45,11 @@ impl Service {
     /// No command reaches the leader but through this.
     pub(super) async fn authorize(&self, caller: &Caller, command: &Command) -> Result<()> {
         match command {
-            Command::CreateWorkspace(_) | Command::DeleteWorkspace(_) | Command::Drain { .. } => {
+            Command::CreateWorkspace(..) | Command::DeleteWorkspace(_) | Command::Drain { .. } => {
                 caller.require_admin()
             }
-            Command::Grant(workspace, _) => {
+            Command::Grant(workspace, _)
+            | Command::UpdateWorkspace(workspace, WorkspaceUpdate { code: Some(_), .. }) => {
                 caller.require(workspace, Role::Viewer).and(caller.require_admin())
             }
             Command::UpdateWorkspace(workspace, update) => {
@@ -66,6 +69,11 @@ impl Service {
             Command::SwitchTrigger { workspace, .. }
             | Command::SwitchSchedule { workspace, .. }
             | Command::Mark { workspace, .. } => caller.require(workspace, Role::Operator),
+            Command::Rerun { definition, .. } => {
+                let reached = definition.workflow.steps().map(|step| &step.workspace);
+                let reached: BTreeSet<_> = reached.chain([&definition.workspace]).collect();
+                reached.into_iter().try_for_each(|workspace| caller.require(workspace, Role::Operator))
+            }
             Command::Start(start) => caller.require(&start.workspace, Role::Operator),
             Command::Publish { workspace, topic, through: None, .. }
                 if caller.may_publish(workspace, topic) =>
@@ -88,7 +96,9 @@ impl Service {
             return Ok(());
         }
         let home = self.homes.of(&self.store, [id]).await?.remove(&id).ok_or_else(|| Refusal::no_run(id))?;
-        caller.require_or(&home.workspace, role, || Refusal::no_run(id))
+        caller.require_or(&home.workspace, role, || Refusal::no_run(id))?;
+        let beyond = || Refusal::Forbidden(format!("run {id} also reruns a workspace in which you have no role"));
+        home.others.iter().try_for_each(|workspace| caller.require_or(workspace, role, beyond))
     }
 
     /// Resolves once the caller has lost this standing, or it can no longer be confirmed.

@@ -48,7 +48,7 @@ impl Service {
     }
 
     pub async fn calendars(&self, caller: &Caller, workspace: &str) -> Result<Vec<NamedCalendar>> {
-        let calendars = self.store.calendars(self.workspace(caller, workspace).await?.code).await?;
+        let calendars = self.store.calendars(self.workspace(caller, workspace).await?.id).await?;
         Ok(calendars.into_iter().map(|(name, days)| NamedCalendar { name, days: days.into() }).collect())
     }
 

@@ -101,7 +101,7 @@ impl Service {
     }
 
     pub(super) async fn head(&self, workspace: &Workspace, name: &str) -> Result<WorkflowHead> {
-        if let Some(head) = self.store.workflow(workspace.code, name).await? {
+        if let Some(head) = self.store.workflow(workspace.id, name).await? {
             return Ok(head);
         }
         let others = self.store.workflows(workspace, "", limits::PAGE).await?.items;

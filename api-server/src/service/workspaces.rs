@@ -1,13 +1,18 @@
 use iruka_model::access::Role;
 use iruka_model::command::{Answer, Command, Refusal, Request};
-use iruka_model::workspace::{Grants, Page, Pool, Workspace, WorkspaceUpdate};
+use iruka_model::workspace::{Grants, NewWorkspace, Page, Pool, Workspace, WorkspaceUpdate};
 
 use super::{Caller, PageQuery, Service, unexpected};
 use crate::error::Result;
 
 impl Service {
-    pub async fn create_workspace(&self, caller: &Caller, name: &str) -> Result<Workspace> {
-        workspace_in(self.command(caller, Command::CreateWorkspace(name.into())).await?)
+    pub async fn create_workspace(
+        &self,
+        caller: &Caller,
+        name: &str,
+        new: NewWorkspace,
+    ) -> Result<Workspace> {
+        workspace_in(self.command(caller, Command::CreateWorkspace(name.into(), new)).await?)
     }
 
     pub async fn delete_workspace(&self, caller: &Caller, name: &str) -> Result<()> {

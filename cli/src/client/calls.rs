@@ -5,7 +5,7 @@ use iruka_model::cluster::{Cluster, Worker};
 use iruka_model::command::{Control, Decision, Retry};
 use iruka_model::run::{RunState, RunView, Why};
 use iruka_model::spec::Workflow;
-use iruka_model::workspace::{Page, Saved, WorkflowSummary, Workspace};
+use iruka_model::workspace::{NewWorkspace, Page, Saved, WorkflowSummary, Workspace};
 use iruka_model::{Name, RunId, Values, limits};
 use reqwest::Method;
 use reqwest::header::CONTENT_TYPE;
@@ -51,8 +51,8 @@ impl Client {
         self.call(self.get(&["workspaces", name])).await
     }
 
-    pub async fn create_workspace(&self, name: &str) -> Result<Workspace, ApiError> {
-        self.call(self.request(Method::PUT, &["workspaces", name])).await
+    pub async fn create_workspace(&self, name: &str, code: Option<i64>) -> Result<Workspace, ApiError> {
+        self.call(self.request(Method::PUT, &["workspaces", name]).json(&NewWorkspace { code })).await
     }
 
     /// Saves all of the workflows or none, each in the workspace that it names.

@@ -35,16 +35,19 @@ impl Workspace {
 
 /// Make a workspace, unless it exists
 #[derive(Args)]
-#[command(after_help = examples!["iruka workspace create sales"])]
+#[command(after_help = examples!["iruka workspace create sales", "iruka workspace create dw --code 1234567890123"])]
 struct Create {
     /// Its name, in any language
     #[arg(value_parser = arguments::name)]
     name: Name,
+    /// Its project code, such as the one that it had in DolphinScheduler [default: a free one]
+    #[arg(long)]
+    code: Option<i64>,
 }
 
 impl Create {
     async fn execute(self, context: &Context) -> anyhow::Result<()> {
-        context.print(&context.client()?.create_workspace(&self.name).await?, details)
+        context.print(&context.client()?.create_workspace(&self.name, self.code).await?, details)
     }
 }
 
@@ -81,17 +84,20 @@ impl Show {
     }
 }
 
-/// Change a workspace's zone, multi-IF policy or variables
+/// Change a workspace's code, zone, multi-IF policy or variables
 #[derive(Args)]
 #[command(after_help = examples![
     "iruka workspace update sales --timezone Asia/Shanghai --join all",
     "iruka workspace update --set region=north --unset trial",
 ])]
-#[command(group = ArgGroup::new("changes").required(true).multiple(true).args(["timezone", "join", "set", "unset"]))]
+#[command(group = ArgGroup::new("changes").required(true).multiple(true).args(["code", "timezone", "join", "set", "unset"]))]
 struct Update {
     /// The workspace [default: that of -w]
     #[arg(value_parser = arguments::name)]
     name: Option<Name>,
+    /// Its project code. It takes a system administrator
+    #[arg(long)]
+    code: Option<i64>,
     /// The IANA zone of workflows that name none
     #[arg(long, visible_alias = "zone", value_name = "ZONE")]
     timezone: Option<String>,
@@ -110,7 +116,7 @@ impl Update {
     async fn execute(self, context: &Context) -> anyhow::Result<()> {
         let unset = self.unset.into_iter().map(|name| (name, None));
         let variables = unset.chain(self.set.into_iter().map(|(name, value)| (name, Some(value)))).collect();
-        let update = WorkspaceUpdate { timezone: self.timezone, join: self.join, variables };
+        let update = WorkspaceUpdate { code: self.code, timezone: self.timezone, join: self.join, variables };
         let name = self.name.as_deref().unwrap_or(context.workspace());
         context.print(&context.client()?.update_workspace(name, &update).await?, details)
     }

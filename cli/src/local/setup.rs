@@ -26,7 +26,7 @@ impl Project<'_> {
         };
         let grants = Grants { grant_worker_groups: vec![Workspace::EVERY_GROUP.into()], ..Grants::default() };
         for workspace in &workspaces | &topics.iter().map(|topic| topic.0).collect() {
-            let made = client.create_workspace(workspace).await?;
+            let made = client.create_workspace(workspace, None).await?;
             if groups.iter().any(|group| made.check_group(group).is_err()) {
                 client.grant(workspace, &grants).await?;
             }

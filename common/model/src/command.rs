@@ -11,7 +11,7 @@ use crate::event::{Published, Topic, TopicUpdate, TriggerView};
 use crate::run::RunView;
 use crate::schedule::Calendar;
 use crate::spec::Workflow;
-use crate::workspace::{Grants, Pool, Saved, ScheduleView, Workspace, WorkspaceUpdate};
+use crate::workspace::{Grants, NewWorkspace, Pool, Saved, ScheduleView, Workspace, WorkspaceUpdate};
 use crate::{Name, RunId, Time, ValidWorkflow, Values};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub struct CommandId {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
-    CreateWorkspace(Name),
+    CreateWorkspace(Name, NewWorkspace),
     DeleteWorkspace(Name),
     UpdateWorkspace(Name, WorkspaceUpdate),
     Grant(Name, Grants),
@@ -109,6 +109,11 @@ pub enum Command {
         enabled: bool,
     },
     Start(Start),
+    /// Starts the run that holds a rerun or a backfill. The definition's tasks are its steps.
+    Rerun {
+        definition: Definition,
+        yields: bool,
+    },
     /// Records each planned time of these days, `DAY` or `DAY..DAY`, as done.
     Mark {
         workspace: Name,

@@ -40,6 +40,14 @@ pub const EXIT_CODE: i32 = 255;
 pub const DEPTH: u32 = 64;
 /// The tasks of all the runs that one `mark` records.
 pub const MARKED_TASKS: usize = 1_000_000;
+/// The runs of one rerun or backfill.
+pub const PLANNED_RUNS: usize = 100_000;
+/// The planned times that one plan may look at in its search for those.
+pub const TIMES_SEARCHED: usize = 5_000_000;
+/// The parameters of all its runs together.
+pub const PLANNED_VALUES_BYTES: usize = 64 * MIB;
+/// The events that one run of a rerun passes on to later ones.
+pub const STEP_EVENTS: usize = 10_000;
 /// One event, on any stream.
 pub const EVENT_BYTES: usize = MIB;
 /// Events in a row, each sent by the run that the one before started.
@@ -54,6 +62,8 @@ pub const PARTITION: u32 = 1_000_000;
 pub const PASSED_EVENTS: i64 = 100;
 /// The workspaces that one topic or workflow is shared with, and the groups or OS users of one workspace.
 pub const SHARES: usize = 1000;
+/// The largest whole number that every reader of JSON tells from the next.
+pub const PROJECT_CODE: i64 = (1 << 53) - 1;
 /// One secret, or one connection with its options.
 pub const SECRET_BYTES: usize = 64 * KIB;
 pub const RETRIES: u32 = 10_000;

@@ -14,9 +14,12 @@ pub const DEFAULT_WORKSPACE: &str = "default";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Workspace {
+    /// What everything in it refers to it by. It never changes, and no client sees it.
+    #[serde(skip)]
+    pub id: WorkspaceId,
     pub name: Name,
-    /// The number that identifies it for good.
-    pub code: WorkspaceId,
+    /// Its project code, which no other workspace has.
+    pub code: i64,
     pub created_at: Time,
     /// The zone of workflows that name none.
     pub timezone: Name,
@@ -29,7 +32,7 @@ pub struct Workspace {
     pub worker_groups: Vec<Name>,
     /// The OS users that its tasks may run as. The first is the default. With none, they run as the worker does.
     pub run_as: Vec<Name>,
-    /// A deleted workspace keeps its name and its code, so that its runs stay readable.
+    /// A deleted workspace keeps its name and its id, so that its runs stay readable.
     #[serde(skip)]
     pub deleted: bool,
 }
@@ -71,10 +74,19 @@ pub struct Grants {
     pub revoke_run_as: Vec<Name>,
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewWorkspace {
+    /// Its project code, from 1 to 2^53 - 1. Default: a free one.
+    pub code: Option<i64>,
+}
+
 /// What is left out stays as it is.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WorkspaceUpdate {
+    /// Its project code, from 1 to 2^53 - 1. It takes a system administrator.
+    pub code: Option<i64>,
     pub timezone: Option<String>,
     pub join: Option<Join>,
     /// Null removes a variable.

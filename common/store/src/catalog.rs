@@ -14,13 +14,15 @@ use crate::sql::{Arg, Row, Session, json, json_unless_default};
 use crate::{Result, Store, page};
 
 const UPSERT_WORKSPACES: &str = "
-    INSERT INTO workspace (id, name, created_at, timezone, join_policy, variables, worker_groups, run_as, deleted)
+    INSERT INTO workspace (id, name, created_at, timezone, join_policy, variables, worker_groups, run_as, deleted,
+                           code)
     SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), value->>3, value->>4, value->>5,
-           value->>6, value->>7, CAST(value->>8 AS BOOLEAN)
+           value->>6, value->>7, CAST(value->>8 AS BOOLEAN), CAST(value->>9 AS BIGINT)
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (id) DO UPDATE SET
         timezone = excluded.timezone, join_policy = excluded.join_policy, variables = excluded.variables,
-        worker_groups = excluded.worker_groups, run_as = excluded.run_as, deleted = excluded.deleted";
+        worker_groups = excluded.worker_groups, run_as = excluded.run_as, deleted = excluded.deleted,
+        code = excluded.code";
 const DELETE_MEMBERS: &str =
     "DELETE FROM member WHERE workspace IN (SELECT value->>0 FROM jsonb_each($rows))";
 const DELETE_TOKENS: &str = "DELETE FROM token WHERE workspace IN (SELECT value->>0 FROM jsonb_each($rows))";
@@ -46,10 +48,10 @@ pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
 }
 
 fn workspace_row(
-    Workspace { name, code, created_at, timezone, join, variables, worker_groups, run_as, deleted }: &Workspace,
+    Workspace { id, name, code, created_at, timezone, join, variables, worker_groups, run_as, deleted }: &Workspace,
 ) -> impl Serialize {
     (
-        code,
+        id,
         name,
         created_at.micros(),
         timezone,
@@ -58,6 +60,7 @@ fn workspace_row(
         json(worker_groups),
         json(run_as),
         deleted,
+        code,
     )
 }
 
@@ -82,7 +85,8 @@ fn head_row(
 
 pub(crate) fn workspace(row: &Row) -> Result<Workspace> {
     Ok(Workspace {
-        code: WorkspaceId(row.get("id")?),
+        id: WorkspaceId(row.get("id")?),
+        code: row.get("code")?,
         name: row.name("name")?,
         created_at: row.time("created_at")?,
         timezone: row.name("timezone")?,
@@ -127,6 +131,11 @@ impl Store {
             .await?
             .one("SELECT * FROM workspace WHERE name = $1 AND NOT deleted", &[Arg::Text(name)], workspace)
             .await
+    }
+
+    pub async fn workspace_with_code(&self, code: i64) -> Result<Option<Workspace>> {
+        let sql = "SELECT * FROM workspace WHERE code = $1 AND NOT deleted";
+        self.main.session().await?.one(sql, &[Arg::Int(code)], workspace).await
     }
 
     /// By name, from after `cursor`.
@@ -174,7 +183,7 @@ impl Store {
                 updated_at: row.time("created_at")?,
             })
         };
-        let args = [Arg::Int(workspace.code.0), Arg::Text(cursor), Arg::Int(limit.into())];
+        let args = [Arg::Int(workspace.id.0), Arg::Text(cursor), Arg::Int(limit.into())];
         let items = self.main.session().await?.all(sql, &args, summary).await?;
         Ok(page(items, limit, |summary| summary.name.to_string()))
     }

@@ -1,5 +1,7 @@
 //! The audit entries of a command that has been carried out. They are in its commit.
 
+use std::collections::BTreeSet;
+
 use iruka_model::audit::{AuditEntry, AuditRecord};
 use iruka_model::command::{Answer, Command, Retry, Start};
 use iruka_model::credential::Outline;
@@ -38,7 +40,9 @@ impl Engine {
         let made = self.catalog.take_made().into_iter().map(|made| match made {
             Made::Workspace(id) => {
                 let workspace = self.catalog.settings(id);
-                let detail = listing([("worker groups", all(&workspace.worker_groups))]);
+                let code = (workspace.code != id.0).then(|| workspace.code.to_string());
+                let detail =
+                    listing([("code", all(&code)), ("worker groups", all(&workspace.worker_groups))]);
                 (
                     Some(workspace.name.clone()),
                     "workspace.create".to_owned(),
@@ -91,7 +95,7 @@ impl Engine {
             deed(workspace, &action, workflow.as_deref().unwrap_or("*"), String::new())
         };
         match command {
-            Command::CreateWorkspace(_) => Vec::new(),
+            Command::CreateWorkspace(..) => Vec::new(),
             Command::DeleteWorkspace(name) => deed(name, "workspace.delete", name, String::new()),
             Command::UpdateWorkspace(name, update) => {
                 let variables = |set| {
@@ -101,7 +105,9 @@ impl Engine {
                         .filter(move |(_, value)| value.is_some() == set)
                         .map(|(name, _)| name)
                 };
+                let code = update.code.map(|code| code.to_string());
                 let detail = listing([
+                    ("code", all(&code)),
                     ("timezone", all(&update.timezone)),
                     ("join", update.join.into_iter().map(Into::into).collect()),
                     ("set", all(variables(true))),
@@ -168,6 +174,15 @@ impl Engine {
             Command::Apply(_) | Command::DeleteWorkflow { .. } => self.savings(answer),
             Command::Mark { workspace, workflow, days } => {
                 deed(workspace, "workflow.mark", workflow, days.clone())
+            }
+            Command::Rerun { definition, .. } => {
+                let Answer::StoredRun(run) = answer else { return Vec::new() };
+                let steps = || definition.workflow.steps();
+                let dates = steps().map(|step| &*step.date).min().zip(steps().map(|step| &*step.date).max());
+                let dates = dates.map(|(first, last)| format!("{first}..{last}"));
+                let workflows: BTreeSet<_> = steps().map(|step| &*step.workflow).collect();
+                let parts = vec![("dates", all(&dates)), ("of", workflows.into_iter().collect())];
+                on_run(run, "run.start", parts)
             }
             Command::Start(Start { params, at, dry_run, test, event, only, from, to, .. }) => {
                 let Answer::StoredRun(run) = answer else { return Vec::new() };

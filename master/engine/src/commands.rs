@@ -148,7 +148,9 @@ impl Engine {
         };
         let (catalog, now) = (&mut self.catalog, self.now);
         Ok(match command {
-            Command::CreateWorkspace(name) => Answer::Workspace(catalog.create_workspace(name, now)?),
+            Command::CreateWorkspace(name, new) => {
+                Answer::Workspace(catalog.create_workspace(name, new, now)?)
+            }
             Command::DeleteWorkspace(name) => self.delete_workspace(name).map(|()| Answer::Done)?,
             Command::UpdateWorkspace(name, update) => {
                 Answer::Workspace(catalog.update_workspace(name, update, now)?)
@@ -194,6 +196,7 @@ impl Engine {
             Command::Mark { workspace, workflow, days } => {
                 Answer::Marked(self.mark(workspace, workflow, days)?)
             }
+            Command::Rerun { definition, yields } => Answer::StoredRun(self.start_rerun(definition, *yields)?),
             Command::Start(start) => Answer::StoredRun(self.start(start)?),
             Command::Control(run, control) => Answer::StoredRun(self.control(*run, *control)?),
             Command::Retry(run, retry) => Answer::StoredRun(self.retry(*run, retry, None)?),

@@ -44,10 +44,10 @@ impl Turn<'_> {
         let (workspace, workflow) = (self.catalog.settings(self.run.record.workspace), &self.run.workflow);
         workspace.check_group(workflow.policy(task).worker_group)?;
         if let Some(TaskKind::Publish(publish)) = self.run.kind(task) {
-            self.catalog.connection_of(workspace.code, &publish.channel()?).map_err(|why| why.to_string())?;
+            self.catalog.connection_of(workspace.id, &publish.channel()?).map_err(|why| why.to_string())?;
         }
         let parcel =
-            |(kind, name)| self.catalog.parcel(workspace.code, kind, name).map_err(|why| why.to_string());
+            |(kind, name)| self.catalog.parcel(workspace.id, kind, name).map_err(|why| why.to_string());
         Ok(Provisions {
             run_as: workspace.os_user(workflow.run_as.as_ref())?.cloned(),
             credentials: workflow
@@ -72,6 +72,7 @@ impl Turn<'_> {
             task: run.workflow.task_name(task).clone(),
             number: run.tasks[task as usize].attempts.len() as u32,
             planned_at: run.record.planned_at,
+            rerun: run.record.membership().map(|membership| membership.rerun),
             kind: spec.kind.clone().expect("a task with no kind ends without being queued"),
             fail_fast: run.workflow.policy(task).fail_fast,
             env: spec.env.clone(),

@@ -32,6 +32,7 @@ mod schedules;
 mod scope;
 mod sessions;
 mod start;
+mod steps;
 mod tasks;
 mod timers;
 mod triggers;
@@ -163,7 +164,7 @@ impl Engine {
             }
             Input::Request(caller, Request::Pools(workspace)) => {
                 let pools =
-                    self.catalog.workspace(&workspace).map(|workspace| self.fleet.pools.view(workspace.code));
+                    self.catalog.workspace(&workspace).map(|workspace| self.fleet.pools.view(workspace.id));
                 self.effects.push(Effect::Reply(caller, pools.map(Answer::Pools)));
             }
             Input::Request(caller, Request::Triggers { workspace, workflow }) => {

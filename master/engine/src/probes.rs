@@ -26,7 +26,7 @@ impl Engine {
         group: Option<&str>,
     ) -> Result<(), Refusal> {
         let settings = self.catalog.workspace(&workspace)?;
-        let connection = self.catalog.parcel(settings.code, CredentialKind::Connection, name)?;
+        let connection = self.catalog.parcel(settings.id, CredentialKind::Connection, name)?;
         let is_granted = |group: &str| settings.check_group(group).is_ok();
         let (link, worker) = match group {
             Some(group) => {

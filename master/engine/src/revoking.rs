@@ -15,7 +15,7 @@ use crate::run::Run;
 impl Engine {
     /// Fails the tasks that wait for a group which is not the workspace's. Those that are running finish.
     pub(crate) fn turn_away_queued(&mut self, workspace: &Workspace) {
-        let runs = self.runs.values().filter(|run| run.record.workspace == workspace.code);
+        let runs = self.runs.values().filter(|run| run.record.workspace == workspace.id);
         let barred = runs.flat_map(|run| {
             run.workflow.indexes().filter_map(move |task| {
                 matches!(run.progress(task).reason, Some(Reason::Slot(_) | Reason::PoolSlot(_)))

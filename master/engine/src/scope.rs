@@ -173,7 +173,7 @@ impl<'a> Scope<'a> {
         Some(match name.strip_prefix("system.")? {
             "workflow.instance.id" => self.record.id.to_string(),
             "workflow.definition.code" => self.record.workflow.to_string(),
-            "project.code" => self.record.workspace.to_string(),
+            "project.code" => self.catalog.settings(self.record.workspace).code.to_string(),
             "task.definition.name" => task_name()?.to_string(),
             // Tasks go by name, so the code is drawn from that: 52 bits, the same in every version.
             "task.definition.code" => {

@@ -50,7 +50,7 @@ impl Disk {
         let writer = real.writer.insert(real.runtime.block_on(real.store.take_over(1, Epoch(0))).unwrap());
         let mut read = real.runtime.block_on(writer.snapshot()).unwrap();
         read.workflows.sort_by_key(|head| head.id);
-        read.workspaces.sort_by_key(|workspace| workspace.code);
+        read.workspaces.sort_by_key(|workspace| workspace.id);
         read.active_runs.iter_mut().chain(&mut snapshot.active_runs).for_each(tidy);
         assert_same(&read, &snapshot);
         (writer.epoch(), read)

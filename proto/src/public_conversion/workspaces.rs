@@ -13,7 +13,7 @@ impl From<Workspace> for v1::Workspace {
     fn from(workspace: Workspace) -> Self {
         Self {
             name: workspace.name.to_string(),
-            code: workspace.code.0,
+            code: workspace.code,
             created_at: Some(timestamp(workspace.created_at)),
             timezone: workspace.timezone.to_string(),
             join: v1::Join::from(workspace.join).into(),

@@ -27,7 +27,7 @@ impl Store {
         // Each combination names the columns of the one index that serves it best.
         let rare_state = filter.state.is_some_and(|state| state != RunState::Succeeded);
         if filter.workflow.is_none() || rare_state {
-            require("workspace_id", Arg::Int(workspace.code.0));
+            require("workspace_id", Arg::Int(workspace.id.0));
         }
         if let Some(workflow) = filter.workflow {
             require("workflow_id", Arg::Int(workflow.0));

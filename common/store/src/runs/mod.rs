@@ -7,5 +7,5 @@ mod write;
 
 pub use list::RunFilter;
 pub use read::RunListing;
-pub(crate) use read::{Which, stored};
+pub(crate) use read::{Which, run as record, stored};
 pub(crate) use write::write;

@@ -13,7 +13,7 @@ on_both!(
 );
 
 fn new_workspace(name: &str, code: i64) -> Changes {
-    let workspace = Workspace { name: name.into(), code: WorkspaceId(code), ..crate::workspace() };
+    let workspace = Workspace { name: name.into(), id: WorkspaceId(code), code, ..crate::workspace() };
     Changes { workspaces: vec![workspace], last_run: RunId(code), ..Changes::default() }
 }
 

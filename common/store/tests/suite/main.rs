@@ -4,6 +4,7 @@ mod audit;
 mod definitions;
 mod leadership;
 mod logs;
+mod numbered;
 mod people;
 mod runs;
 
@@ -43,7 +44,8 @@ fn workspace() -> Workspace {
         deleted: false,
         run_as: vec!["etl".into()],
         name: "销售".into(),
-        code: WorkspaceId(1),
+        id: WorkspaceId(1),
+        code: 1_234_567_890_123,
         created_at: Time::from_micros(5),
         timezone: "Asia/Shanghai".into(),
         join: Join::All,
@@ -67,7 +69,7 @@ async fn save(writer: &mut Writer, versions: &[&Version]) {
     let newest = versions.last().unwrap();
     let head = WorkflowHead {
         id: newest.workflow,
-        workspace: workspace().code,
+        workspace: workspace().id,
         name: newest.definition.name.clone(),
         version: newest.number,
         digest: String::new(),

@@ -78,7 +78,7 @@ async fn count(store: &Store, table: &str) -> i64 {
 
 async fn users_are_paged_with_all_their_roles(store: Store) {
     let (mut writer, ws) = (leader(&store).await, workspace().name);
-    let other = Workspace { name: "ops".into(), code: WorkspaceId(2), ..workspace() };
+    let other = Workspace { name: "ops".into(), id: WorkspaceId(2), code: 2, ..workspace() };
     writer.commit(&Changes { workspaces: vec![other.clone()], ..Default::default() }).await.unwrap();
     for (name, role) in [("伊", Some(Role::Viewer)), ("Zoe", None), ("ada", Some(Role::Viewer))] {
         add_user(&store, name, role).await;

@@ -10,11 +10,11 @@ use crate::{assert_same, leader, on_both, save, version, workspace};
 
 on_both!(a_run_keeps_its_version_and_all_its_records, runs_are_listed_newest_first);
 
-fn run(id: i64, workflow: i64, state: RunState) -> RunRecord {
+pub fn run(id: i64, workflow: i64, state: RunState) -> RunRecord {
     RunRecord {
         event: None,
         id: RunId(id),
-        workspace: workspace().code,
+        workspace: workspace().id,
         workflow: WorkflowId(workflow),
         version: 1,
         state,
@@ -25,7 +25,7 @@ fn run(id: i64, workflow: i64, state: RunState) -> RunRecord {
         params: Values::new(),
         inherited_params: Values::from([("from".into(), "above".into())]),
         mode: Mode::Partial,
-        trigger: Trigger::Parent(Parent { run: RunId(9), task: "call".into(), item: 2, depth: 1 }),
+        trigger: Trigger::Parent(Parent { run: RunId(9), task: "call".into(), item: 2, depth: 1, rerun: None }),
         reason: Some(RunReason::Replaced(RunId(8))),
         zone: "Europe/Berlin".into(),
         deadline: Some(Time::from_micros(9)),

@@ -52,7 +52,7 @@ impl Catalog {
         changes: &mut Changes,
     ) -> Result<(), Refusal> {
         validate::check_credential_name(kind, name).map_err(Refusal::Invalid)?;
-        let key = (self.workspace(workspace)?.code, kind, name.clone());
+        let key = (self.workspace(workspace)?.id, kind, name.clone());
         match credential {
             Some(credential) => self.credentials.insert(key.clone(), credential.clone()),
             None => {

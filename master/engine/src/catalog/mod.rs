@@ -19,6 +19,7 @@ use iruka_model::credential::{Credential, CredentialKey};
 use iruka_model::event::TopicRecord;
 use iruka_model::reference::Reference;
 use iruka_model::schedule::{Calendar, Timetable};
+use iruka_model::rerun::is_generated_name;
 use iruka_model::workspace::{DEFAULT_WORKSPACE, Version, WorkflowHead, Workspace};
 use iruka_model::{Name, Time, TopicId, ValidWorkflow, WorkflowId, WorkspaceId, validate};
 
@@ -43,6 +44,8 @@ pub enum Made {
 pub struct Catalog {
     workspaces: BTreeMap<WorkspaceId, Workspace>,
     workspace_ids: BTreeMap<Name, WorkspaceId>,
+    /// Who holds each project code. A deleted workspace holds none.
+    workspace_codes: BTreeMap<i64, Name>,
     calendars: BTreeMap<(WorkspaceId, Name), Arc<Calendar>>,
     credentials: BTreeMap<CredentialKey, Credential>,
     topics: BTreeMap<TopicId, TopicRecord>,
@@ -99,8 +102,14 @@ impl Catalog {
     }
 
     fn put_workspace(&mut self, workspace: Workspace) {
-        self.workspace_ids.insert(workspace.name.clone(), workspace.code);
-        self.workspaces.insert(workspace.code, workspace);
+        if let Some(earlier) = self.workspaces.get(&workspace.id).filter(|earlier| !earlier.deleted) {
+            self.workspace_codes.remove(&earlier.code);
+        }
+        if !workspace.deleted {
+            self.workspace_codes.insert(workspace.code, workspace.name.clone());
+        }
+        self.workspace_ids.insert(workspace.name.clone(), workspace.id);
+        self.workspaces.insert(workspace.id, workspace);
     }
 
     fn put_workflow(&mut self, entry: Entry) {
@@ -132,6 +141,7 @@ impl Catalog {
     pub fn remember(&mut self, version: &Version) {
         if let Some(entry) = self.workflows.get_mut(&version.workflow)
             && entry.head.version == version.number
+            && !is_generated_name(&entry.head.name)
         {
             entry.definition.get_or_insert_with(|| Arc::clone(&version.definition));
         }

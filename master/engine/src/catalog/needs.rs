@@ -24,7 +24,7 @@ impl Catalog {
     ) -> Result<Vec<String>, Refusal> {
         let workspace = self.workspace(home).ok();
         // No workspace has this id, so one that is yet to be made has nothing.
-        let id = workspace.map_or(WorkspaceId::default(), |workspace| workspace.code);
+        let id = workspace.map_or(WorkspaceId::default(), |workspace| workspace.id);
         let forbidden = |why| Refusal::Forbidden(format!("workflow `{}`: {why}", workflow.name));
         let missing = |what: &str, name: &str| {
             Err(Refusal::Invalid(format!(

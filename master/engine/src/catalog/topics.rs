@@ -77,7 +77,7 @@ impl Catalog {
         update: &TopicUpdate,
     ) -> Result<TopicId, Refusal> {
         validate::check_name("topic", name).map_err(Refusal::Invalid)?;
-        let owner = self.workspace(workspace)?.code;
+        let owner = self.workspace(workspace)?.id;
         let retention = update.retention.as_deref().map(retention).transpose()?;
         let mut named = BTreeSet::new();
         for other in update.share.iter().chain(&update.share_read_only).chain(&update.unshare) {

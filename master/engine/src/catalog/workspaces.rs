@@ -7,7 +7,7 @@ use iruka_model::command::Refusal;
 use iruka_model::reference::{Reference, ReferenceKind};
 use iruka_model::schedule::Calendar;
 use iruka_model::spec::TaskSettings;
-use iruka_model::workspace::{DEFAULT_WORKSPACE, Grants, Pool, Workspace, WorkspaceUpdate};
+use iruka_model::workspace::{DEFAULT_WORKSPACE, Grants, NewWorkspace, Pool, Workspace, WorkspaceUpdate};
 use iruka_model::{Name, Time, ValidWorkflow, WorkspaceId, limits, validate};
 
 use super::{Catalog, Made};
@@ -32,10 +32,37 @@ impl Catalog {
         self.calendars.get(&(workspace, name.into())).ok_or_else(missing)
     }
 
-    pub fn create_workspace(&mut self, name: &Name, now: Time) -> Result<Workspace, Refusal> {
+    pub fn create_workspace(
+        &mut self,
+        name: &Name,
+        new: &NewWorkspace,
+        now: Time,
+    ) -> Result<Workspace, Refusal> {
         validate::check_name("workspace", name).map_err(Refusal::Invalid)?;
+        if let Some(code) = new.code {
+            self.check_code(name, code)?;
+            if let Some(present) = self.workspace(name).ok().filter(|present| present.code != code) {
+                return Err(Refusal::Conflict(format!(
+                    "workspace `{name}` exists, with the code {}; `iruka workspace update --code` changes it",
+                    present.code
+                )));
+            }
+        }
         let id = self.ensure_workspace(name, || vec![TaskSettings::DEFAULT_GROUP.into()], now);
-        Ok(self.workspaces[&id].clone())
+        let mut workspace = self.workspaces[&id].clone();
+        workspace.code = new.code.unwrap_or(workspace.code);
+        self.put_workspace(workspace.clone());
+        Ok(workspace)
+    }
+
+    fn check_code(&self, workspace: &str, code: i64) -> Result<(), Refusal> {
+        if !(1..=limits::PROJECT_CODE).contains(&code) {
+            return Err(Refusal::Invalid(format!("a code must be from 1 to {}", limits::PROJECT_CODE)));
+        }
+        match self.workspace_codes.get(&code).filter(|holder| ***holder != *workspace) {
+            Some(holder) => Err(Refusal::Conflict(format!("workspace `{holder}` has the code {code}"))),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn ensure_workspace(
@@ -44,13 +71,18 @@ impl Catalog {
         worker_groups: impl FnOnce() -> Vec<Name>,
         now: Time,
     ) -> WorkspaceId {
-        let (code, created_at) = match self.workspace_ids.get(name).map(|id| &self.workspaces[id]) {
-            Some(earlier) if earlier.deleted => (earlier.code, earlier.created_at),
-            Some(present) => return present.code,
+        let (id, created_at) = match self.workspace_ids.get(name).map(|id| &self.workspaces[id]) {
+            Some(earlier) if earlier.deleted => (earlier.id, earlier.created_at),
+            Some(present) => return present.id,
             None => (WorkspaceId(self.workspaces.last_key_value().map_or(0, |(id, _)| id.0) + 1), now),
         };
+        let mut code = id.0;
+        while self.workspace_codes.contains_key(&code) {
+            code += 1;
+        }
         let (join, variables) = Default::default();
         self.put_workspace(Workspace {
+            id,
             name: name.clone(),
             code,
             created_at,
@@ -61,9 +93,9 @@ impl Catalog {
             run_as: Vec::new(),
             deleted: false,
         });
-        self.made.push(Made::Workspace(code));
-        self.changed_workspaces.insert(code);
-        code
+        self.made.push(Made::Workspace(id));
+        self.changed_workspaces.insert(id);
+        id
     }
 
     pub fn update_workspace(
@@ -73,6 +105,10 @@ impl Catalog {
         now: Time,
     ) -> Result<Workspace, Refusal> {
         let mut workspace = self.workspace(name)?.clone();
+        if let Some(code) = update.code {
+            self.check_code(name, code)?;
+            workspace.code = code;
+        }
         if let Some(zone) = &update.timezone {
             workspace.timezone =
                 validate::find_zone(zone).map_err(Refusal::Invalid)?.iana_name().unwrap_or(zone).into();
@@ -85,8 +121,8 @@ impl Catalog {
             };
         }
         validate::check_values("variable", &workspace.variables).map_err(Refusal::Invalid)?;
-        let has_moved = workspace.timezone != self.settings(workspace.code).timezone;
-        self.changed_workspaces.insert(workspace.code);
+        let has_moved = workspace.timezone != self.settings(workspace.id).timezone;
+        self.changed_workspaces.insert(workspace.id);
         self.put_workspace(workspace.clone());
         if has_moved {
             self.restart_schedules(name, now, |entry| {
@@ -140,7 +176,7 @@ impl Catalog {
                  one, or first revoke its worker groups"
             )));
         }
-        self.changed_workspaces.insert(workspace.code);
+        self.changed_workspaces.insert(workspace.id);
         self.put_workspace(workspace.clone());
         Ok(workspace)
     }
@@ -155,7 +191,7 @@ impl Catalog {
     ) -> Result<(), Refusal> {
         validate::check_name("calendar", name).map_err(Refusal::Invalid)?;
         let (key, reference) = (
-            (self.workspace(workspace)?.code, name.clone()),
+            (self.workspace(workspace)?.id, name.clone()),
             Reference { kind: ReferenceKind::Calendar, name: name.clone() },
         );
         let days = days.map(Arc::new);
@@ -199,7 +235,7 @@ impl Engine {
         let (catalog, changes) = (&mut self.catalog, &mut self.changes);
         let workspace =
             Workspace { deleted: true, variables: Default::default(), ..catalog.workspace(name)?.clone() };
-        let id = workspace.code;
+        let id = workspace.id;
         let obstacle = (**name == *DEFAULT_WORKSPACE)
             .then(|| "it always exists".to_owned())
             .or_else(|| Some(format!("it has the workflow `{}`", catalog.live_in(name).next()?.head.name)))
@@ -230,7 +266,7 @@ impl Engine {
         slots: Option<u32>,
     ) -> Result<Vec<Pool>, Refusal> {
         validate::check_name("pool", name).map_err(Refusal::Invalid)?;
-        let key = (self.catalog.workspace(workspace)?.code, name.clone());
+        let key = (self.catalog.workspace(workspace)?.id, name.clone());
         if slots.is_none() {
             let missing = || Refusal::NotFound(format!("workspace `{workspace}` has no pool `{name}`"));
             let pool = self.fleet.pools.get(&key).ok_or_else(missing)?;

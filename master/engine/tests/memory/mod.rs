@@ -55,7 +55,7 @@ impl Memory {
     pub fn commit(&mut self, changes: &Changes) {
         self.rest.last_run = changes.last_run;
         self.workspaces
-            .extend(changes.workspaces.iter().map(|workspace| (workspace.code, workspace.clone())));
+            .extend(changes.workspaces.iter().map(|workspace| (workspace.id, workspace.clone())));
         set_or_delete(&mut self.rest.pools, &changes.pools);
         set_or_delete(&mut self.rest.calendars, &changes.calendars);
         set_or_delete(&mut self.rest.credentials, &changes.credentials);

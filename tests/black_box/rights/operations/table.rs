@@ -124,6 +124,10 @@ pub const WORKSPACES: &[Row] = &[
         .rest(r#"{"join": "all"}"#)
         .shows("all")
         .logs("workspace.update"),
+    row("update_workspace", GRANTOR, Nothing, "name: '$ws' code: 1234567890123")
+        .rest(r#"{"code": 1234567890123}"#)
+        .shows("1234567890123")
+        .logs("workspace.update"),
     row("update_grants", GRANTOR, Nothing, "workspace: '$ws' grant_worker_groups: '$name'")
         .rest(r#"{"grant_worker_groups": ["$name"]}"#)
         .logs("workspace.grant"),

@@ -1,0 +1,64 @@
+//! Workspaces, workflows and runs by their numbers. None of this waits for a leader.
+
+use iruka_model::access::Role;
+use iruka_model::command::Refusal;
+use iruka_model::workspace::Workspace;
+use iruka_model::{RunId, WorkflowId};
+use iruka_store::{Counted, NumberedRun, NumberedWorkflow, RunSearch, Window};
+
+use super::{Caller, Service};
+use crate::error::Result;
+
+impl Service {
+    pub async fn workspace_with_code(&self, caller: &Caller, code: i64) -> Result<Workspace> {
+        let absent = || Refusal::NotFound(format!("no workspace has the project code {code}"));
+        let workspace = self.store.workspace_with_code(code).await?.ok_or_else(absent)?;
+        caller.require_or(&workspace.name, Role::Viewer, absent)?;
+        Ok(workspace)
+    }
+
+    pub async fn numbered_workflow(
+        &self,
+        caller: &Caller,
+        workspace: &Workspace,
+        id: WorkflowId,
+    ) -> Result<NumberedWorkflow> {
+        caller.require(&workspace.name, Role::Viewer)?;
+        let absent = || {
+            Refusal::NotFound(format!("workspace `{}` has no workflow with the code {id}", workspace.name))
+        };
+        Ok(self.store.numbered_workflow(workspace.id, id).await?.ok_or_else(absent)?)
+    }
+
+    pub async fn search_workflows(
+        &self,
+        caller: &Caller,
+        workspace: &Workspace,
+        text: &str,
+        window: Window,
+    ) -> Result<Counted<NumberedWorkflow>> {
+        caller.require(&workspace.name, Role::Viewer)?;
+        Ok(self.store.search_workflows(workspace.id, text, window).await?)
+    }
+
+    pub async fn numbered_run(
+        &self,
+        caller: &Caller,
+        workspace: &Workspace,
+        id: RunId,
+    ) -> Result<NumberedRun> {
+        caller.require(&workspace.name, Role::Viewer)?;
+        Ok(self.store.numbered_run(workspace.id, id).await?.ok_or_else(|| Refusal::no_run(id))?)
+    }
+
+    pub async fn search_runs(
+        &self,
+        caller: &Caller,
+        workspace: &Workspace,
+        search: RunSearch<'_>,
+        window: Window,
+    ) -> Result<Counted<NumberedRun>> {
+        caller.require(&workspace.name, Role::Viewer)?;
+        Ok(self.store.search_runs(workspace.id, search, window).await?)
+    }
+}
