@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use iruka_model::RunId;
-use iruka_model::run::RunView;
+use iruka_model::run::{RunView, TriggerKind};
 use iruka_store::{RunHome, Store};
 use rustc_hash::FxHashMap;
 
@@ -33,8 +33,11 @@ impl Homes {
 
     /// Saves the query of the wait that usually follows a start.
     pub fn note(&self, run: &RunView) {
-        let (workspace, workflow) = (run.workspace.clone(), run.workflow.clone());
-        self.remember(RunHome { run: run.id, workspace, workflow, planned_at: run.planned_at });
+        // Its view does not say which other workspaces a rerun reaches.
+        if run.trigger != TriggerKind::Rerun {
+            let (workspace, workflow, others) = (run.workspace.clone(), run.workflow.clone(), Vec::new());
+            self.remember(RunHome { run: run.id, workspace, workflow, planned_at: run.planned_at, others });
+        }
     }
 
     /// Of those that exist, with one query at most.

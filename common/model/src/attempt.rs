@@ -50,6 +50,8 @@ pub struct Assignment {
     /// Counts the task's attempts in this run from 1.
     pub number: u32,
     pub planned_at: Time,
+    /// The rerun that its run is part of.
+    pub rerun: Option<RunId>,
     pub kind: TaskKind,
     pub fail_fast: bool,
     pub env: Templates,

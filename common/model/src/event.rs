@@ -147,15 +147,19 @@ pub struct Origin {
     /// How many events in a row, each through a run, have led to this one.
     #[serde(default)]
     pub hops: u32,
+    /// The rerun that `run` is part of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<RunId>,
 }
 
 impl Origin {
     /// Anything but an id that Iruka could have made is ignored.
     pub fn of_message(id: Option<&[u8]>) -> Self {
         let parse = |id| {
-            let id = str::from_utf8(id).ok().filter(|id| id.len() < 64 && !id.contains('\0'))?;
+            let id = str::from_utf8(id).ok().filter(|id| id.len() < 96 && !id.contains('\0'))?;
             let run = id.strip_prefix("iruka-")?.split_once('-')?.0.parse().ok()?;
-            Some(Self { run: Some(run), id: Some(id.to_owned()), hops: 0 })
+            let rerun = id.rsplit_once("-r").and_then(|(_, rerun)| rerun.parse().ok());
+            Some(Self { run: Some(run), id: Some(id.to_owned()), hops: 0, rerun })
         };
         id.and_then(parse).unwrap_or_default()
     }
@@ -172,8 +176,9 @@ pub struct Sender<'a> {
 
 impl Sender<'_> {
     /// The same for every attempt of the task, so that a consumer can tell a repeat.
-    pub fn message_id(&self, task: &str) -> String {
-        format!("{}{}", self.id_prefix(), &command::digest(&task)[..12])
+    pub fn message_id(&self, task: &str, rerun: Option<RunId>) -> String {
+        let rerun = rerun.map(|rerun| format!("-r{rerun}")).unwrap_or_default();
+        format!("{}{}{rerun}", self.id_prefix(), &command::digest(&task)[..12])
     }
 
     pub fn has_sent(&self, id: &str) -> bool {
@@ -290,11 +295,14 @@ pub struct TopicEvent {
     pub sent_by: Option<RunId>,
     /// How many events in a row, each through a run, have led to this one.
     pub hops: u32,
+    /// The rerun that its sender is part of.
+    #[serde(skip)]
+    pub rerun: Option<RunId>,
 }
 
 impl From<TopicEvent> for Reading {
-    fn from(TopicEvent { sequence, published_at, data, sent_by, hops }: TopicEvent) -> Self {
-        let origin = Origin { run: sent_by, id: None, hops };
+    fn from(TopicEvent { sequence, published_at, data, sent_by, hops, rerun }: TopicEvent) -> Self {
+        let origin = Origin { run: sent_by, id: None, hops, rerun };
         Self::Record(Record {
             partition: 0,
             sequence,
@@ -330,6 +338,8 @@ pub struct Subscription {
     pub bookmark: Bookmark,
     /// The failed runs that keep it from taking events.
     pub suspended_by: BTreeSet<RunId>,
+    /// The latest reruns that have a step for it. Their events start no run.
+    pub covered_by: BTreeSet<RunId>,
     pub started: i64,
     pub passed: BTreeMap<Passed, i64>,
 }
@@ -347,6 +357,8 @@ keyword! {
         TooLarge,
         /// Its stream dropped it, and maybe more, before it was read, or another stream took its place.
         Lost,
+        /// It came from a rerun that runs this workflow itself.
+        Rerun,
     }
 }
 
@@ -378,7 +390,7 @@ pub struct TriggerView {
     pub active: u32,
     /// How many runs it has started.
     pub started: i64,
-    /// How many events its `if` has turned down.
+    /// How many events its `if` has turned down, or a rerun has dealt with.
     pub filtered: i64,
     /// How many were not text, were too large or broke its `if`, and how often its stream had dropped some.
     pub unfit: i64,

@@ -2,7 +2,7 @@
 pub type TaskIndex = u32;
 
 /// The edges of a workflow that has no cycle, laid out for quick walks in both directions.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Graph {
     predecessors: Adjacency,
     successors: Adjacency,
@@ -56,7 +56,7 @@ fn ranks(predecessors: &Adjacency, successors: &Adjacency, tasks: usize) -> Vec<
 }
 
 /// Every task's neighbours in one vector, with the place where each task's share begins.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Adjacency {
     starts: Vec<u32>,
     neighbours: Vec<TaskIndex>,

@@ -1,6 +1,7 @@
 //! What it takes to tell whether a run or a workspace is a caller's to see.
 
 use iruka_model::event::Sender;
+use iruka_model::run::Trigger;
 use iruka_model::workspace::Workspace;
 use iruka_model::{Name, RunId, Time};
 
@@ -14,6 +15,8 @@ pub struct RunHome {
     pub workspace: Name,
     pub workflow: Name,
     pub planned_at: Time,
+    /// The other workspaces that it reaches into, if it holds a rerun.
+    pub others: Vec<Name>,
 }
 
 impl RunHome {
@@ -32,7 +35,8 @@ impl Store {
     pub async fn homes(&self, runs: &[RunId]) -> Result<Vec<RunHome>> {
         let Some(ids) = Rows::new(runs.iter().map(|run| [run])) else { return Ok(Vec::new()) };
         let sql = "
-            SELECT r.id, r.planned_at, (SELECT name FROM workspace WHERE id = r.workspace_id) AS workspace,
+            SELECT r.id, r.planned_at, r.started_by,
+                   (SELECT name FROM workspace WHERE id = r.workspace_id) AS workspace,
                    (SELECT name FROM workflow WHERE id = r.workflow_id) AS workflow
             FROM run r WHERE r.id IN (SELECT CAST(value->>0 AS BIGINT) FROM jsonb_each($1))";
         let read = |row: &Row| {
@@ -41,6 +45,10 @@ impl Store {
                 workspace: row.name("workspace")?,
                 workflow: row.name("workflow")?,
                 planned_at: row.time("planned_at")?,
+                others: match row.json_or_default("started_by")? {
+                    Trigger::Rerun(launch) => launch.others,
+                    _ => Vec::new(),
+                },
             })
         };
         self.main.session().await?.all(sql, &[Arg::Rows(&ids)], read).await

@@ -26,9 +26,9 @@ const UPSERT_TOPICS: &str = "
         first_sequence = excluded.first_sequence, next_sequence = excluded.next_sequence";
 
 const INSERT_EVENTS: &str = "
-    INSERT INTO event (topic_id, sequence, published_at, sent_by, hops, bytes, data)
+    INSERT INTO event (topic_id, sequence, published_at, sent_by, hops, bytes, data, rerun)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT), CAST(value->>3 AS BIGINT),
-           CAST(value->>4 AS BIGINT), CAST(value->>5 AS BIGINT), value->>6
+           CAST(value->>4 AS BIGINT), CAST(value->>5 AS BIGINT), value->>6, CAST(value->>7 AS BIGINT)
     FROM jsonb_each($rows)";
 
 const DELETE_EVENTS: &str = "
@@ -61,6 +61,7 @@ fn event_row((topic, event): &(TopicId, TopicEvent)) -> impl Serialize {
         event.hops,
         event.data.len(),
         &event.data,
+        event.rerun,
     )
 }
 
@@ -86,6 +87,7 @@ fn event(row: &Row) -> Result<TopicEvent> {
         data: row.get::<&str>("data")?.into(),
         sent_by: row.get::<Option<i64>>("sent_by")?.map(RunId),
         hops: row.number("hops")?,
+        rerun: row.get::<Option<i64>>("rerun")?.map(RunId),
     })
 }
 

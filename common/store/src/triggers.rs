@@ -10,13 +10,14 @@ use crate::sql::{Arg, Row, Session, json, json_unless_default};
 use crate::{Result, Store};
 
 const UPSERT_SUBSCRIPTIONS: &str = "
-    INSERT INTO subscription (workflow_id, channel, enabled, bookmark, suspended_by, started, passed)
+    INSERT INTO subscription (workflow_id, channel, enabled, bookmark, suspended_by, started, passed, covered_by)
     SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BOOLEAN), value->>3, value->>4,
-           CAST(value->>5 AS BIGINT), value->>6
+           CAST(value->>5 AS BIGINT), value->>6, value->>7
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (workflow_id) DO UPDATE SET
         channel = excluded.channel, enabled = excluded.enabled, bookmark = excluded.bookmark,
-        suspended_by = excluded.suspended_by, started = excluded.started, passed = excluded.passed";
+        suspended_by = excluded.suspended_by, started = excluded.started, passed = excluded.passed,
+        covered_by = excluded.covered_by";
 
 const UPSERT_PASSED: &str = "
     INSERT INTO passed_event (workflow_id, kind, slot, read_at, partition_number, sequence, reason, preview)
@@ -45,9 +46,10 @@ pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
 }
 
 fn subscription_row(subscription: &Subscription) -> impl Serialize {
-    let Subscription { workflow, channel, enabled, bookmark, suspended_by, started, passed } = subscription;
+    let Subscription { workflow, channel, enabled, bookmark, suspended_by, covered_by, started, passed } = subscription;
     let (channel, suspended_by) = (json_unless_default(channel), json_unless_default(suspended_by));
-    (workflow, channel, enabled, json(bookmark), suspended_by, started, json_unless_default(passed))
+    let (passed, covered_by) = (json_unless_default(passed), json_unless_default(covered_by));
+    (workflow, channel, enabled, json(bookmark), suspended_by, started, passed, covered_by)
 }
 
 pub(crate) async fn all(session: &mut Session) -> Result<Vec<Subscription>> {
@@ -58,6 +60,7 @@ pub(crate) async fn all(session: &mut Session) -> Result<Vec<Subscription>> {
             enabled: row.get("enabled")?,
             bookmark: row.json("bookmark")?,
             suspended_by: row.json_or_default("suspended_by")?,
+            covered_by: row.json_or_default("covered_by")?,
             started: row.get("started")?,
             passed: row.json_or_default("passed")?,
         })

@@ -114,6 +114,7 @@ impl Engine {
         match spec.and_then(|(_, spec)| spec.kind.as_ref()) {
             Some(TaskKind::Depends(_)) => self.advance_dependency(run, task),
             Some(TaskKind::Workflow(_) | TaskKind::Foreach(_)) => self.advance_children(run, task),
+            Some(TaskKind::Step(_)) => self.advance_step(run, task),
             Some(TaskKind::Publish(_)) => self.advance_publication(run, task),
             _ => {}
         }

@@ -20,12 +20,16 @@ use crate::scope::Scope;
 
 impl Turn<'_> {
     /// A task that is tried again keeps its children, and retries those that did not succeed.
-    pub fn line_up_children(&mut self, task: TaskIndex) -> Result<(), String> {
+    pub fn reopen_children(&mut self, task: TaskIndex) {
         for item in 0..self.run.children(task).len() {
             if self.run.children(task)[item].state != Some(RunState::Succeeded) {
                 self.run.edit_child(task, item, |child| child.state = None);
             }
         }
+    }
+
+    pub fn line_up_children(&mut self, task: TaskIndex) -> Result<(), String> {
+        self.reopen_children(task);
         let kept = self.run.children(task).first().map(|child| child.item.is_some());
         let children = match self.run.kind(task) {
             Some(TaskKind::Foreach(_)) if kept == Some(true) => return Ok(()),
@@ -89,7 +93,7 @@ impl Turn<'_> {
 
     /// The next child to start, if one may start now.
     fn next_child(&mut self, task: TaskIndex) -> Option<usize> {
-        let parallel = self.run.kind(task)?.callee()?.parallel;
+        let parallel = self.run.kind(task)?.callee().map_or(1, |callee| callee.parallel);
         let is_held = self.run.record.state != RunState::Running
             || self.is_overdue(task)
             || self.run.progress(task).reason.is_some();
@@ -108,7 +112,7 @@ impl Turn<'_> {
             return;
         }
         if children.iter().all(|child| child.state == Some(RunState::Succeeded)) {
-            let outputs = gather(children);
+            let outputs = if self.run.step(task).is_some() { Values::new() } else { gather(children) };
             return match validate::check_values("output", &outputs)
                 .and_then(|()| self.check_room_for(&outputs))
             {
@@ -162,8 +166,17 @@ impl Engine {
             if !self.agenda.may_start(Todo::Advance(id, task)) {
                 return;
             }
-            match self.start_child(id, task, item) {
-                Ok(child) => {
+            let started = match self.runs[&id].step(task) {
+                Some(_) => self.start_step(id, task, item),
+                None => self.start_child(id, task, item).map(Some),
+            };
+            match started {
+                Ok(None) => {
+                    let run = self.turn(id).run;
+                    run.edit(task);
+                    run.edit_child(task, item, |link| link.state = Some(RunState::Succeeded));
+                }
+                Ok(Some(child)) => {
                     // The child is made to announce itself, whatever its state, which sets this right.
                     self.turn(id).run.edit_child(task, item, |link| {
                         (link.run, link.state) = (Some(child), Some(RunState::Queued))
@@ -246,6 +259,7 @@ impl Engine {
             task: parent.workflow.task_name(task).clone(),
             item: item as u32,
             depth,
+            rerun: parent.record.membership(),
         });
         let mut record = RunRecord {
             mode,
@@ -376,10 +390,19 @@ impl Engine {
             parent.state(task) == TaskState::Running && parent.children(task).get(item).is_some_and(is_ours)
         };
         let Some(task) = parent.workflow.index_of(&link.task).filter(is_listening) else { return };
-        let outputs = if state == RunState::Succeeded { outputs_of(child) } else { Values::new() };
+        // A step takes no outputs, and keeps its run's events in their place.
+        let outputs = parent.step(task).is_none().then(|| match state {
+            RunState::Succeeded => outputs_of(child),
+            _ => Values::new(),
+        });
 
         let turn = self.turn(parent_id);
-        turn.run.edit_child(task, item, |link| (link.state, link.outputs) = (Some(state), outputs));
+        turn.run.edit_child(task, item, |link| {
+            link.state = Some(state);
+            if let Some(outputs) = outputs {
+                link.outputs = outputs;
+            }
+        });
         // A single child is shown with its task, so watchers are told. Thousands would each resend them all.
         if turn.run.children(task).len() == 1 {
             turn.run.edit(task);

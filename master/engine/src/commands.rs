@@ -196,7 +196,9 @@ impl Engine {
             Command::Mark { workspace, workflow, days } => {
                 Answer::Marked(self.mark(workspace, workflow, days)?)
             }
-            Command::Rerun { definition, yields } => Answer::StoredRun(self.start_rerun(definition, *yields)?),
+            Command::Rerun { definition, yields } => {
+                Answer::StoredRun(self.start_rerun(definition, *yields)?)
+            }
             Command::Start(start) => Answer::StoredRun(self.start(start)?),
             Command::Control(run, control) => Answer::StoredRun(self.control(*run, *control)?),
             Command::Retry(run, retry) => Answer::StoredRun(self.retry(*run, retry, None)?),

@@ -54,7 +54,7 @@ impl Turn<'_> {
         self.run.set_state(RunState::Running);
         for task in self.run.workflow.indexes() {
             match (self.run.state(task), &self.run.progress(task).reason) {
-                (_, Some(Reason::Paused)) => self.start_task(task),
+                (_, Some(Reason::Paused | Reason::Turn)) => self.start_task(task),
                 (_, Some(Reason::FailedAndPaused)) => {
                     let progress = &mut self.run.edit(task).progress;
                     (progress.retries_used, progress.losses_forgiven) = (0, 0);

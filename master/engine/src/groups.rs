@@ -8,6 +8,8 @@ use iruka_model::{Name, RunId, TaskIndex, WorkerId, WorkspaceId, workspace};
 /// A place in a queue. The order of the fields is the order of dispatch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket {
+    /// Whether it is part of a rerun that lets all other work go first.
+    pub yields: bool,
     pub run_priority: Priority,
     pub run: RunId,
     pub task_priority: Priority,

@@ -53,15 +53,21 @@ impl Engine {
         let (workflow, limit, overlap) =
             (run.record.workflow, limit(&run.workflow), run.workflow.overlap.unwrap_or_default());
         let lane = self.lanes.0.entry(workflow).or_default();
-        let earlier = || lane.active.iter().chain(&lane.queued).copied();
-        let excess = (lane.active.len() + lane.queued.len() + 1).saturating_sub(limit);
-        match (overlap, earlier().next()) {
-            (Overlap::Discard, Some(oldest)) if excess > 0 && arrival == Arrival::ByPolicy => {
+        // A rerun's runs neither cost another run its place nor lose theirs.
+        let is_rival = |run: &RunId| self.runs.get(run).is_none_or(|run| run.record.membership().is_none());
+        let has_rivals =
+            arrival == Arrival::ByPolicy && matches!(overlap, Overlap::Discard | Overlap::Replace);
+        let mut earlier = Vec::new();
+        if has_rivals {
+            earlier.extend(lane.active.iter().chain(&lane.queued).copied().filter(is_rival));
+        }
+        earlier.truncate((earlier.len() + 1).saturating_sub(limit));
+        match (overlap, earlier.first()) {
+            (Overlap::Discard, Some(&oldest)) => {
                 return self.turn(id).stop_because(RunReason::Discarded(oldest));
             }
-            (Overlap::Replace, _) if arrival == Arrival::ByPolicy => {
-                let replaced: Vec<_> = earlier().take(excess).collect();
-                for old in replaced {
+            (Overlap::Replace, _) => {
+                for old in earlier {
                     // One that has just ended is yet to leave the lane.
                     if !self.runs[&old].record.state.is_final() {
                         self.turn(old).stop_because(RunReason::Replaced(id));
@@ -89,12 +95,13 @@ impl Engine {
         }
     }
 
-    /// The oldest queued run if there is room, each by the limit of its own version. A run that runs nothing while
+    /// The oldest queued run, those that yield last, if there is room, each by the limit of its own version. A run that runs nothing while
     /// it waits for another of its lane lends that one its place, or neither would ever go on.
     fn next_in_lane(&self, workflow: WorkflowId) -> Option<RunId> {
         let lane = self.lanes.0.get(&workflow)?;
         let has_room = |run: &RunId, taken: usize| taken < limit(&self.runs[run].workflow);
-        let oldest = lane.queued.first()?;
+        let oldest =
+            lane.queued.iter().find(|run| !self.runs[run].record.yields()).or(lane.queued.first())?;
         if has_room(oldest, lane.active.len()) {
             return Some(*oldest);
         }

@@ -118,6 +118,7 @@ impl Turn<'_> {
     }
 
     fn enter_wait(&mut self, task: TaskIndex) {
+        self.count_step(task, true);
         let (run, workspace) = (&*self.run, self.run.record.workspace);
         match &run.progress(task).reason {
             Some(Reason::Slot(group)) => self.fleet.enqueue(group, None, run.ticket(task)),
@@ -136,6 +137,7 @@ impl Turn<'_> {
     }
 
     fn leave_wait(&mut self, task: TaskIndex) {
+        self.count_step(task, false);
         let (run, workspace) = (&*self.run, self.run.record.workspace);
         match &run.progress(task).reason {
             Some(Reason::Slot(group)) => self.fleet.dequeue(group, None, run.ticket(task)),

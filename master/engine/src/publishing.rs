@@ -49,6 +49,7 @@ impl Engine {
         let cause = self.cause_of(run).map(|event| (event.hops + 1, event.published_at));
         let published = self.event_of(run, task).and_then(|(topic, data)| {
             cause.map(|(hops, caused_at)| self.check_no_circle(topic, hops, caused_at)).transpose()?;
+            self.check_room_for_event(id, &data)?;
             self.agenda.weigh(data.len());
             Ok(self.append(topic, data, Some(id), cause.map_or(0, |(hops, _)| hops)))
         });
@@ -95,11 +96,13 @@ impl Engine {
     }
 
     fn append(&mut self, id: TopicId, data: Arc<str>, sent_by: Option<RunId>, hops: u32) -> Published {
+        let rerun = sent_by.and_then(|run| self.step_above(run)).map(|(rerun, ..)| rerun);
         let topic = self.catalog.edit_topic(id);
-        let event = TopicEvent { sequence: topic.next, published_at: self.now, data, sent_by, hops };
+        let event = TopicEvent { sequence: topic.next, published_at: self.now, data, sent_by, hops, rerun };
         topic.next += 1;
         let published = Published { sequence: event.sequence, published_at: self.now };
         self.offer(id, &event);
+        self.keep_for_later_steps(id, &event);
         self.changes.events.push((id, event));
         self.plan_expiry(id, self.now + self.catalog.topic(id).retention);
         published

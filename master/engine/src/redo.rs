@@ -11,6 +11,7 @@ use crate::Engine;
 use crate::commands::Obstacle;
 use crate::lanes::Arrival;
 use crate::progress::Turn;
+use crate::run::Run;
 use crate::start::{find_tasks, reach};
 
 impl Engine {
@@ -32,12 +33,14 @@ impl Engine {
                     "it succeeded, so nothing is left to redo; ask for all of it, or name a task to go on from",
                 );
             }
-            _ if self.catalog.head(run.record.workflow).deleted => {
+            _ if self.is_orphan(run) => {
                 return refuse("its workflow has been deleted");
             }
             _ => {}
         }
-        let latest = retry.latest.then(|| self.catalog.current_of(run.record.workflow)).transpose()?;
+        // A rerun has one version only; its children move to theirs.
+        let moves = retry.latest && run.steps.is_none();
+        let latest = moves.then(|| self.catalog.current_of(run.record.workflow)).transpose()?;
         let latest = latest.filter(|version| version.number != run.record.version);
         let workflow = latest.as_ref().map_or(&run.workflow, |version| &version.definition);
         let afresh =
@@ -53,6 +56,11 @@ impl Engine {
         self.turn(id).rewind(record, latest.as_ref(), afresh, retry.latest);
         self.reopen(id);
         Ok(id)
+    }
+
+    /// Whether its workflow has been deleted.
+    fn is_orphan(&self, run: &Run) -> bool {
+        run.steps.is_none() && self.catalog.head(run.record.workflow).deleted
     }
 
     fn reopen(&mut self, id: RunId) {
@@ -100,7 +108,7 @@ impl Engine {
             TaskState::Succeeded | TaskState::Skipped => {
                 return refuse(&format!("has already ended ({})", progress.state));
             }
-            _ if has_ended && self.catalog.head(run.record.workflow).deleted => {
+            _ if has_ended && self.is_orphan(run) => {
                 return refuse("is of a deleted workflow");
             }
             // It ends when its turn comes, so that the tasks after it keep their order.

@@ -17,6 +17,7 @@ use iruka_model::{Name, RunId, TaskIndex, ValidWorkflow};
 use crate::fleet::Fleet;
 use crate::groups::Ticket;
 use crate::outputs::Outputs;
+use crate::steps::Steps;
 
 pub struct Run {
     pub record: RunRecord,
@@ -30,6 +31,8 @@ pub struct Run {
     /// The attempts and child runs that a pause has to wait for.
     pub busy: u32,
     pub broods: BTreeMap<TaskIndex, Brood>,
+    /// Only a rerun has these.
+    pub steps: Option<Box<Steps>>,
     /// The run that each `depends` task is waiting for, if there is one yet.
     pub awaited: BTreeMap<TaskIndex, RunId>,
     /// A cell, since looking an output up fills a cache.
@@ -72,6 +75,7 @@ fn is_busy(child: &ChildRecord) -> bool {
 impl Run {
     pub fn new(stored: StoredRun, workspace: Name) -> Self {
         let mut run = Self {
+            steps: Steps::of(&stored.record, &stored.version.definition),
             announced: Some(stored.record.state),
             record: stored.record,
             workspace,
@@ -171,6 +175,7 @@ impl Run {
 
     pub fn ticket(&self, task: TaskIndex) -> Ticket {
         Ticket {
+            yields: self.record.yields(),
             run_priority: self.workflow.priority.unwrap_or_default(),
             run: self.record.id,
             task_priority: self.workflow.policy(task).priority,

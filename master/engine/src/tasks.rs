@@ -54,6 +54,7 @@ impl Turn<'_> {
                 self.line_up_children(task)?;
                 self.start_waiting(task, TaskState::Running, None);
             }
+            Some(TaskKind::Step(_)) => self.set_task(task, TaskState::Waiting, Some(Reason::Turn)),
             Some(_) if is_dry => self.end_task(task, TaskState::Succeeded, Some(Reason::DryRun)),
             Some(TaskKind::Sleep(length)) => {
                 self.start_waiting(task, TaskState::Waiting, Some(Reason::Sleep(self.now + *length)))

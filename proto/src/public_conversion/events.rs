@@ -6,7 +6,7 @@ use super::{string, strings, timestamp};
 use crate::v1;
 
 same_variants!(TriggerState: Listening, Connecting, Off, Suspended, Blocked);
-same_variants!(Passed: Filtered, BadCondition, NotText, TooLarge, Lost);
+same_variants!(Passed: Filtered, BadCondition, NotText, TooLarge, Lost, Rerun);
 lists!(Topic => Topics, TriggerView => Triggers, PassedEvent => PassedEvents);
 pages!(TopicEvent => ListEventsResponse);
 
@@ -31,7 +31,7 @@ impl From<Published> for v1::Published {
 }
 
 impl From<TopicEvent> for v1::TopicEvent {
-    fn from(TopicEvent { sequence, published_at, data, sent_by, hops }: TopicEvent) -> Self {
+    fn from(TopicEvent { sequence, published_at, data, sent_by, hops, rerun: _ }: TopicEvent) -> Self {
         Self {
             sequence,
             published_at: Some(timestamp(published_at)),

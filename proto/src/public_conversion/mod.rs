@@ -50,6 +50,7 @@ macro_rules! pages {
 mod cluster;
 mod credentials;
 mod events;
+mod forecast;
 mod people;
 mod runs;
 mod workflows;

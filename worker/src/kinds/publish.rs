@@ -25,8 +25,8 @@ pub fn prepare(
     let render = |template: &str| render(iruka_expr::render_text, template, &assignment.values);
     let data = Body::text(publish.data.render(render)?.as_bytes())?;
     let key = publish.key.as_deref().map(render).transpose()?;
-    let Assignment { run, workspace, workflow, planned_at, task, .. } = assignment;
-    let id = Sender { run: *run, workspace, workflow, planned_at: *planned_at }.message_id(task);
+    let Assignment { run, workspace, workflow, planned_at, task, rerun, .. } = assignment;
+    let id = Sender { run: *run, workspace, workflow, planned_at: *planned_at }.message_id(task, *rerun);
 
     let (publishers, partition, secrets) =
         (host.publishers.clone(), publish.partition, credentials.secrets.clone());

@@ -63,6 +63,7 @@ pub fn assignment(kind: TaskKind) -> Assignment {
         run: RunId(7),
         task: "load".into(),
         number: 2,
+        rerun: None,
         planned_at: Time::from_micros(86_400_000_000),
         kind,
         fail_fast: true,

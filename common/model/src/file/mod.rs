@@ -11,6 +11,7 @@ mod hints;
 mod json;
 mod locate;
 mod parse;
+mod plan;
 mod reader;
 mod recognize;
 mod schema;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{Name, ValidWorkflow};
+pub use plan::{Domain, read_plan};
 pub use reader::read;
 pub use recognize::is_plainly_no_workflow;
 pub use schema::json_schema;

@@ -89,6 +89,7 @@ fn sentence(reason: &Reason, state: TaskState, failure: &str, zone: &str, worker
         Reason::Retry(time) => format!("{failure}; the next attempt is at {}", at(time)),
         Reason::Delay(time) => format!("delayed until {}", at(time)),
         Reason::Sleep(time) => format!("sleeping until {}", at(time)),
+        Reason::Turn => "waiting for other dates of the same workflow to end".to_owned(),
         Reason::Paused => "the run is paused".to_owned(),
         Reason::FailedAndPaused => format!("{failure}; resume the run to try again"),
         Reason::Approval(question) => with("waiting for approval", question),

@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use super::{AttemptState, RunState, TaskState};
 use crate::event::Event;
+use crate::rerun::{Launch, Membership};
 use crate::workspace::Version;
 use crate::{AttemptId, Duration, Name, RunId, Time, Values, WorkerId, WorkflowId, WorkspaceId};
 
@@ -42,6 +43,19 @@ impl RunRecord {
         let params = self.start_params.iter().chain(&self.params).chain(&self.inherited_params);
         let event = self.event.as_ref().map_or(0, |event| event.data.len());
         event + params.map(|(name, value)| name.len() + value.len()).sum::<usize>()
+    }
+
+    /// The rerun that it holds, or is part of.
+    pub fn membership(&self) -> Option<Membership> {
+        match &self.trigger {
+            Trigger::Parent(parent) => parent.rerun,
+            Trigger::Rerun(launch) => Some(Membership { rerun: self.id, yields: launch.yields }),
+            Trigger::Manual | Trigger::Schedule | Trigger::Event => None,
+        }
+    }
+
+    pub fn yields(&self) -> bool {
+        self.membership().is_some_and(|membership| membership.yields)
     }
 
     pub fn time_zone(&self) -> jiff::tz::TimeZone {
@@ -86,6 +100,8 @@ pub enum Trigger {
     Schedule,
     Event,
     Parent(Parent),
+    /// It holds a rerun or a backfill.
+    Rerun(Box<Launch>),
 }
 
 /// The task that started a run as its sub-workflow.
@@ -95,8 +111,10 @@ pub struct Parent {
     pub task: Name,
     /// Its place among that task's children.
     pub item: u32,
-    /// 1 for the child of a run that is nobody's child.
+    /// 1 for the child of a run that is nobody's child. A rerun does not count, so its children have 0.
     pub depth: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<Membership>,
 }
 
 /// Why a run ended as it did, where its tasks do not say.
@@ -195,6 +213,8 @@ pub enum Reason {
     Retry(Time),
     Delay(Time),
     Sleep(Time),
+    /// A step of a rerun, behind others of the same workflow.
+    Turn,
     /// Ready, but its run is paused.
     Paused,
     /// It failed and paused its run; resuming tries it again.

@@ -67,6 +67,8 @@ pub enum TriggerKind {
     Schedule,
     Event,
     Parent,
+    /// It holds a rerun or a backfill.
+    Rerun,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -83,7 +85,7 @@ pub enum WaitKind {
 impl WaitKind {
     fn of(reason: &Reason) -> Option<Self> {
         Some(match reason {
-            Reason::Slot(_) | Reason::PoolSlot(_) => Self::Slot,
+            Reason::Slot(_) | Reason::PoolSlot(_) | Reason::Turn => Self::Slot,
             Reason::Retry(_) | Reason::Delay(_) | Reason::Sleep(_) => Self::Time,
             Reason::Paused | Reason::FailedAndPaused => Self::Resume,
             Reason::Approval(_) => Self::Approval,
@@ -116,6 +118,7 @@ impl RunView {
         let (trigger, parent) = match &record.trigger {
             Trigger::Manual => (TriggerKind::Manual, None),
             Trigger::Schedule => (TriggerKind::Schedule, None),
+            Trigger::Rerun(_) => (TriggerKind::Rerun, None),
             Trigger::Event => (TriggerKind::Event, None),
             Trigger::Parent(parent) => (TriggerKind::Parent, Some(parent.run)),
         };

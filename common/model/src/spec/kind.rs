@@ -3,6 +3,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
 use super::{Call, Callee, Condition, Depends, Foreach, Publish, Switch};
+use crate::rerun::Step;
 use crate::{Duration, Name};
 
 /// What a task does. In a file this is one key of the task, and its value is the kind's own settings.
@@ -31,6 +32,8 @@ pub enum TaskKind {
     Approval(String),
     /// Sends an event to a built-in topic, to Kafka or to DIS.
     Publish(Box<Publish>),
+    #[schemars(skip)]
+    Step(Box<Step>),
 }
 
 impl TaskKind {
@@ -53,6 +56,7 @@ impl TaskKind {
             | Self::Switch(_)
             | Self::Condition(_)
             | Self::Sleep(_)
+            | Self::Step(_)
             | Self::Approval(_) => false,
             Self::Publish(publish) => publish.connection().is_some(),
             _ => true,

@@ -78,6 +78,10 @@ pub struct Workflow {
     /// How long a run may take before it is stopped and fails. Default, or `0s`: no limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Duration>,
+    /// The time of day, such as `08:00`, by which a run should have succeeded: the first at or after its planned
+    /// time. `iruka forecast` says which runs will miss it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<String>,
     /// Whose tasks go first when runs compete for slots. Default: `medium`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub priority: Option<Priority>,

@@ -27,14 +27,14 @@ pub use mistake::{Mistake, Step};
 pub use names::{check_credential_name, check_name, check_os_user, check_variable};
 pub use params::check_values;
 use suggestions::Suggestions;
-pub use wording::nearest;
-pub(crate) use wording::{did_you_mean, listed, quoted, size};
+pub(crate) use wording::{did_you_mean, listed, size};
+pub use wording::{nearest, quoted};
 
 /// The steps that one workflow's questions about what is upstream may take, about a second's work.
 const ANCESTRY_BUDGET: usize = 20_000_000;
 
 /// A workflow that has passed every rule, with its graph.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ValidWorkflow {
     spec: Workflow,
     graph: Graph,
@@ -94,6 +94,19 @@ impl ValidWorkflow {
     pub fn without_workspace(mut self) -> Self {
         self.spec.workspace = None;
         self
+    }
+
+    pub fn renamed(mut self, name: Name) -> Self {
+        self.spec.name = name;
+        self
+    }
+
+    /// Only a rerun has any.
+    pub fn steps(&self) -> impl Iterator<Item = &crate::rerun::Step> {
+        self.tasks.values().filter_map(|task| match &task.kind {
+            Some(TaskKind::Step(step)) => Some(&**step),
+            _ => None,
+        })
     }
 
     pub fn graph(&self) -> &Graph {
@@ -170,6 +183,9 @@ impl Review<'_> {
         self.rights();
         self.range(&top, "max_active_runs", spec.max_active_runs, 1..=limits::ACTIVE_RUNS);
         self.duration(&top, "timeout", spec.timeout);
+        if let Some(Err(message)) = spec.deadline.as_deref().map(str::parse::<crate::schedule::Deadline>) {
+            self.refuse(&top.key("deadline"), message);
+        }
         self.workflow_params(&top.key("params"));
         self.settings(&spec.defaults, &top.key("defaults"));
         zone
@@ -191,7 +207,7 @@ impl Review<'_> {
             Some(TaskKind::Publish(publish)) => self.publish(publish, &place.key("publish")),
             Some(TaskKind::Sleep(length)) => self.sleep(*length, task, place),
             Some(TaskKind::Shell(_) | TaskKind::Python(_) | TaskKind::Echo(_) | TaskKind::Approval(_))
-            | None => {}
+            | Some(TaskKind::Step(_)) | None => {}
         }
     }
 

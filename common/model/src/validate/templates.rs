@@ -91,7 +91,7 @@ impl Walk<'_, '_> {
             TaskKind::Workflow(Call::Plain(_))
             | TaskKind::Depends(_)
             | TaskKind::Condition(_)
-            | TaskKind::Sleep(_) => {}
+            | TaskKind::Sleep(_) | TaskKind::Step(_) => {}
         }
     }
 

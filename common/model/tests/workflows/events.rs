@@ -120,8 +120,11 @@ fn a_plain_option_is_no_secret_whatever_its_name_holds() {
 #[test]
 fn a_message_id_names_its_run_and_fits_no_other() {
     let sender = Sender { run: RunId(7), workspace: "a", workflow: "job1", planned_at: Time::default() };
-    let id = sender.message_id("send");
-    assert_ne!(id, sender.message_id("other"));
+    let id = sender.message_id("send", None);
+    assert_ne!(id, sender.message_id("other", None));
+    let in_rerun = sender.message_id("send", Some(RunId(3)));
+    assert!(sender.has_sent(&in_rerun));
+    assert_eq!(Origin::of_message(Some(in_rerun.as_bytes())).rerun, Some(RunId(3)));
     assert_eq!(Origin::of_message(Some(id.as_bytes())).run, Some(RunId(7)));
     assert!(sender.has_sent(&id) && !Sender { planned_at: Time::from_micros(1), ..sender }.has_sent(&id));
     assert_eq!(Origin::of_message(Some(b"order-7")), Origin::default());

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use iruka_model::changes::{Changes, SavedVersion};
 use iruka_model::command::{Apply, Definition, Refusal};
 use iruka_model::reference::{self, Reference, ReferenceKind};
+use iruka_model::rerun::is_generated_name;
 use iruka_model::spec::{TaskSettings, locate};
 use iruka_model::workspace::{Change, Saved, ScheduleState, Version, WorkflowHead};
-use iruka_model::{Name, RunId, Time, WorkflowId, validate};
+use iruka_model::{Name, RunId, Time, ValidWorkflow, WorkflowId, WorkspaceId, validate};
 
 use super::links::Planned;
 use super::{Catalog, Entry};
@@ -100,6 +101,11 @@ impl Catalog {
     fn plan_save(&self, definition: &Definition) -> Result<Saved, Refusal> {
         let (workspace, name) = (definition.workspace.clone(), definition.workflow.name.clone());
         validate::check_name("workspace", &workspace).map_err(Refusal::Invalid)?;
+        if is_generated_name(&name) || definition.workflow.steps().next().is_some() {
+            return Err(Refusal::Invalid(format!(
+                "workflow `{name}` would pass for a rerun; choose another name"
+            )));
+        }
         let head = self.find(&workspace, &name).map(|entry| &entry.head);
         let live = head.filter(|head| !head.deleted);
         if let Some(expected) = definition.if_version
@@ -141,10 +147,7 @@ impl Catalog {
     ) {
         let (name, spec) = (definition.workflow.name.clone(), Arc::clone(&definition.workflow));
         let earlier = self.find(&definition.workspace, &name);
-        let id = earlier.map_or_else(
-            || WorkflowId(self.workflows.last_key_value().map_or(0, |(id, _)| id.0) + 1),
-            |entry| entry.head.id,
-        );
+        let id = earlier.map_or_else(|| self.next_workflow_id(), |entry| entry.head.id);
         let (state, before) =
             earlier.map(|entry| (entry.head.schedule, entry.definition.as_ref())).unwrap_or_default();
         let keeps_ticks = before.is_some_and(|old| {
@@ -195,6 +198,32 @@ impl Catalog {
             references,
             created_at: now,
         });
+    }
+
+    fn next_workflow_id(&self) -> WorkflowId {
+        WorkflowId(self.workflows.last_key_value().map_or(0, |(id, _)| id.0) + 1)
+    }
+
+    /// A rerun's workflow is stored as deleted, so that nothing lists it, starts it or refers to it.
+    pub fn save_generated(
+        &mut self,
+        workspace: WorkspaceId,
+        workflow: ValidWorkflow,
+        digest: &str,
+        now: Time,
+        changes: &mut Changes,
+    ) -> Version {
+        let (id, name, digest) = (self.next_workflow_id(), workflow.name.clone(), digest.to_owned());
+        let head = WorkflowHead { id, workspace, name, version: 1, digest, deleted: true, schedule: None };
+        self.put_workflow(Entry { head, definition: None, references: BTreeSet::new(), timetable: None });
+        self.changed.insert(id);
+        let version = Version { workflow: id, number: 1, definition: Arc::new(workflow) };
+        changes.versions.push(SavedVersion {
+            version: version.clone(),
+            references: BTreeSet::new(),
+            created_at: now,
+        });
+        version
     }
 
     fn mark_deleted(&mut self, deleted: &Saved) {

@@ -39,7 +39,25 @@ pub struct Triggers {
     last_feed: u64,
 }
 
+/// The latest reruns whose events a trigger knows to pass over.
+const RERUNS_REMEMBERED: usize = 1000;
+
 impl Triggers {
+    /// The rerun has a step for this workflow, so its events are not to start it as well.
+    pub fn cover(&mut self, workflow: WorkflowId, rerun: RunId) {
+        if self.channel_of(workflow).is_some() {
+            let reruns = &mut self.edit(workflow).covered_by;
+            reruns.insert(rerun);
+            if reruns.len() > RERUNS_REMEMBERED {
+                reruns.pop_first();
+            }
+        }
+    }
+
+    pub fn channel_of(&self, workflow: WorkflowId) -> Option<&Channel> {
+        self.listeners.get(&workflow)?.record.channel.as_ref()
+    }
+
     pub fn new(subscriptions: Vec<Subscription>) -> Self {
         let listeners = subscriptions
             .into_iter()
@@ -113,6 +131,7 @@ impl Engine {
                 channel,
                 enabled,
                 passed: record.passed,
+                covered_by: record.covered_by,
                 started: record.started,
                 workflow,
                 ..Subscription::default()

@@ -48,6 +48,11 @@ impl Engine {
             Body::Text(data) => data,
             Body::Unfit(kind, why, preview) => return self.pass_over(workflow, kind, place, why, preview),
         };
+        let covered_by = &self.triggers.listener(workflow).record.covered_by;
+        if let Some(rerun) = origin.rerun.filter(|rerun| covered_by.contains(rerun)) {
+            let why = format!("it came from the rerun of run {rerun}, which runs this workflow itself");
+            return self.pass_over(workflow, Passed::Rerun, place, why, preview(data.as_bytes()));
+        }
         // Outside Iruka the time is the sender's word.
         let published_at = at.filter(|at| (Time::default()..=self.now).contains(at)).unwrap_or(self.now);
         let (sent_by, id, hops) = (origin.run, origin.id, origin.hops);

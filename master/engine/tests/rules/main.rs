@@ -11,6 +11,7 @@ mod events;
 mod failures;
 #[path = "../memory/mod.rs"]
 mod memory;
+mod reruns;
 mod rights;
 mod schedules;
 mod values;

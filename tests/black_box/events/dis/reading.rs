@@ -39,7 +39,7 @@ fn a_record_comes_with_its_time_and_the_run_that_sent_it() {
     dis.state().partition(STREAM, 0).append("", Some("theirs".to_owned())).timestamp = 1_234;
     let page = Reader::at(&dis.url(), &[0]).read(10).unwrap();
     let [Reading::Record(ours), Reading::Record(theirs)] = &page[..] else { panic!("{page:?}") };
-    assert_eq!(ours.origin, Origin { run: "7".parse().ok(), id: Some(ID.to_owned()), hops: 0 });
+    assert_eq!(ours.origin, Origin { run: "7".parse().ok(), id: Some(ID.to_owned()), hops: 0, rerun: None });
     assert_eq!((theirs.at, &theirs.origin), (Some(Time::from_micros(1_234_000)), &Origin::default()));
 }
 
