@@ -9,6 +9,7 @@ mod input;
 mod local;
 mod output;
 mod renames;
+mod rerun;
 mod servers;
 mod standalone;
 

@@ -17,6 +17,11 @@ pub fn name(text: &str) -> Result<Name, String> {
     validate::check_name("given", text).map(|()| text.into())
 }
 
+/// `NAME` or `WORKSPACE/NAME`.
+pub fn reference(text: &str) -> Result<Name, String> {
+    text.splitn(2, '/').try_for_each(|part| name(part).map(drop)).map(|()| text.into())
+}
+
 /// The error does not repeat the text, which by mistake may be a URL or a value.
 pub fn credential_name(text: &str) -> Result<Name, &'static str> {
     let checked = validate::check_credential_name(CredentialKind::Secret, text);
@@ -37,7 +42,7 @@ pub fn role() -> impl TypedValueParser<Value = Role> {
 #[derive(Args)]
 pub struct TopicName {
     /// The topic, as NAME or WORKSPACE/NAME
-    #[arg(value_parser = |text: &str| text.splitn(2, '/').try_for_each(|part| name(part).map(drop)).map(|()| Name::from(text)))]
+    #[arg(value_parser = reference)]
     topic: Name,
 }
 

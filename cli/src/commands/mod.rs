@@ -54,13 +54,16 @@ mod cron;
 mod decide;
 mod eval;
 mod export;
+mod forecast;
 mod init;
+mod lineage;
 mod login;
 mod logs;
 mod mark;
 mod member;
 mod pool;
 mod publish;
+mod rerun;
 mod run;
 mod runs;
 mod schedule;
@@ -103,11 +106,15 @@ commands! {
         Publish(publish::Publish),
         Mark(mark::Mark),
         Start(start::Start),
+        Rerun(rerun::Rerun),
+        Backfill(rerun::Backfill),
+        Lineage(lineage::Lineage),
         Wait(wait::Wait),
         Runs(runs::Runs),
         Show(show::Show),
         Logs(logs::Logs),
         Why(why::Why),
+        Forecast(forecast::Forecast),
         Pause(control::Pause),
         Resume(control::Resume),
         Stop(control::Stop),

@@ -1,11 +1,11 @@
 use clap::Args;
 use iruka_model::RunId;
 use iruka_model::event::Event;
-use iruka_model::run::{RunView, TaskView};
+use iruka_model::run::{RunView, TaskView, TriggerKind};
 
 use super::Context;
-use crate::follow::task_time;
-use crate::output::{Table, cell, optional_cell, state_cell, text};
+use crate::follow::{standing, task_time};
+use crate::output::{self, Table, cell, optional_cell, state_cell, text};
 
 /// Show a run, what started it, its tasks and their outputs
 #[derive(Args)]
@@ -17,9 +17,18 @@ pub struct Show {
 
 impl Show {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
-        context.print(&context.client()?.run(self.run).await?, |run| {
+        let client = context.client()?;
+        let run = client.run(self.run).await?;
+        if run.trigger == TriggerKind::Rerun && !context.json {
+            let plan = client.plan(run.id).await?;
+            return output::line(format!("{}\n\n{}", details(&run), standing(&plan, &run)));
+        }
+        context.print(&run, |run| {
+            let mut details = details(run);
+            details
+                .list("Sub-workflows", run.tasks.iter().filter(|task| !task.runs.is_empty()).map(children));
             let outputs = outputs(run).map(|table| format!("\n\n{table}")).unwrap_or_default();
-            format!("{}\n\n{}{outputs}", details(run), tasks(run))
+            format!("{details}\n\n{}{outputs}", tasks(run))
         })
     }
 }
@@ -45,7 +54,6 @@ fn details(run: &RunView) -> Table<2> {
     table.row([cell("Started"), cell(text::time(run.started_at))]);
     table.row([cell("Took"), cell(text::elapsed(run.started_at, run.ended_at))]);
     table.list("Parameters", run.params.iter().map(|(name, value)| format!("{name}={value}")));
-    table.list("Sub-workflows", run.tasks.iter().filter(|task| !task.runs.is_empty()).map(children));
     table
 }
 

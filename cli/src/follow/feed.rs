@@ -31,6 +31,8 @@ const CALLS_FOLLOWED: usize = 8;
 /// How far into the queue logs are fetched ahead of their turn.
 const READ_AHEAD: usize = 32;
 
+pub type Updates = BoxStream<'static, Result<Watched, ApiError>>;
+
 pub enum Event {
     /// The next bytes of an attempt's log.
     Log {
@@ -63,7 +65,7 @@ pub struct Feed {
     client: Client,
     board: Board,
     /// Present while more can happen.
-    updates: Option<BoxStream<'static, Result<Watched, ApiError>>>,
+    updates: Option<Updates>,
     connected: bool,
     queue: VecDeque<Queued>,
     /// How many at the front of the queue have been given a reader, if they need one.
@@ -76,13 +78,19 @@ pub struct Feed {
 impl Feed {
     /// From what has happened so far, until nothing more can happen to the selection.
     pub async fn live(client: &Client, run: RunId, selection: Selection) -> anyhow::Result<Self> {
-        let mut updates = client.watch(run).boxed();
-        let Some(Watched::Update(first)) = updates.try_next().await? else {
-            unreachable!("a watch begins with an update or an error")
-        };
+        let (first, updates) = watch(client, run).await?;
+        Ok(Self::from_watch(client, first, updates, selection))
+    }
+
+    pub(super) fn from_watch(
+        client: &Client,
+        first: RunView,
+        updates: Updates,
+        selection: Selection,
+    ) -> Self {
         let mut feed = Self::new(client, first, selection);
         feed.updates = (!feed.board.is_complete()).then_some(updates);
-        Ok(feed)
+        feed
     }
 
     /// What `run` says has happened, with the logs of running attempts as far as they have come.
@@ -97,8 +105,6 @@ impl Feed {
 
     fn new(client: &Client, run: RunView, selection: Selection) -> Self {
         let (board, news) = Board::new(run, selection);
-        let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
-        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut feed = Self {
             client: client.clone(),
             board,
@@ -108,7 +114,7 @@ impl Feed {
             prepared: 0,
             followed: VecDeque::new(),
             followed_calls: VecDeque::new(),
-            ticks,
+            ticks: ticks(),
         };
         feed.enqueue(news);
         feed
@@ -282,6 +288,22 @@ impl Feed {
         let query = LogQuery { task: task.clone(), attempt, offset: None, tail, follow };
         LogReader::start(&self.client, self.board.run().id, query)
     }
+}
+
+/// The run with all of its tasks, and what changes from there.
+pub async fn watch(client: &Client, run: RunId) -> Result<(RunView, Updates), ApiError> {
+    let mut updates = client.watch(run).boxed();
+    let Some(Watched::Update(first)) = updates.try_next().await? else {
+        unreachable!("a watch begins with an update or an error")
+    };
+    Ok((first, updates))
+}
+
+/// When to draw.
+pub fn ticks() -> Interval {
+    let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    ticks
 }
 
 fn poll_log(reader: &mut LogReader, context: &mut Context<'_>) -> Poll<Option<anyhow::Result<Event>>> {

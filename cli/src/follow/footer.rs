@@ -1,6 +1,9 @@
 //! What is going on right now, for the bottom of a terminal.
 
+use std::fmt::Display;
+
 use console::style;
+use iruka_model::run::RunView;
 
 use super::{Board, Feed, Prefixes, task_time};
 use crate::output::text::{self, Tone, Toned};
@@ -12,7 +15,7 @@ const BAR_COLUMNS: usize = 20;
 
 pub fn footer(feed: &Feed, prefixes: &Prefixes, frame: usize) -> Vec<String> {
     let board = feed.board();
-    let spinner = Tone::Busy.style().apply_to(SPINNER[frame % SPINNER.len()]);
+    let spinner = spinner(frame);
     let mut lines = vec![String::new()];
     for task in board.running().take(RUNNING_SHOWN) {
         let attempt = match task.attempts.len() {
@@ -27,18 +30,22 @@ pub fn footer(feed: &Feed, prefixes: &Prefixes, frame: usize) -> Vec<String> {
     }
     lines.extend(waits(board, prefixes).map(|(_, line)| line));
 
-    let (run, ended, all) = (board.run(), board.ended(), board.tasks().len());
+    lines.push(bar(board.run(), board.ended(), board.tasks().len(), feed.is_connected()));
+    lines
+}
+
+pub fn spinner(frame: usize) -> impl Display {
+    Tone::Busy.style().apply_to(SPINNER[frame % SPINNER.len()])
+}
+
+pub fn bar(run: &RunView, ended: usize, all: usize, is_connected: bool) -> String {
     let filled = BAR_COLUMNS * ended / all.max(1);
     let (done, rest) = (style("━".repeat(filled)).green(), style("─".repeat(BAR_COLUMNS - filled)).dim());
-    let state = match feed.is_connected() {
+    let state = match is_connected {
         true => run.state.tone().style().apply_to(run.state.to_string()),
         false => Tone::Bad.style().apply_to("reconnecting".to_owned()),
     };
-    lines.push(format!(
-        "{done}{rest} {ended}/{all}  {state}  {}",
-        text::elapsed(run.started_at, run.ended_at)
-    ));
-    lines
+    format!("{done}{rest} {ended}/{all}  {state}  {}", text::elapsed(run.started_at, run.ended_at))
 }
 
 /// The first few reasons for waiting, each with its line.

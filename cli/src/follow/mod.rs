@@ -8,12 +8,14 @@ mod footer;
 mod lines;
 mod log_reader;
 mod progress;
+mod rerun;
 mod summary;
 
 pub use board::{Attempts, Board, Selection};
 pub use feed::{Event, Feed};
 pub use lines::{LineSplitter, Prefixes};
-pub use progress::{Audience, show_progress};
+pub use progress::{Audience, show_progress, show_rerun};
+pub use rerun::standing;
 pub use summary::{task_time, verdict};
 
 /// What tasks wait for gets a line of its own once nothing else has been said for this long.

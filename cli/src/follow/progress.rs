@@ -5,10 +5,12 @@ use std::time::Instant;
 
 use console::style;
 use iruka_model::RunId;
-use iruka_model::run::{RunState, RunView, TaskState, TaskView};
+use iruka_model::rerun::Plan;
+use iruka_model::run::{RunState, RunView, TaskState, TaskView, TriggerKind};
 
+use super::feed::{self, Updates};
 use super::footer::{footer, wait_line, waits};
-use super::{Attempts, Event, Feed, LULL, LineSplitter, Prefixes, Selection, summary, task_time};
+use super::{Attempts, Event, Feed, LULL, LineSplitter, Prefixes, Selection, rerun, summary, task_time};
 use crate::client::Client;
 use crate::failure::Explained;
 use crate::output::text::{self, Tone, Toned};
@@ -16,6 +18,7 @@ use crate::output::{self, OutputError, Screen};
 
 /// Of a longer `foreach`, an onlooker sees only how it ends.
 const RUNS_OF_A_TASK_SHOWN: usize = 20;
+pub const SERVER_LOST: &str = "Lost the server; waiting for it to come back.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
@@ -33,30 +36,63 @@ pub async fn show_progress(
     audience: Audience,
     json: bool,
 ) -> anyhow::Result<RunState> {
-    let shown = async {
-        let mut screen = if json { Screen::stderr() } else { Screen::stdout() };
-        let ended = follow(&client, run, audience, &mut screen).await;
-        screen.draw(&[])?;
-        let ended = ended?;
-        summary::show(&client, &ended, audience, &mut screen).await?;
+    let ended = on_screen(json, async |screen| {
+        let (first, updates) = feed::watch(&client, run).await?;
+        let ended = if first.trigger == TriggerKind::Rerun {
+            rerun::follow(&client, &client.plan(run).await?, first, updates, screen).await?
+        } else {
+            let ended = follow(&client, first, updates, audience, screen).await;
+            screen.draw(&[])?;
+            let ended = ended?;
+            summary::show(&client, &ended, audience, screen).await?;
+            ended
+        };
         if json {
             output::json(&ended)?;
         }
-        anyhow::Ok(ended.state)
-    };
+        Ok(ended)
+    });
+    Ok(ended.await?.state)
+}
+
+/// As [`show_progress`], for a rerun that has just been started. Only `preface` prints a result.
+pub async fn show_rerun(
+    client: &Client,
+    run: RunId,
+    plan: &Plan,
+    json: bool,
+    preface: impl FnOnce() -> anyhow::Result<()>,
+) -> anyhow::Result<RunState> {
+    let ended = on_screen(json, async |screen| {
+        preface()?;
+        let (first, updates) = feed::watch(client, run).await?;
+        rerun::follow(client, plan, first, updates, screen).await
+    });
+    Ok(ended.await?.state)
+}
+
+async fn on_screen(
+    json: bool,
+    show: impl AsyncFnOnce(&mut Screen) -> anyhow::Result<RunView>,
+) -> anyhow::Result<RunView> {
+    let mut screen = if json { Screen::stderr() } else { Screen::stdout() };
     // Here a closed pipe is a failure, because success would say that the run succeeded.
-    shown.await.map_err(|error| match error.downcast_ref().is_some_and(OutputError::is_closed_pipe) {
-        true => Explained.into(),
-        false => error,
+    show(&mut screen).await.map_err(|error| {
+        match error.downcast_ref().is_some_and(OutputError::is_closed_pipe) {
+            true => Explained.into(),
+            false => error,
+        }
     })
 }
 
 async fn follow(
     client: &Client,
-    run: RunId,
+    first: RunView,
+    updates: Updates,
     audience: Audience,
     screen: &mut Screen,
 ) -> anyhow::Result<RunView> {
+    let run = first.id;
     let selection = match audience {
         Audience::Owner => Selection { logs: true, ..Selection::default() },
         Audience::Onlooker => Selection {
@@ -65,7 +101,7 @@ async fn follow(
             ..Selection::default()
         },
     };
-    let mut feed = Feed::live(client, run, selection).await?;
+    let mut feed = Feed::from_watch(client, first, updates, selection);
     let prefixes = Prefixes::new(feed.board());
     let tasks = text::count(feed.board().tasks().len(), "task");
     screen.line(format!("{}: {tasks}", style(summary::title(feed.board().run(), audience)).bold()))?;
@@ -111,16 +147,11 @@ async fn follow(
                     .line("The run has paused. Without a server nobody could resume it, so it is stopped.")?;
                 client.stop_unless_ended(run).await?;
             }
-            Event::RunChanged(RunState::Paused) => {
-                screen.line(format!("The run is paused; `iruka resume {run}` lets it go on."))?;
+            Event::RunChanged(state) => {
+                state_line(run, state).map(|line| screen.line(line)).transpose()?;
             }
             Event::Waiting { task, reason } => screen.line(wait_line(&prefixes, &task, &reason))?,
-            Event::RunChanged(RunState::Queued) => {
-                screen.line("The run is queued behind earlier runs of its workflow.")?
-            }
-            Event::RunChanged(RunState::Stopping) => screen.line("Stopping the run's tasks.")?,
-            Event::RunChanged(_) => {}
-            Event::Disconnected => screen.line("Lost the server; waiting for it to come back.")?,
+            Event::Disconnected => screen.line(SERVER_LOST)?,
             Event::Tick if screen.has_footer() => {
                 frame += 1;
                 screen.draw(&footer(&feed, &prefixes, frame))?;
@@ -138,6 +169,16 @@ async fn follow(
     Ok(feed.into_run())
 }
 
+/// For the states that the lines about tasks would not explain.
+pub fn state_line(run: RunId, state: RunState) -> Option<String> {
+    match state {
+        RunState::Paused => Some(format!("The run is paused; `iruka resume {run}` lets it go on.")),
+        RunState::Queued => Some("The run is queued behind earlier runs of its workflow.".into()),
+        RunState::Stopping => Some("Stopping the run's tasks.".into()),
+        _ => None,
+    }
+}
+
 /// What went wrong with an attempt, unless the task's own last line says it.
 fn setback(task: &TaskView, number: u32) -> Option<String> {
     let attempt = &task.attempts[number as usize - 1];
@@ -147,7 +188,7 @@ fn setback(task: &TaskView, number: u32) -> Option<String> {
     Some(format!("attempt {number} ended after {time}: {}", text::one_line(reason)))
 }
 
-fn ending(task: &TaskView) -> String {
+pub fn ending(task: &TaskView) -> String {
     let mut line = task.state.tone().style().apply_to(task.state).to_string();
     if let Some(time) = task_time(task) {
         line += &format!(" {} {time}", if task.state == TaskState::Succeeded { "in" } else { "after" });

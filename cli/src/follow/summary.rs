@@ -1,6 +1,7 @@
 //! The last lines about a run: what failed and why, how it ended, and what it produced.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use console::style;
 use futures::TryStreamExt;
@@ -47,13 +48,7 @@ pub async fn show(
         show_failures(client, run, screen).await?;
     }
 
-    let tone = run.state.tone();
-    let time = text::elapsed(run.started_at, run.ended_at);
-    let headline = format!("{} {} in {time}", title(run, audience), run.state);
-    screen.line(format!("\n{} {}: {}", tone.mark(), tone.style().bold().apply_to(headline), tally(run)))?;
-    if let Some(reason) = &run.reason {
-        screen.line(format!("  {}", text::one_line(reason)))?;
-    }
+    show_headline(run, audience, tally(run), screen)?;
     if run.mode == Mode::Dry {
         screen.line("  This was a dry run: no worker ran anything.")?;
     }
@@ -66,8 +61,24 @@ pub async fn show(
     screen.draw(&[])
 }
 
+pub fn show_headline(
+    run: &RunView,
+    audience: Audience,
+    tally: impl Display,
+    screen: &mut Screen,
+) -> anyhow::Result<()> {
+    let tone = run.state.tone();
+    let time = text::elapsed(run.started_at, run.ended_at);
+    let headline = format!("{} {} in {time}", title(run, audience), run.state);
+    screen.line(format!("\n{} {}: {tally}", tone.mark(), tone.style().bold().apply_to(headline)))?;
+    if let Some(reason) = &run.reason {
+        screen.line(format!("  {}", text::one_line(reason)))?;
+    }
+    Ok(())
+}
+
 /// A task that failed with its sub-workflow is followed by the tasks that failed in there.
-async fn show_failures(client: &Client, run: &RunView, screen: &mut Screen) -> anyhow::Result<()> {
+pub async fn show_failures(client: &Client, run: &RunView, screen: &mut Screen) -> anyhow::Result<()> {
     let failures = |run: &RunView, name: &dyn Fn(&Name) -> Name| -> Vec<_> {
         let failed = run.tasks.iter().rev().filter(|task| has_failed(task));
         failed.map(|task| (run.id, name(&task.name), task.clone())).collect()
