@@ -74,6 +74,10 @@ impl Client {
                     }
                 }
                 (2, _) => save(rng, WORKFLOWS.len()),
+                (4.., 3) => {
+                    let definition = Definition::new(workspace(), scenario::rerun(rng, at));
+                    Command::Rerun { definition, yields: rng.random_bool(0.7) }
+                }
                 (3, _) | (_, 0..4) => start(rng, step),
                 (_, 4) => save(rng, 1),
                 (_, 5) => Command::Drain {

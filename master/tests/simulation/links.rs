@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use iruka_model::rerun::Step;
 use iruka_model::run::{Mode, RunReason, RunState, StoredRun, TaskState, Trigger};
 use iruka_model::schedule::Missed;
 use iruka_model::spec::{Overlap, Task, TaskKind};
@@ -47,9 +48,24 @@ pub fn is_dependency_met(disk: &Disk, workflow: &str, kind: Option<&TaskKind>) -
     !newest.is_empty() && newest.values().all(|&state| state == RunState::Succeeded)
 }
 
+fn step_of(task: &Task) -> Option<&Step> {
+    if let Some(TaskKind::Step(step)) = &task.kind { Some(step) } else { None }
+}
+
+/// Whether as many steps of this one's workflow are running as may.
+pub fn is_line_full(run: &StoredRun, task: TaskIndex) -> bool {
+    let steps = run.version.definition.tasks.values().map(|task| step_of(task).unwrap()).zip(&run.tasks);
+    let own = step_of(run.version.definition.task(task)).unwrap();
+    let running = steps
+        .filter(|(step, record)| step.workflow == own.workflow && record.progress.state == TaskState::Running)
+        .count();
+    assert!(running <= own.parallel as usize, "too many dates at once");
+    running == own.parallel as usize
+}
+
 pub fn hold_after_commit(disk: &Disk) {
     free_pool_slots(disk);
-    for head in disk.workflows.values() {
+    for head in disk.workflows.values().filter(|head| !head.deleted) {
         let in_lane = |run: &&StoredRun| run.record.mode != Mode::Dry && !run.record.state.is_final();
         let (queued, active): (Vec<_>, Vec<_>) =
             runs_of(disk, &head.name).filter(in_lane).partition(|run| run.record.state == RunState::Queued);
@@ -79,7 +95,8 @@ pub fn children_follow(disk: &Disk, run: &StoredRun, task: TaskIndex) {
         }
         RunState::Pausing | RunState::Paused => assert!(!active.contains(&RunState::Running)),
         _ => {
-            let parallel = workflow.task(task).kind.as_ref().and_then(TaskKind::callee).unwrap().parallel;
+            let parallel =
+                workflow.task(task).kind.as_ref().and_then(TaskKind::callee).map_or(1, |it| it.parallel);
             assert!(!active.is_empty(), "task {task} of run {} runs nothing", run.record.id);
             let is_cut_short = workflow.policy(task).timeout.is_some();
             assert!(started.len() == children.len() || active.len() >= parallel as usize || is_cut_short);
@@ -93,13 +110,19 @@ pub fn hold_at_the_end(seed: u64, disk: &Disk, controlled: &BTreeSet<RunId>) {
         match &run.record.trigger {
             Trigger::Schedule => assert!(ticks.insert(run.record.planned_at), "a tick has two runs"),
             Trigger::Parent(parent) => {
-                assert_eq!(run.record.planned_at, disk.runs[&parent.run].record.planned_at);
+                let caller = &disk.runs[&parent.run];
+                let step = caller.version.definition.tasks.get(&parent.task).and_then(step_of);
+                assert_eq!(
+                    run.record.planned_at,
+                    step.map_or(caller.record.planned_at, |step| step.planned_at)
+                );
+                assert_eq!(run.record.membership(), caller.record.membership());
                 // Only a retry starts a task's children anew, and a grandparent's task may retry by itself.
                 let may_repeat = controlled.contains(&parent.run) || parent.depth > 1;
                 let is_first = places.insert((parent.run, &parent.task, parent.item));
                 assert!(is_first || may_repeat, "a child was started twice");
             }
-            Trigger::Manual | Trigger::Event => {}
+            Trigger::Manual | Trigger::Event | Trigger::Rerun(_) => {}
         }
     }
     let schedule = disk.workflows.values().find(|head| *head.name == *SCHEDULED).unwrap().schedule.unwrap();

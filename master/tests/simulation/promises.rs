@@ -160,6 +160,9 @@ pub fn hold_at_rest(disk: &Disk, workers: &[Worker], now: Time) {
                     *at > now
                 }
                 (TaskState::Waiting, Some(Reason::Approval(_))) => true,
+                (TaskState::Waiting, Some(Reason::Turn)) => {
+                    links::is_line_full(run, task) || state != RunState::Running
+                }
                 (TaskState::Waiting, Some(Reason::Awaiting(Some(awaited))))
                     if *awaited.workflow == *SCHEDULED =>
                 {

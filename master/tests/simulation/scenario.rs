@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hash};
 use std::time::Duration as Elapsed;
 
 use iruka_model::attempt::Assignment;
+use iruka_model::rerun::Step;
 use iruka_model::{Time, ValidWorkflow};
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -165,4 +166,28 @@ pub fn behaviour(seed: u64, assignment: &Assignment, has_timeout: bool) -> Behav
 
 fn hash(value: impl Hash) -> u64 {
     std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(value)
+}
+
+/// Two dates, on each of which the workflow that may be depended on comes before the one that may depend on it.
+pub fn rerun(rng: &mut StdRng, at: Time) -> ValidWorkflow {
+    let parallel = rng.random_range(1..3);
+    let step = |workflow: &str, date: u64| {
+        let planned_at = at + std::time::Duration::from_millis(date);
+        let step = Step {
+            workspace: "default".into(),
+            workflow: workflow.into(),
+            planned_at,
+            parallel,
+            ..Step::default()
+        };
+        json!({"step": step})
+    };
+    let mut tasks = json!({});
+    for date in 1..3 {
+        let (first, second) = (format!("t{}", date - 1), format!("t{}", date + 1));
+        tasks[&first] = step(WORKFLOWS[1], date);
+        tasks[&second] = step(WORKFLOWS[0], date);
+        tasks[&second]["after"] = json!([first]);
+    }
+    ValidWorkflow::new(serde_json::from_value(json!({"name": "rerun", "tasks": tasks})).unwrap()).unwrap()
 }
