@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use futures::future::FusedFuture;
 use futures::{FutureExt, Stream};
-use iruka_model::command::{Answer, Command, CommandId, Reply, Request};
+use iruka_model::command::{Answer, Command, CommandId, Refusal, Reply, Request};
+use iruka_model::forecast::{Forecast, Scenario};
 use iruka_model::{AttemptId, Name, RunId, limits};
 use iruka_proto::internal as wire;
 use iruka_proto::internal::leader_client::LeaderClient;
@@ -87,6 +88,18 @@ impl Leader {
                 id.maybe_seen = true;
             }
         }
+    }
+
+    /// Not asked again after a failover, since the workers in the scenario would be out of date.
+    pub async fn forecast(&self, scenario: &Scenario) -> Result<Forecast> {
+        let text = serde_json::to_vec(scenario).expect("plain data is always JSON");
+        let asking = async { self.connection().await.client.clone().forecast(wire::Json { text }).await };
+        let unanswered = |why: &str| ApiError::Unavailable(format!("the leader gave no forecast: {why}"));
+        let answer =
+            tokio::time::timeout(PATIENCE, asking).await.map_err(|_| unanswered("it took too long"))?;
+        let answer = answer.map_err(|status| unanswered(status.message()))?.into_inner();
+        let parse = move || serde_json::from_slice::<std::result::Result<Forecast, Refusal>>(&answer.text);
+        Ok(tokio::task::spawn_blocking(parse).await?.map_err(senseless)??)
     }
 
     /// Never ends by itself; the caller stops at an answer that is final.
@@ -227,9 +240,13 @@ impl Call {
     async fn next(&mut self) -> Option<Result<Answer>> {
         Some(match serde_json::from_slice::<Reply>(&self.replies.recv().await?) {
             Ok(reply) => reply.map_err(Into::into),
-            Err(error) => Err(ApiError::Internal(format!("the leader's answer makes no sense: {error}"))),
+            Err(error) => Err(senseless(error)),
         })
     }
+}
+
+fn senseless(error: serde_json::Error) -> ApiError {
+    ApiError::Internal(format!("the leader's answer makes no sense: {error}"))
 }
 
 impl Drop for Call {

@@ -202,7 +202,7 @@ impl<'a> Term<'a> {
     }
 }
 
-fn now() -> Time {
+pub fn now() -> Time {
     Time::default() + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 

@@ -10,6 +10,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::connections::{Door, Inlet, Outgoing};
+use crate::forecast::Forecaster;
 use crate::log_sink::LogSink;
 
 /// A request above this takes long enough to read that it would hold up other tasks of the runtime.
@@ -18,6 +19,7 @@ const LARGE_REQUEST: usize = 256 * 1024;
 pub struct LeaderService {
     pub door: Door,
     pub logs: LogSink,
+    pub forecaster: Forecaster,
 }
 
 #[tonic::async_trait]
@@ -42,6 +44,16 @@ impl Leader for LeaderService {
         let mailbox = self.door.mailbox().await?;
         let ticks = self.logs.watch(request.into_inner().into());
         Ok(Response::new(ticks.take_until(async move { mailbox.closed().await }).map(Ok).boxed()))
+    }
+
+    async fn forecast(&self, request: Request<wire::Json>) -> Result<Response<wire::Json>, Status> {
+        let scenario = serde_json::from_slice(&request.into_inner().text)
+            .map_err(|error| Status::invalid_argument(error.to_string()))?;
+        let forecast = self.forecaster.forecast(scenario).await;
+        let write = move || serde_json::to_vec(&forecast).expect("plain data is always JSON");
+        let text =
+            tokio::task::spawn_blocking(write).await.map_err(|error| Status::internal(error.to_string()))?;
+        Ok(Response::new(wire::Json { text }))
     }
 }
 

@@ -5,6 +5,7 @@ mod commit_loop;
 mod connections;
 mod credentials;
 mod feeds;
+mod forecast;
 mod holdings;
 mod leader_service;
 mod leadership;
@@ -66,8 +67,11 @@ impl Master {
             logs: self.logs.clone(),
             holdings: Default::default(),
         });
-        let for_api_servers =
-            LeaderServer::new(leader_service::LeaderService { door, logs: self.logs.clone() });
+        let for_api_servers = LeaderServer::new(leader_service::LeaderService {
+            door,
+            logs: self.logs.clone(),
+            forecaster: forecast::Forecaster::new(self.store.clone(), self.settings),
+        });
         let largest = limits::MESSAGE_BYTES;
         Routes::new(InterceptedService::new(for_workers.max_decoding_message_size(largest), workers))
             .add_service(InterceptedService::new(

@@ -143,6 +143,7 @@ CREATE TABLE workflow_version (
     overlap         TEXT,
     max_active_runs BIGINT,
     timeout_ms      BIGINT,
+    deadline        TEXT,
     priority        TEXT,
     params          TEXT NOT NULL,
     defaults        TEXT NOT NULL,

@@ -3,6 +3,7 @@
 mod cluster;
 mod credentials;
 mod events;
+mod forecast;
 mod people;
 mod runs;
 mod workflows;
@@ -142,6 +143,7 @@ methods! {
     runs::retry_run(RetryRunRequest) -> v1::Run;
     runs::decide_task(DecideTaskRequest) -> v1::Run;
     runs::explain_run(RunRequest) -> v1::Why;
+    forecast::get_forecast(GetForecastRequest) -> v1::Forecast;
     cluster::get_cluster(GetClusterRequest) -> v1::Cluster;
     cluster::drain_worker(DrainWorkerRequest) -> v1::Workers;
     cluster::resume_worker(ResumeWorkerRequest) -> v1::Workers;

@@ -5,6 +5,7 @@ pub mod body;
 mod cluster;
 mod control;
 mod credentials;
+mod forecast;
 mod openapi;
 mod runs;
 mod schedules;
@@ -65,6 +66,7 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(control::retry_run))
         .routes(routes!(control::decide_task))
         .routes(routes!(runs::explain_run))
+        .routes(routes!(forecast::get_forecast))
         .routes(routes!(cluster::get_cluster))
         .routes(routes!(cluster::drain_worker))
         .routes(routes!(cluster::resume_worker))

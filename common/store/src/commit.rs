@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 
 use iruka_model::changes::{Changes, Snapshot};
+use iruka_model::workspace::Version;
 use iruka_model::{Epoch, RunId};
 
 use crate::sql::{Arg, Rows, Session};
@@ -94,25 +95,9 @@ impl Writer {
 
     pub async fn snapshot(&mut self) -> Result<Snapshot> {
         let session = &mut self.session;
-        let last_run =
-            session.one("SELECT last_run_id FROM leadership", &[], |row| row.get("last_run_id")).await?;
         let snapshot = async {
-            let (active_runs, unreadable_runs) = runs::stored(session, runs::Which::Active).await?;
-            Ok(Snapshot {
-                last_run: RunId(last_run.unwrap_or(0)),
-                workspaces: catalog::all_workspaces(session).await?,
-                workflows: catalog::all_heads(session).await?,
-                pools: settings::all_pools(session).await?,
-                calendars: settings::all_calendars(session).await?,
-                references: definitions::current_references(session).await?,
-                self_starting: definitions::self_starting(session).await?,
-                credentials: credentials::all(session).await?,
-                topics: topics::all(session).await?,
-                subscriptions: triggers::all(session).await?,
-                active_runs,
-                unreadable_runs,
-                drained_workers: cluster::drained_workers(session).await?,
-            })
+            let self_starting = definitions::self_starting(session).await?;
+            snapshot(session, self_starting).await
         };
         let snapshot = snapshot.await;
         // Nobody else can have written between those reads, unless this writer has been fenced.
@@ -146,4 +131,25 @@ impl Writer {
         let current = self.session.one("SELECT epoch FROM leadership", &[], |row| row.get("epoch")).await?;
         if current == Some(self.epoch.0) { Ok(()) } else { Err(StoreError::Fenced) }
     }
+}
+
+pub(crate) async fn snapshot(session: &mut Session, self_starting: Vec<Version>) -> Result<Snapshot> {
+    let last_run =
+        session.one("SELECT last_run_id FROM leadership", &[], |row| row.get("last_run_id")).await?;
+    let (active_runs, unreadable_runs) = runs::stored(session, runs::Which::Active).await?;
+    Ok(Snapshot {
+        last_run: RunId(last_run.unwrap_or(0)),
+        workspaces: catalog::all_workspaces(session).await?,
+        workflows: catalog::all_heads(session).await?,
+        pools: settings::all_pools(session).await?,
+        calendars: settings::all_calendars(session).await?,
+        references: definitions::current_references(session).await?,
+        self_starting,
+        credentials: credentials::all(session).await?,
+        topics: topics::all(session).await?,
+        subscriptions: triggers::all(session).await?,
+        active_runs,
+        unreadable_runs,
+        drained_workers: cluster::drained_workers(session).await?,
+    })
 }

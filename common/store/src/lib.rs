@@ -10,6 +10,7 @@ mod credentials;
 mod database;
 mod definitions;
 mod error;
+mod forecast;
 mod logs;
 mod migrate;
 mod numbered;
@@ -31,11 +32,12 @@ pub use audit::AuditFilter;
 pub use commit::Writer;
 use database::Database;
 pub use error::StoreError;
+pub use forecast::{TaskHistories, TaskHistory, Upstream};
 pub use logs::LogWriter;
 pub use numbered::{Counted, NumberedRun, NumberedWorkflow, RunSearch, Window};
 pub use ownership::RunHome;
 pub use people::{Bearer, GuessPace, UserChange};
-pub use runs::{RunFilter, RunListing};
+pub use runs::{LOOKED_BACK, RunFilter, RunListing};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 

@@ -2,6 +2,7 @@
 
 mod calendar;
 mod dates;
+mod deadline;
 mod expression;
 mod field;
 mod period;
@@ -18,7 +19,8 @@ use serde::{Deserialize, Serialize};
 use crate::keyword::keyword;
 use crate::{Duration, Name, Time};
 pub use calendar::{Calendar, CalendarDays, NamedCalendar};
-pub use dates::days;
+pub use dates::{dates, days};
+pub use deadline::Deadline;
 pub use period::Period;
 pub use timetable::Timetable;
 pub use windows::Windows;
@@ -30,7 +32,7 @@ const EXPRESSION_BYTES: usize = 1000;
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
 const CALENDAR_ENTRIES: usize = 10_000;
 /// The days of one range that `days` spells out.
-const DAYS_AT_ONCE: i64 = 10_000;
+pub const DAYS_AT_ONCE: i64 = 10_000;
 const PERIOD_DAYS: u16 = 366;
 const PERIOD_CYCLES: u16 = 100;
 
@@ -82,6 +84,10 @@ pub struct Span {
 impl Span {
     pub fn contains(self, time: Time) -> bool {
         (self.from..self.to).contains(&time)
+    }
+
+    pub fn of_date(date: jiff::civil::Date, zone: &TimeZone) -> Self {
+        Self::of_day(wall::day_number(date), zone)
     }
 
     fn of_day(day: i64, zone: &TimeZone) -> Self {

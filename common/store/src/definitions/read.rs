@@ -117,6 +117,7 @@ fn outline(row: &Row) -> Result<Workflow> {
         overlap: row.optional_word("overlap")?,
         max_active_runs: row.optional_number("max_active_runs")?,
         timeout: row.optional_number("timeout_ms")?.map(Duration::from_millis),
+        deadline: row.get("deadline")?,
         timezone: row.get("timezone")?,
         priority: row.optional_word("priority")?,
         params: row.json("params")?,

@@ -18,11 +18,12 @@ use crate::sql::{Arg, Row, Rows, Session, json, json_unless_default};
 const INSERT_VERSIONS: &str = "
     INSERT INTO workflow_version (workflow_id, version, created_at, task_count, description, owner, timezone,
                                   priority, params, defaults, task_order, enabled, schedule, overlap, max_active_runs,
-                                  timeout_ms, on_event, share, share_read_only, run_as)
+                                  timeout_ms, on_event, share, share_read_only, run_as, deadline)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT),
            CAST(value->>3 AS BIGINT), value->>4, value->>5, value->>6, value->>7, value->>8, value->>9, value->>10,
            CAST(value->>11 AS BOOLEAN), value->>12, value->>13, CAST(value->>14 AS BIGINT),
-           CAST(value->15->>0 AS BIGINT), value->15->>1, value->15->>2, value->15->>3, value->15->>4
+           CAST(value->15->>0 AS BIGINT), value->15->>1, value->15->>2, value->15->>3, value->15->>4,
+           value->15->>5
     FROM jsonb_each($rows)";
 
 const INSERT_TASKS: &str = "
@@ -118,6 +119,7 @@ fn version_row(SavedVersion { version, created_at, .. }: &SavedVersion) -> impl 
         overlap,
         max_active_runs,
         timeout,
+        deadline,
         priority,
         params,
         defaults,
@@ -146,6 +148,7 @@ fn version_row(SavedVersion { version, created_at, .. }: &SavedVersion) -> impl 
             json_unless_default(share),
             json_unless_default(share_read_only),
             run_as,
+            deadline,
         ),
     )
 }

@@ -12,7 +12,7 @@ const RUNS: &str = "
     WHERE r.workflow_id = $1 AND r.mode NOT IN ('dry', 'test') AND r.planned_at < $3";
 
 /// The engine looks among these for the last that counts.
-const LOOKED_BACK: usize = 100;
+pub const LOOKED_BACK: usize = 100;
 
 impl Store {
     pub async fn history(&self, query: &HistoryQuery) -> Result<Vec<PastRun>> {
@@ -33,7 +33,7 @@ impl Store {
     }
 }
 
-fn past_run(row: &Row) -> Result<PastRun> {
+pub fn past_run(row: &Row) -> Result<PastRun> {
     let preset = row.json_or_default::<Steering>("steering")?.preset;
     Ok(PastRun {
         id: RunId(row.get("id")?),

@@ -5,6 +5,8 @@ mod list;
 mod read;
 mod write;
 
+pub use history::LOOKED_BACK;
+pub(crate) use history::past_run;
 pub use list::RunFilter;
 pub use read::RunListing;
 pub(crate) use read::{Which, run as record, stored};

@@ -55,6 +55,7 @@ enabled: false
 schedule: {cron: "0 2 * * *", start: 2027-01-01, end: 2028-01-01, calendar: cn, missed: latest, missed_window: 2d}
 overlap: discard
 max_active_runs: 3
+deadline: 08:00
 timeout: 2h
 params: {z: "010", a: "${z} 😀", n: {type: integer, default: "1", choices: ["1", "2"]}}
 defaults: {retries: 1, worker_group: etl}

@@ -164,6 +164,10 @@ pub const WORKSPACES: &[Row] = &[
         .shows("variable KEY")
         .logs("secret.set"),
     row("delete_secret", DEVELOPER, Secret, NAMED).only_logs("secret.delete"),
+    row("get_forecast", ANY_USER, Nothing, "span: '1m'").rest("?span=1m").shows("assumed"),
+    row("get_forecast", VIEWER, Nothing, "span: '1m' workspace: '$ws'")
+        .rest("?span=1m&workspace=$ws")
+        .shows("assumed"),
     row("get_cluster", ANY_USER, Worker, ""),
     row("drain_worker", SYSTEM, Worker, NAME).shows("drained").logs("worker.drain"),
     row("resume_worker", SYSTEM, DrainedWorker, NAME).shows("ready").logs("worker.resume"),
