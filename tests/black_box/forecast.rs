@@ -5,7 +5,7 @@ use iruka_model::forecast::{Forecast, ForecastRun};
 use iruka_model::run::RunState;
 use iruka_proto::v1::GetForecastRequest;
 use iruka_proto::v1::iruka_client::IrukaClient;
-use iruka_tests::{Api, Server, assert_contains};
+use iruka_tests::{Api, Server, assert_contains, eventually};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
@@ -302,4 +302,39 @@ fn the_command_and_grpc_give_the_same_forecast() {
         assert_eq!((answer.runs, answer.critical_path), (expected.runs, expected.critical_path));
         Ok(())
     });
+}
+
+#[test]
+fn a_rerun_is_played_on_and_shown_only_to_those_who_see_all_of_it() {
+    let server = Server::start_with("--slots 1");
+    let (api, _latch) = (&server.api, server.sandbox.latch("latch"));
+    let user = api.add_user("user", &[("own", "viewer")]);
+    api.add_workspace("other");
+    api.workspace("own")
+        .apply("{name: up, share: [other], tasks: {hold: {shell: flock --shared ~/latch true}}}");
+    api.workspace("other").apply(
+        "{name: down, tasks: {wait: {depends: {workflow: own/up}}, classified: {after: [wait], echo: x}}}",
+    );
+    server.iruka("rerun up --workspace own --downstream --date 2024-01-15").succeeds();
+    eventually("the rerun has started its first run", || !api.workspace("own").runs("up").is_empty());
+
+    let all = forecast(api, "");
+    assert_eq!(all.runs.len(), 3, "{all:?}");
+    assert!(all.runs.iter().all(|run| run.state == RunState::Succeeded), "{all:?}");
+    assert_eq!(
+        all.critical_path.iter().map(|step| &*step.task).collect::<Vec<_>>(),
+        ["hold", "wait", "classified"]
+    );
+    let own = forecast(&user, "");
+    assert_eq!(own.runs.iter().map(|run| &*run.workflow).collect::<Vec<_>>(), ["up"]);
+}
+
+#[test]
+fn a_forecast_of_too_many_tasks_is_refused() {
+    let tasks: String = (0..5000).map(|number| format!(", t{number}: {{after: [ask]}}")).collect();
+    let schedule = format!("{{every: 1s, start: '{}'}}", Tick::ahead().0);
+    let (Server { api, .. }, _) = &serving(&format!(
+        "{{name: crowd, schedule: {schedule}, overlap: wait, tasks: {{ask: {{approval: Go on}}{tasks}}}}}"
+    ));
+    assert_contains!(api.get("/forecast").refused(400), "limit of 1000000 tasks");
 }

@@ -16,6 +16,7 @@ use iruka_engine::Settings;
 use iruka_model::changes::Snapshot;
 use iruka_model::command::Refusal;
 use iruka_model::forecast::{Forecast, Scenario};
+use iruka_model::run::{RunRecord, Trigger};
 use iruka_model::{Name, WorkflowId};
 use iruka_store::{Store, StoreError};
 use tokio::sync::Semaphore;
@@ -85,6 +86,12 @@ impl Names {
             }
         }
         names
+    }
+
+    /// A rerun's own run names the workflows of all its workspaces.
+    fn is_shown(&self, run: &RunRecord, scenario: &Scenario) -> bool {
+        let others = if let Trigger::Rerun(launch) = &run.trigger { &launch.others[..] } else { &[] };
+        others.iter().chain([&self.homes[&run.workflow]]).all(|workspace| scenario.shows(workspace))
     }
 
     fn find(&self, workspace: &str, workflow: &str) -> Option<WorkflowId> {

@@ -27,7 +27,7 @@ pub fn to(run: RunId, ledger: &Ledger, scenario: &Scenario, names: &Names) -> Ve
     let endings =
         endings.filter_map(|run| Some(((run.record.workflow, run.record.ended_at?), run.record.id)));
     let walk = Walk { ledger, endings: endings.collect() };
-    let is_shown = |(run, _): &Place| scenario.shows(&names.homes[&ledger.runs[run].record.workflow]);
+    let is_shown = |(run, _): &Place| names.is_shown(&ledger.runs[run].record, scenario);
 
     let (mut steps, mut seen, mut next) = (Vec::new(), BTreeSet::new(), walk.last_task(run, None));
     while let Some((id, index)) = next.filter(|place| is_shown(place) && seen.insert(*place)) {

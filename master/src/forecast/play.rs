@@ -24,7 +24,7 @@ use crate::loads;
 /// Runs that are under way when the span ends are followed for this much longer, which takes in any deadline.
 const RUN_ON: Duration = Duration::from_secs(86_400);
 const MOST_RUNS: usize = 250_000;
-const MOST_TASKS: usize = 2_000_000;
+const MOST_TASKS: usize = 1_000_000;
 /// For what the counts do not bound, such as endless retries. Below an API server's patience.
 const MOST_TIME: Duration = Duration::from_secs(60);
 

@@ -12,7 +12,7 @@ pub fn of(ledger: &Ledger, scenario: &Scenario, names: &Names) -> Forecast {
     let is_listed = |run: &&PlayedRun| {
         let home = &names.homes[&run.record.workflow];
         run.made_at < ledger.span.to
-            && scenario.shows(home)
+            && names.is_shown(&run.record, scenario)
             && scenario.workspace.as_ref().is_none_or(|only| only == home)
     };
     let mut runs: Vec<_> =

@@ -2,6 +2,7 @@
 
 mod audit;
 mod definitions;
+mod forecast;
 mod leadership;
 mod logs;
 mod numbered;

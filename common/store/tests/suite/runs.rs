@@ -32,7 +32,7 @@ pub fn run(id: i64, workflow: i64, state: RunState) -> RunRecord {
     }
 }
 
-fn attempt(serial: i64, state: AttemptState) -> AttemptRecord {
+pub fn attempt(serial: i64, state: AttemptState) -> AttemptRecord {
     AttemptRecord {
         id: AttemptId { epoch: Epoch(1), serial },
         state,
