@@ -5,6 +5,7 @@ mod credentials;
 mod events;
 mod forecast;
 mod people;
+mod reruns;
 mod runs;
 mod workflows;
 mod workspaces;
@@ -144,6 +145,10 @@ methods! {
     runs::decide_task(DecideTaskRequest) -> v1::Run;
     runs::explain_run(RunRequest) -> v1::Why;
     forecast::get_forecast(GetForecastRequest) -> v1::Forecast;
+    reruns::start_rerun(StartRerunRequest) -> v1::Plan;
+    reruns::start_backfill(StartBackfillRequest) -> v1::Plan;
+    reruns::get_plan(RunRequest) -> v1::Plan;
+    reruns::get_lineage(GetLineageRequest) -> v1::Lineage;
     cluster::get_cluster(GetClusterRequest) -> v1::Cluster;
     cluster::drain_worker(DrainWorkerRequest) -> v1::Workers;
     cluster::resume_worker(ResumeWorkerRequest) -> v1::Workers;

@@ -7,6 +7,7 @@ mod control;
 mod credentials;
 mod forecast;
 mod openapi;
+mod reruns;
 mod runs;
 mod schedules;
 mod sessions;
@@ -67,6 +68,10 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(control::decide_task))
         .routes(routes!(runs::explain_run))
         .routes(routes!(forecast::get_forecast))
+        .routes(routes!(reruns::start_rerun))
+        .routes(routes!(reruns::start_backfill))
+        .routes(routes!(reruns::get_plan))
+        .routes(routes!(reruns::get_lineage))
         .routes(routes!(cluster::get_cluster))
         .routes(routes!(cluster::drain_worker))
         .routes(routes!(cluster::resume_worker))

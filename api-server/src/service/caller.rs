@@ -92,7 +92,7 @@ impl Caller {
         roles.map(|(workspace, role)| (workspace, *role))
     }
 
-    fn role(&self, workspace: &str) -> Option<Role> {
+    pub(super) fn role(&self, workspace: &str) -> Option<Role> {
         if self.is_admin() { Some(Role::Admin) } else { self.0.roles.get(workspace).copied() }
     }
 

@@ -11,6 +11,7 @@ mod homes;
 mod logs;
 mod numbered;
 mod passwords;
+mod reruns;
 mod rights;
 mod runs;
 mod schedules;

@@ -297,6 +297,10 @@ impl Refusal {
         ))
     }
 
+    pub fn reused_key() -> Self {
+        Self::Invalid("this idempotency key was already used for a different request".to_owned())
+    }
+
     pub fn no_run(id: RunId) -> Self {
         Self::NotFound(format!("there is no run {id}"))
     }

@@ -104,7 +104,7 @@ fn schedule(row: &Row) -> Result<Option<ScheduleState>> {
     Ok(Some(ScheduleState { enabled, since, done_until, next: row.optional_time("schedule_next")? }))
 }
 
-fn head(row: &Row) -> Result<WorkflowHead> {
+pub(crate) fn head(row: &Row) -> Result<WorkflowHead> {
     Ok(WorkflowHead {
         id: WorkflowId(row.get("id")?),
         workspace: WorkspaceId(row.get("workspace_id")?),

@@ -11,6 +11,7 @@ mod database;
 mod definitions;
 mod error;
 mod forecast;
+mod lineage;
 mod logs;
 mod migrate;
 mod numbered;

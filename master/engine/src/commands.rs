@@ -109,8 +109,7 @@ impl Engine {
             self.work_off();
             match (&receipt, &refusal) {
                 (Some(receipt), _) if receipt.digest != submitted.id.digest => {
-                    let why = "this idempotency key was already used for a different request";
-                    self.answer(&submitted, Err(Refusal::Invalid(why.to_owned())));
+                    self.answer(&submitted, Err(Refusal::reused_key()));
                 }
                 (Some(receipt), _) => self.answer(&submitted, Ok(receipt.answer.clone())),
                 (None, Some(refusal)) => self.answer(&submitted, Err(refusal.clone())),

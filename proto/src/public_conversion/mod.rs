@@ -52,6 +52,7 @@ mod credentials;
 mod events;
 mod forecast;
 mod people;
+mod reruns;
 mod runs;
 mod workflows;
 mod workspaces;

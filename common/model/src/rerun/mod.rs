@@ -1,10 +1,12 @@
 //! Reruns and backfills: what is asked for, the plan that follows, and the lineage that it is drawn from.
 
+mod records;
 mod step;
 mod wire;
 
+pub use records::{Inventory, PastTime};
 pub use step::{Launch, Membership, Step, generated_name, is_generated_name};
 pub use wire::{
-    BackfillRequest, Layer, LeftOut, Lineage, LineageEdge, LineageNode, LinkKind, Plan, PlannedRun,
+    BackfillRequest, Direction, Layer, LeftOut, Lineage, LineageEdge, LineageNode, LinkKind, Plan, PlannedRun,
     RerunRequest,
 };

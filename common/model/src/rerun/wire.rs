@@ -80,6 +80,9 @@ pub struct Plan {
     /// By date in the order in which they start, then by layer.
     pub runs: Vec<PlannedRun>,
     pub left_out: Vec<LeftOut>,
+    /// Where lineage runs in a circle or against the layers, so that a run will not wait for what it needs.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     /// How long it should take, by earlier runs. Null if there are none, and once it has been started and read again.
     pub estimate_ms: Option<u64>,
     /// The workflows that the estimate leaves out, since they have never succeeded.
@@ -107,6 +110,15 @@ pub struct LeftOut {
     /// As `workspace/name`. Those that the caller may not see are counted in one entry, as `(3 more)`.
     pub workflow: Name,
     pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    Upstream,
+    Downstream,
+    #[default]
+    Both,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -40,6 +40,7 @@ pub fn parse_day(text: &str) -> Result<i64, String> {
     // The parser would also take a date with a time, and drop the time.
     let date = text
         .parse::<Date>()
+        .or_else(|_| Date::strptime("%Y/%m/%d", text))
         .ok()
         .filter(|date| text.len() <= "2026-01-15".len() && date.year() >= FIRST_YEAR);
     date.map(wall::day_number).ok_or_else(|| {
@@ -53,6 +54,15 @@ pub fn parse_day(text: &str) -> Result<i64, String> {
 
 /// Each whole day that `text` names, as `DAY` or `DAY..DAY`.
 pub fn days(text: &str, zone: &TimeZone) -> Result<Vec<Span>, String> {
+    Ok(Span::of_days(spelled_out(text)?, zone))
+}
+
+/// Each date that `text` names, as `DAY` or `DAY..DAY`.
+pub fn dates(text: &str) -> Result<impl Iterator<Item = Date> + use<>, String> {
+    Ok(spelled_out(text)?.map(wall::date))
+}
+
+fn spelled_out(text: &str) -> Result<std::ops::RangeInclusive<i64>, String> {
     let range: DayRange = text.parse()?;
     if range.last - range.first >= DAYS_AT_ONCE {
         return Err(format!("`{range}` is more than the limit of {DAYS_AT_ONCE} days"));
@@ -60,5 +70,5 @@ pub fn days(text: &str, zone: &TimeZone) -> Result<Vec<Span>, String> {
     if wall::date(range.last).year() > LAST_YEAR {
         return Err(format!("`{range}` goes past the year {LAST_YEAR}"));
     }
-    Ok(Span::of_days(range.first..=range.last, zone))
+    Ok(range.first..=range.last)
 }

@@ -60,6 +60,10 @@ impl Depends {
     }
 
     pub fn period(&self, is_on_itself: bool) -> Result<crate::schedule::Period, String> {
-        self.period.as_deref().unwrap_or(if is_on_itself { "previous" } else { "today" }).parse()
+        self.period_name(is_on_itself).parse()
+    }
+
+    pub fn period_name(&self, is_on_itself: bool) -> &str {
+        self.period.as_deref().unwrap_or(if is_on_itself { "previous" } else { "today" })
     }
 }
