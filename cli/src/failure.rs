@@ -53,7 +53,13 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
         .as_ref()
         .is_some_and(|problem| problem.detail == Refusal::no_workspace(DEFAULT_WORKSPACE).to_string());
     let hint = if is_outsider { " for you; name yours with -w, as `iruka whoami` lists them" } else { "" };
-    output::note(format!("{label} {}{hint}", text::line(format!("{error:#}"))));
+    let message = format!("{error:#}");
+    if error.downcast_ref().is_some_and(ApiError::is_not_found) {
+        // Where several names are unknown, each has a line.
+        message.lines().for_each(|line| output::note(format!("{label} {}{hint}", text::one_line(line))));
+    } else {
+        output::note(format!("{label} {}{hint}", text::line(message)));
+    }
     if let Some(problem) = problem.as_ref().filter(|_| json) {
         // The exit status is about the first failure, whatever becomes of this write.
         output::json(problem).ok();

@@ -8,6 +8,7 @@ use super::Context;
 use super::arguments::{self, Params};
 use crate::client::Client;
 use crate::follow::{show_rerun, verdict};
+use crate::output;
 use crate::rerun::describe;
 use crate::rerun::layers::{self, Choice};
 
@@ -149,6 +150,7 @@ struct Options {
 }
 
 async fn report(context: &Context, client: &Client, plan: &Plan, wait: bool) -> anyhow::Result<()> {
+    plan.warnings.iter().for_each(output::warning);
     let print = |ending: String| {
         context.print(plan, |plan| format!("{}\n{ending}", describe(plan, context.workspace())))
     };

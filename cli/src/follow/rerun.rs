@@ -2,6 +2,7 @@
 
 use console::style;
 use futures::TryStreamExt;
+use iruka_model::RunId;
 use iruka_model::rerun::Plan;
 use iruka_model::run::{RunState, RunView, TaskState, TaskView};
 
@@ -9,7 +10,7 @@ use super::board::News;
 use super::feed::{self, Updates};
 use super::{Audience, Board, Selection, footer, progress, summary};
 use crate::client::{Client, Watched};
-use crate::output::text::{self, Tone, Toned};
+use crate::output::text::{self, Toned};
 use crate::output::{Screen, Table, cell, optional_cell, state_cell};
 use crate::rerun::{self, Grid};
 
@@ -37,7 +38,7 @@ pub async fn follow(
     screen.line(format!("\n{}", grid.lines(FINAL_ROWS).join("\n")))?;
     if run.state != RunState::Succeeded {
         summary::show_failures(client, &run, screen).await?;
-        if let Some(failed) = listing(&grid, &run, |state| state == TaskState::Failed) {
+        if let Some(failed) = listing(&grid, &run, TaskState::Failed) {
             screen.line(format!("\n{failed}"))?;
         }
     }
@@ -54,10 +55,10 @@ pub async fn follow(
 pub fn standing(plan: &Plan, run: &RunView) -> String {
     let mut grid = Grid::new(plan);
     grid.update(&run.tasks);
-    let wrong = listing(&grid, run, |state| matches!(state, TaskState::Failed | TaskState::Stopped));
-    let going = listing(&grid, run, |state| state == TaskState::Running);
+    let lists =
+        [TaskState::Failed, TaskState::Stopped, TaskState::Running].map(|state| listing(&grid, run, state));
     let lines = format!("{}\n{}", grid.lines(FINAL_ROWS).join("\n"), grid.total());
-    [Some(lines), wrong, going].into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+    [lines].into_iter().chain(lists.into_iter().flatten()).collect::<Vec<_>>().join("\n\n")
 }
 
 async fn until_ended(
@@ -68,6 +69,9 @@ async fn until_ended(
 ) -> anyhow::Result<RunView> {
     let (title, runs) = (summary::title(&first, Audience::Onlooker), text::count(grid.total().all(), "run"));
     screen.line(format!("{}: {runs}", style(title).bold()))?;
+    if !first.state.is_final() {
+        screen.line(style(format!("If it stands still, `iruka why {}` says why.", first.id)).dim())?;
+    }
     grid.update(&first.tasks);
     let (mut board, mut news) = Board::new(first, Selection::default());
     let mut teller = Teller::default();
@@ -149,22 +153,23 @@ fn live(grid: &Grid, board: &Board, is_connected: bool, frame: usize) -> Vec<Str
     let mut lines = vec![String::new()];
     lines.extend(grid.lines(LIVE_ROWS));
     lines.push(String::new());
-    let running = board.running().filter_map(|task| grid.planned(&task.name)).take(RUNNING_SHOWN);
-    lines.extend(running.map(|planned| format!("{spinner} {}", rerun::title(planned, &run.workspace))));
+    let running = board.running().filter_map(|task| Some((grid.planned(&task.name)?, task)));
+    lines.extend(running.take(RUNNING_SHOWN).map(|(planned, task)| {
+        let child = child(task).map(|child| format!("run {child}")).unwrap_or_default();
+        format!("{spinner} {}   {}", rerun::title(planned, &run.workspace), style(child).dim())
+    }));
     if let Some(more @ 1..) = total.of(TaskState::Running).checked_sub(RUNNING_SHOWN) {
-        lines.push(format!("{spinner} {}", Tone::Quiet.style().apply_to(format!("and {more} more"))));
+        lines.push(format!("{spinner} {}", style(format!("and {more} more")).dim()));
     }
     lines.push(footer::bar(run, total.ended(), total.all(), is_connected));
     lines
 }
 
-/// The first runs whose state is wanted, if there are any.
-fn listing(grid: &Grid, run: &RunView, is_wanted: impl Fn(TaskState) -> bool) -> Option<String> {
-    let wanted = run.tasks.iter().filter(|task| is_wanted(task.state));
+/// The first runs in this state, if there are any.
+fn listing(grid: &Grid, run: &RunView, state: TaskState) -> Option<String> {
+    let wanted = run.tasks.iter().filter(|task| task.state == state);
     let mut wanted = wanted.filter_map(|task| Some((grid.planned(&task.name)?, task))).peekable();
     wanted.peek()?;
-    let child =
-        |task: &TaskView| task.cause.filter(|it| task.runs.contains(it)).or(task.runs.last().copied());
     let mut table = Table::new(["WORKFLOW", "RUN", "STATE", "REASON"]);
     for (planned, task) in wanted.by_ref().take(FAILURES_LISTED) {
         table.row([
@@ -178,4 +183,9 @@ fn listing(grid: &Grid, run: &RunView, is_wanted: impl Fn(TaskState) -> bool) ->
         0 => table.to_string(),
         more => format!("{table}\nand {more} more, which `iruka show {} --json` lists", run.id),
     })
+}
+
+/// Of a task's runs, the one to look at.
+fn child(task: &TaskView) -> Option<RunId> {
+    task.cause.filter(|cause| task.runs.contains(cause)).or(task.runs.last().copied())
 }

@@ -4,6 +4,7 @@ mod credentials;
 mod events;
 mod local;
 mod people;
+mod reruns;
 
 use iruka_tests::Output;
 
