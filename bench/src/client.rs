@@ -80,9 +80,14 @@ impl Client {
     /// Starts a run and waits for its end. Gives the number of tasks that are read back as succeeded.
     pub async fn run(&mut self, name: &str) -> anyhow::Result<usize> {
         let id = self.start(name).await?;
+        self.wait(id).await.with_context(|| format!("the workflow `{name}`"))
+    }
+
+    /// The same for a run that has been started.
+    pub async fn wait(&mut self, id: u64) -> anyhow::Result<usize> {
         let run = self.call(Method::GET, &format!("/api/v1/runs/{id}?wait=10m"), "").await?;
         let run: Outcome<'_> = serde_json::from_slice(&run)?;
-        ensure!(run.state == "succeeded", "run {id} of `{name}` is {}", run.state);
+        ensure!(run.state == "succeeded", "run {id} is {}", run.state);
         Ok(run.tasks.iter().filter(|task| task.state == "succeeded").count())
     }
 }

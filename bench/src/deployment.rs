@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use clap::ValueEnum;
-use iruka_tests::{Api, Cluster, Plan, Process, Role, Server};
+use iruka_tests::{Api, Cluster, Command, Plan, Process, Role, Sandbox, Server};
 
 pub const SLOTS: usize = 32;
 
@@ -49,12 +49,23 @@ impl Deployment {
         }
     }
 
-    /// Iruka's own, without PostgreSQL and etcd.
-    pub fn processes(&self) -> Vec<Process> {
-        let sandbox = match self {
+    pub fn sandbox(&self) -> &Sandbox {
+        match self {
             Self::Standalone(server) => &server.sandbox,
             Self::Cluster(cluster) => &cluster.sandbox,
-        };
-        sandbox.processes().into_iter().filter(|process| process.name.starts_with("iruka")).collect()
+        }
+    }
+
+    /// A client command, aimed at it.
+    pub fn iruka(&self, arguments: String) -> Command {
+        match self {
+            Self::Standalone(server) => server.iruka(arguments),
+            Self::Cluster(cluster) => cluster.iruka(arguments),
+        }
+    }
+
+    /// Iruka's own, without PostgreSQL and etcd.
+    pub fn processes(&self) -> Vec<Process> {
+        self.sandbox().processes().into_iter().filter(|process| process.name.starts_with("iruka")).collect()
     }
 }

@@ -7,6 +7,7 @@ mod failover;
 mod figures;
 mod graphs;
 mod machine;
+mod reruns;
 mod runs;
 mod warehouse;
 mod workloads;
@@ -48,6 +49,12 @@ enum Workload {
     Dependencies,
     /// A `foreach` of 10,000 items
     Foreach,
+    /// A rerun of six workflows in four layers, through REST and the command line
+    Domain,
+    /// A rerun of 365 dates of 100 workflows
+    Year,
+    /// A day's forecast of 10,000 workflows
+    Forecast,
     /// From an event to its first task, and bursts of events, on a topic and on Kafka
     Events,
     /// A cluster's leader is killed five times while it takes a burst of events
@@ -78,6 +85,11 @@ fn main() -> anyhow::Result<()> {
                 (Workload::Schedules, _) => runtime.block_on(warehouse::schedules(shape.start()?.api()))?,
                 (Workload::Dependencies, _) => warehouse::dependencies(&runtime, shape)?,
                 (Workload::Foreach, _) => runtime.block_on(warehouse::foreach(shape.start()?.api()))?,
+                (Workload::Domain, _) => reruns::domain(&runtime, shape)?,
+                (Workload::Year, _) => reruns::year(&runtime, shape, 365, 100)?,
+                (Workload::Forecast, _) => {
+                    runtime.block_on(reruns::forecast(shape.start()?.api(), 10_000))?
+                }
                 (Workload::Events, _) => events::speed(&runtime, shape, arguments.events)?,
                 (Workload::EventFailover, Shape::Cluster) => events::failover(&runtime, arguments.events)?,
                 (Workload::Failover, Shape::Cluster) => failover::of_the_leader(&runtime)?,

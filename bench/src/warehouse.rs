@@ -13,7 +13,7 @@ use tokio::time::sleep;
 
 use crate::client::Client;
 use crate::deployment::Shape;
-use crate::figures::{median, millis, print, rate};
+use crate::figures::{median, millis, print, rate, seconds};
 use crate::runs::{Page, READ_CLOCK, RUNS, Run, Task, read_until, succeeded, succeeded_runs};
 use crate::{graphs, machine};
 
@@ -140,7 +140,7 @@ pub async fn foreach(api: &Api) -> Result<()> {
     let ran = succeeded_runs(&mut client).await?.iter().filter(|run| run.workflow == "item").count();
     ensure!(ran == ITEMS, "{ran} runs for {ITEMS} items");
     let beside = format!("{:.0} items/s", rate(ITEMS, took));
-    print("loop", "a foreach of 10,000 items", &format!("{:.2} s", took.as_secs_f64()), &beside);
+    print("loop", "a foreach of 10,000 items", &seconds(took), &beside);
     Ok(())
 }
 
