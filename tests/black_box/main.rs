@@ -20,6 +20,7 @@ mod idempotency;
 mod inspection;
 mod killing;
 mod logs;
+mod planning;
 mod rerun;
 mod rest;
 mod restart;

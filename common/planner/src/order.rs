@@ -8,7 +8,7 @@ use iruka_model::{Name, Time, limits};
 use rustc_hash::FxHashMap;
 
 use crate::atlas::Id;
-use crate::selection::{Cause, Selection};
+use crate::selection::Selection;
 use crate::{Result, graph, too_much};
 
 /// A pick's place, or past the picks a barrier's, which only joins other nodes.
@@ -206,7 +206,7 @@ impl Draft {
         Ok(())
     }
 
-    /// One of a listener's runs of each date takes that date's events.
+    /// A listener's first run of each date takes that date's events.
     fn tie_topics(&mut self, selection: &Selection<'_>) -> Result<()> {
         let (scene, picks) = (selection.scene, &selection.picks);
         let (mut takers, mut publishers) = (BTreeMap::new(), FxHashMap::<_, Vec<Node>>::default());
@@ -216,10 +216,7 @@ impl Draft {
                 publishers.entry((topic, pick.date)).or_default().push(node);
             }
             if let Some(topic) = scene.atlas.nodes[pick.flow].listens {
-                let taker = takers.entry((topic, pick.date, pick.flow)).or_insert(node);
-                if pick.cause == Cause::Event {
-                    *taker = node;
-                }
+                takers.entry((topic, pick.date, pick.flow)).or_insert(node);
             }
         }
         for ((topic, date, listener), taker) in takers {

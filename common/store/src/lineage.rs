@@ -62,9 +62,11 @@ impl Store {
     ) -> Result<Option<BTreeMap<WorkflowId, Vec<PastTime>>>> {
         let (mut times, mut count) = (BTreeMap::<_, Vec<_>>::new(), 0);
         let Some(rows) = rows_of(workflows) else { return Ok(Some(times)) };
+        // A parent at depth 0 is a rerun, which is no caller.
         let sql = format!(
             r#"SELECT workflow_id, planned_at,
-                      MIN(CAST(CASE WHEN started_by LIKE '{{"parent"%' THEN 1 ELSE 0 END AS BIGINT)) AS was_called
+                      MIN(CAST(CASE WHEN started_by LIKE '{{"parent"%' AND started_by NOT LIKE '%"depth":0%'
+                               THEN 1 ELSE 0 END AS BIGINT)) AS was_called
                FROM run WHERE workflow_id IN ({WANTED}) AND planned_at >= $2 AND mode NOT IN ('dry', 'test')
                GROUP BY workflow_id, planned_at ORDER BY workflow_id, planned_at LIMIT $3 + 1"#
         );

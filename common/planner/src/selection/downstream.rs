@@ -60,7 +60,13 @@ impl Selection<'_> {
     /// Once for each date, so that a circle of topics ends.
     fn pick_listener(&mut self, id: Id, at: Time, date: Date) -> Result<()> {
         self.scene.effort.spend(1)?;
-        if self.by_date.contains_key(&(id, date)) || !self.admits(id) {
+        if self.by_date.contains_key(&(id, date)) {
+            return Ok(());
+        }
+        if !self.admits(id) {
+            if self.scene.flows.get(&id).is_some_and(|flow| flow.definition.is_enabled()) {
+                self.still_triggered.insert(id);
+            }
             return Ok(());
         }
         let (_, value) = self.scene.date_of(id, at);

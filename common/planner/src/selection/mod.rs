@@ -12,7 +12,7 @@ use iruka_model::rerun::LeftOut;
 use iruka_model::schedule::Span;
 use iruka_model::{Time, limits};
 use jiff::civil::Date;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ask::{Kind, When, between};
 use crate::atlas::Id;
@@ -42,6 +42,7 @@ pub(crate) enum Cause {
 pub(crate) struct Selection<'a> {
     pub scene: &'a Scene<'a>,
     pub picks: Vec<Pick>,
+    /// This and `by_date` hold only until picks are dropped.
     by_time: FxHashMap<(Id, Time), usize>,
     /// The first pick of each date.
     by_date: FxHashMap<(Id, Date), usize>,
@@ -52,6 +53,8 @@ pub(crate) struct Selection<'a> {
     still_to_come: BTreeSet<Id>,
     /// Those that wait for a run of the plan, but that only events start.
     needs_events: BTreeSet<Id>,
+    /// Those that are left out, but listen to what the plan publishes.
+    still_triggered: BTreeSet<Id>,
     periods: Periods,
 }
 
@@ -66,6 +69,7 @@ impl<'a> Selection<'a> {
             left_out: BTreeMap::new(),
             still_to_come: BTreeSet::new(),
             needs_events: BTreeSet::new(),
+            still_triggered: BTreeSet::new(),
             periods: Periods::default(),
         };
         for &(id, _) in &scene.ask.named {
@@ -87,6 +91,9 @@ impl<'a> Selection<'a> {
             selection.follow_upstream(named)?;
         }
         selection.drop_sub_workflows();
+        selection.drop_second_listeners();
+        selection.provided.clear();
+        selection.picks.iter().for_each(|pick| provide(&mut selection.provided, scene, pick));
         Ok(selection)
     }
 
@@ -218,16 +225,9 @@ impl<'a> Selection<'a> {
             )
         };
         let callers: Vec<_> = self.picks.iter().map(caller_of).collect();
-        if callers.iter().all(Option::is_none) {
-            return;
-        }
-        self.provided.clear();
         for (pick, caller) in std::mem::take(&mut self.picks).into_iter().zip(callers) {
             match caller {
-                None => {
-                    provide(&mut self.provided, scene, &pick);
-                    self.picks.push(pick);
-                }
+                None => self.picks.push(pick),
                 Some(caller) if pick.cause == Cause::Named => {
                     let caller = scene.atlas.nodes[caller].name_in(&scene.ask.home);
                     self.left_out.insert(pick.flow, format!("`{caller}` runs it as a sub-workflow"));
@@ -235,6 +235,13 @@ impl<'a> Selection<'a> {
                 Some(_) => {}
             }
         }
+    }
+
+    /// A listener that runs for a date in any case takes its events in that run.
+    fn drop_second_listeners(&mut self) {
+        let certain = self.picks.iter().filter(|pick| pick.cause != Cause::Event);
+        let certain: FxHashSet<_> = certain.map(|pick| (pick.flow, pick.date)).collect();
+        self.picks.retain(|pick| pick.cause != Cause::Event || !certain.contains(&(pick.flow, pick.date)));
     }
 
     pub fn left_out(&self) -> Vec<LeftOut> {
@@ -250,9 +257,11 @@ impl<'a> Selection<'a> {
         }
         let (seen, hidden): (Vec<_>, Vec<_>) =
             reasons.into_iter().partition(|&(id, _)| nodes[id].role.is_some());
-        let seen = seen
-            .into_iter()
-            .map(|(id, reason)| LeftOut { workflow: nodes[id].full_name(), reason: reason.into() });
+        let seen = seen.into_iter().map(|(id, reason)| {
+            let though =
+                if self.still_triggered.contains(&id) { ", but events trigger it as usual" } else { "" };
+            LeftOut { workflow: nodes[id].full_name(), reason: format!("{reason}{though}") }
+        });
         let hidden = (!hidden.is_empty()).then(|| LeftOut {
             workflow: format!("({} more)", hidden.len()).into(),
             reason: "in workspaces where you have no role".to_owned(),

@@ -56,7 +56,9 @@ impl Selection<'_> {
         for &id in &scene.flows[&need.upstream].run_by {
             let flow = &scene.flows[&id];
             let before = |time| flow.own_past.partition_point(|&past| past < time);
-            let times: Box<dyn Iterator<Item = Time>> = match &flow.timetable {
+            let timetable =
+                flow.timetable.as_ref().filter(|timetable| timetable.within(span).next().is_some());
+            let times: Box<dyn Iterator<Item = Time>> = match timetable {
                 Some(timetable) => Box::new(timetable.within(span).take_while(|&at| at <= scene.now)),
                 None => Box::new(flow.own_past[before(span.from)..before(span.to)].iter().copied()),
             };

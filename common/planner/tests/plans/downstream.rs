@@ -175,3 +175,20 @@ fn a_workflow_that_builds_on_its_previous_run_is_redone_up_to_now() {
     assert_eq!(planned.order().last().unwrap(), "total@03-09 < total@03-08");
     assert_eq!((planned.plan.runs.len(), planned.left_out().len()), (54, 0));
 }
+
+#[test]
+fn a_listener_that_also_depends_runs_once_and_an_excluded_one_is_still_triggered() {
+    let listening = |workflow: String| workflow.replacen('{', "{on_event: {topic: loaded}, ", 1);
+    let world = World::of([
+        daily("root", 2, "tell: {publish: {topic: loaded, data: x}}"),
+        listening(daily("both", 3, &waits("root", "today"))),
+        listening(daily("other", 3, "")),
+    ]);
+    let planned = world.rerun(
+        json!({"workflows": ["root"], "dates": ["2026-01-15"], "downstream": true, "exclude": ["other"]}),
+    );
+    assert_eq!(planned.times(), ["root 01-16T02:00 2026-01-15", "both 01-16T03:00 2026-01-15"]);
+    let step = planned.step("both@2026-01-15");
+    assert_eq!((json!(step.events_from), step.needs_event), (json!(["root@2026-01-15"]), false));
+    assert_eq!(planned.left_out(), ["default/other: it is excluded, but events trigger it as usual"]);
+}

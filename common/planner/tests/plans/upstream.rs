@@ -48,3 +48,11 @@ fn publishers_callers_and_workflows_without_a_schedule_are_upstream_too() {
         ["manual@01-15", "whole@01-15", "listener@01-15 < manual@01-15 whole@01-15"]
     );
 }
+
+#[test]
+fn latest_is_whichever_run_was_last_even_off_the_schedule() {
+    let world = World::of([daily("source", 1, ""), daily("user", 5, &waits("source", "latest"))])
+        .with_past("source", &["2026-01-13 01:00", "2026-01-14 10:30", "2026-01-17 01:00"]);
+    let planned = world.rerun(json!({"workflows": ["user"], "dates": ["2026-01-15"], "upstream": true}));
+    assert_eq!(planned.times(), ["source 01-14T10:30 2026-01-13", "user 01-16T05:00 2026-01-15"]);
+}

@@ -4,6 +4,7 @@ mod audit;
 mod definitions;
 mod forecast;
 mod leadership;
+mod lineage;
 mod logs;
 mod numbered;
 mod people;

@@ -45,6 +45,8 @@ pub enum Given {
     WaitingRun,
     PausedRun,
     StoppedRun,
+    /// Which has ended.
+    Rerun,
     Worker,
     DrainedWorker,
 }
@@ -148,6 +150,13 @@ impl Stage {
             Given::EndedRun => {
                 place.apply(format!("{{name: {name}, tasks: {{a: {{echo: {name}}}}}}}"));
                 id = place.run(&name, json!({})).id;
+            }
+            Given::Rerun => {
+                place.apply(format!("{{name: {name}, tasks: {{a: {{}}}}}}"));
+                let rerun = json!({"workflows": [name], "dates": ["2026-01-15"]});
+                let plan: Value = api.post(format!("/workspaces/{workspace}/reruns")).json(&rerun).ok();
+                id = plan["run"].as_i64().unwrap();
+                api.get(format!("/runs/{id}?wait=30s")).succeeds();
             }
             Given::WaitingRun => id = waiting_run(&place, &name),
             Given::PausedRun => id = api.control(waiting_run(&place, &name), "pause").id,

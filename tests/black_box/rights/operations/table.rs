@@ -224,6 +224,19 @@ pub const RUNS: &[Row] = &[
         .rest(r#"{"task": "a", "decision": "approve"}"#)
         .shows("succeeded")
         .logs("task.approve"),
+    row("start_rerun", OPERATOR, EndedRun, "workspace: '$ws' rerun { workflows: '$name' dates: '20260115' }")
+        .rest(r#"{"workflows": ["$name"], "dates": ["20260115"]}"#)
+        .logs("run.start"),
+    row(
+        "start_backfill",
+        OPERATOR,
+        EndedRun,
+        "workspace: '$ws' backfill { workflow: '$name' dates: '20260115' }",
+    )
+    .rest(r#"{"workflow": "$name", "dates": ["20260115"]}"#)
+    .logs("run.start"),
+    row("get_plan", VIEWER, Rerun, ID),
+    row("get_lineage", VIEWER, Workflow, OF_WORKFLOW).rest("?workflow=$name"),
 ];
 
 pub const EVENTS: &[Row] = &[
