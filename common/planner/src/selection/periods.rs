@@ -12,7 +12,9 @@ use crate::{DAY, HOUR, Result, moved};
 
 /// Most periods mean the same to every workflow that is planned at one time.
 #[derive(Default)]
-pub(super) struct Periods(FxHashMap<(Name, Time), Vec<(Period, Rc<[Span]>)>>);
+pub(super) struct Periods(FxHashMap<(Name, Time), Vec<Reading>>);
+
+type Reading = (Period, Rc<[Span]>);
 
 fn depends_on_schedules(period: Period) -> bool {
     matches!(
