@@ -23,7 +23,7 @@ pub(super) fn printable(text: &str) -> String {
     shown
 }
 
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("`{}`", printable(text))
 }
 
