@@ -112,7 +112,8 @@ impl Engine {
                 None => turn.reopen_children(next),
             }
             turn.set_task(next, TaskState::Running, None);
-            turn.agenda.push(Todo::Advance(id, next));
+            // At once, since runs that must queue go in the order in which they are made.
+            self.advance_children(id, next);
         }
         self.advance_children(id, task);
     }
