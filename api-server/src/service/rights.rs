@@ -97,7 +97,8 @@ impl Service {
         }
         let home = self.homes.of(&self.store, [id]).await?.remove(&id).ok_or_else(|| Refusal::no_run(id))?;
         caller.require_or(&home.workspace, role, || Refusal::no_run(id))?;
-        let beyond = || Refusal::Forbidden(format!("run {id} also reruns a workspace in which you have no role"));
+        let beyond =
+            || Refusal::Forbidden(format!("run {id} also reruns a workspace in which you have no role"));
         home.others.iter().try_for_each(|workspace| caller.require_or(workspace, role, beyond))
     }
 

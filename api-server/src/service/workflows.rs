@@ -80,7 +80,8 @@ impl Service {
     ) -> Result<Version> {
         let workspace = self.workspace(caller, workspace).await?;
         let head = self.head(&workspace, name).await?;
-        if head.deleted && version.is_none() {
+        // A rerun's plan may name other workspaces, so it is read only through its run.
+        if head.deleted && version.is_none() || iruka_model::rerun::is_generated_name(name) {
             return Err(Refusal::no_workflow(&workspace.name, name, None).into());
         }
         let number = version.unwrap_or(head.version);

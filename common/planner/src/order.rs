@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use iruka_model::command::Refusal;
 use iruka_model::{Name, Time, limits};
 use rustc_hash::FxHashMap;
 
@@ -60,7 +61,7 @@ impl Order {
         }
         draft.tie_dependencies(selection)?;
         draft.tie_topics(selection)?;
-        let warnings = draft.cut_circles(selection);
+        let warnings = draft.cut_circles(selection)?;
 
         let (mut after, mut events_from) =
             (vec![Vec::new(); draft.ranks.len()], BTreeMap::<_, Vec<_>>::new());
@@ -227,12 +228,12 @@ impl Draft {
         Ok(())
     }
 
-    /// Says which waits it has given up.
-    fn cut_circles(&mut self, selection: &Selection<'_>) -> Vec<String> {
+    /// Says which waits it has given up. A `depends` against the layers would wait for ever, or read stale data.
+    fn cut_circles(&mut self, selection: &Selection<'_>) -> Result<Vec<String>> {
         let (scene, picks, ranks) = (selection.scene, &selection.picks, &self.ranks);
         let is_safe = |&(from, to, tie): &(Node, Node, Tie)| tie == Tie::Fixed || ranks[from] < ranks[to];
         if self.edges.iter().all(is_safe) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let knots = graph::knots(ranks.len(), self.edges.iter().map(|&(from, to, _)| (from, to)));
         let flow_of: FxHashMap<_, _> =
@@ -241,12 +242,20 @@ impl Draft {
         let cut: BTreeSet<_> =
             cut.map(|(from, to, tie)| (picks[to].flow, flow_of[&ranks[from]], tie == Tie::Topic)).collect();
         let name = |id: Id| scene.atlas.nodes[id].name_in(&scene.ask.home);
+        let against = cut.iter().find(|&&(.., is_topic)| !is_topic && !scene.ask.layers.is_empty());
+        if let Some(&(waiter, upstream, _)) = against {
+            let (waiter, upstream) = (name(waiter), name(upstream));
+            return Err(Refusal::Invalid(format!(
+                "`{waiter}` depends on `{upstream}`, but the layers put `{waiter}` first; \
+                 order them otherwise with `--layers`, or exclude one of the two"
+            )));
+        }
         let why =
             if scene.ask.layers.is_empty() { "they need each other" } else { "the layers put it first" };
         let warning = |(waiter, upstream, is_topic)| {
             let what = if is_topic { "take the events" } else { "wait for the new runs" };
             format!("`{}` will not {what} of `{}`, since {why}", name(waiter), name(upstream))
         };
-        cut.into_iter().take(limits::DIAGNOSTICS).map(warning).collect()
+        Ok(cut.into_iter().take(limits::DIAGNOSTICS).map(warning).collect())
     }
 }

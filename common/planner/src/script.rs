@@ -40,8 +40,17 @@ pub(crate) fn write(selection: &Selection<'_>, order: &Order) -> Result<Workflow
         let kind = step.map(|step| TaskKind::Step(Box::new(step)));
         workflow.tasks.insert(name.clone(), Task { after, kind, ..Task::default() });
     }
+    // The engine keeps a rerun's events from every workflow that has a step, even one that never runs.
+    for (number, id) in (1..).zip(selection.silenced()) {
+        let node = &selection.scene.atlas.nodes[id];
+        let (workspace, name) = (node.workspace.clone(), node.head.name.clone());
+        let step = Step { workspace, workflow: name, needs_event: true, ..Step::default() };
+        let task =
+            Task { enabled: Some(false), kind: Some(TaskKind::Step(Box::new(step))), ..Task::default() };
+        workflow.tasks.insert(format!("excluded#{number}").into(), task);
+    }
     mistakes.truncate(limits::DIAGNOSTICS);
-    if mistakes.is_empty() { Ok(workflow) } else { Err(Refusal::Invalid(mistakes.join("\n"))) }
+    if mistakes.is_empty() { Ok(workflow) } else { Err(Refusal::Invalid(mistakes.join("; "))) }
 }
 
 /// `orders@2026-01-15`, then `orders@2026-01-15#2`.
@@ -120,7 +129,8 @@ pub fn plan_of(workflow: &Workflow) -> Option<Plan> {
             value: step.value.clone(),
         })
     };
-    let runs: Vec<_> = workflow.tasks.iter().filter_map(planned).collect();
+    let runs: Vec<_> =
+        workflow.tasks.iter().filter(|(_, task)| task.is_enabled()).filter_map(planned).collect();
     let layers = workflow.description.as_deref()?.lines().map(Name::from).collect();
     (!runs.is_empty()).then(|| Plan { layers, runs, ..Plan::default() })
 }

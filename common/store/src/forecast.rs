@@ -77,7 +77,7 @@ impl Store {
         wanted: &BTreeMap<Upstream, Time>,
     ) -> Result<BTreeMap<Upstream, Vec<PastRun>>> {
         let sql = "
-            SELECT r.workflow_id, wanted.value->>1 AS task, r.id, r.planned_at, r.state, r.mode, r.reason,
+            SELECT r.workflow_id, wanted.value->>1 AS task, r.id, r.planned_at, r.state, r.mode, r.reason, r.started_by,
                    t.state AS task_state, t.steering
             FROM jsonb_each($1) wanted CROSS JOIN run r
             LEFT JOIN run_task t ON t.run_id = r.id AND t.task = wanted.value->>1

@@ -46,7 +46,8 @@ pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
 }
 
 fn subscription_row(subscription: &Subscription) -> impl Serialize {
-    let Subscription { workflow, channel, enabled, bookmark, suspended_by, covered_by, started, passed } = subscription;
+    let Subscription { workflow, channel, enabled, bookmark, suspended_by, covered_by, started, passed } =
+        subscription;
     let (channel, suspended_by) = (json_unless_default(channel), json_unless_default(suspended_by));
     let (passed, covered_by) = (json_unless_default(passed), json_unless_default(covered_by));
     (workflow, channel, enabled, json(bookmark), suspended_by, started, passed, covered_by)

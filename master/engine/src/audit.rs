@@ -177,7 +177,7 @@ impl Engine {
             }
             Command::Rerun { definition, .. } => {
                 let Answer::StoredRun(run) = answer else { return Vec::new() };
-                let steps = || definition.workflow.steps();
+                let steps = || definition.workflow.steps().filter(|step| !step.date.is_empty());
                 let dates = steps().map(|step| &*step.date).min().zip(steps().map(|step| &*step.date).max());
                 let dates = dates.map(|(first, last)| format!("{first}..{last}"));
                 let workflows: BTreeSet<_> = steps().map(|step| &*step.workflow).collect();

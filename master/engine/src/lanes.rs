@@ -21,6 +21,20 @@ struct Lane {
     /// A paused or stopping run keeps its place, so there are never two at once where one is allowed.
     active: BTreeSet<RunId>,
     queued: BTreeSet<RunId>,
+    /// Those of `queued` that do not yield.
+    pressing: BTreeSet<RunId>,
+}
+
+impl Lane {
+    fn enqueue(&mut self, run: &RunRecord) {
+        self.queued.insert(run.id);
+        self.pressing.extend((!run.yields()).then_some(run.id));
+    }
+
+    fn dequeue(&mut self, run: RunId) {
+        self.queued.remove(&run);
+        self.pressing.remove(&run);
+    }
 }
 
 #[derive(Default)]
@@ -35,11 +49,10 @@ impl Lanes {
     pub fn restore(&mut self, run: &RunRecord) {
         if run.mode != Mode::Dry {
             let lane = self.0.entry(run.workflow).or_default();
-            _ = if run.state == RunState::Queued {
-                lane.queued.insert(run.id)
-            } else {
-                lane.active.insert(run.id)
-            };
+            match run.state {
+                RunState::Queued => lane.enqueue(run),
+                _ => _ = lane.active.insert(run.id),
+            }
         }
     }
 }
@@ -76,7 +89,7 @@ impl Engine {
             }
             _ => {}
         }
-        self.lanes.0.entry(workflow).or_default().queued.insert(id);
+        self.lanes.0.entry(workflow).or_default().enqueue(&self.runs[&id].record);
         self.release_lane(workflow);
     }
 
@@ -84,7 +97,7 @@ impl Engine {
         let workflow = self.runs[&id].record.workflow;
         if let Some(lane) = self.lanes.0.get_mut(&workflow) {
             lane.active.remove(&id);
-            lane.queued.remove(&id);
+            lane.dequeue(id);
             self.release_lane(workflow);
         }
     }
@@ -95,13 +108,13 @@ impl Engine {
         }
     }
 
-    /// The oldest queued run, those that yield last, if there is room, each by the limit of its own version. A run that runs nothing while
-    /// it waits for another of its lane lends that one its place, or neither would ever go on.
+    /// The oldest queued run if there is room, each by the limit of its own version. Those that yield come last.
+    /// A run that runs nothing while it waits for another of its lane lends that one its place, or neither would
+    /// ever go on.
     fn next_in_lane(&self, workflow: WorkflowId) -> Option<RunId> {
         let lane = self.lanes.0.get(&workflow)?;
         let has_room = |run: &RunId, taken: usize| taken < limit(&self.runs[run].workflow);
-        let oldest =
-            lane.queued.iter().find(|run| !self.runs[run].record.yields()).or(lane.queued.first())?;
+        let oldest = lane.pressing.first().or(lane.queued.first())?;
         if has_room(oldest, lane.active.len()) {
             return Some(*oldest);
         }
@@ -123,7 +136,7 @@ impl Engine {
     pub(crate) fn release_lane(&mut self, workflow: WorkflowId) {
         while let Some(next) = self.next_in_lane(workflow) {
             let lane = self.lanes.0.entry(workflow).or_default();
-            lane.queued.remove(&next);
+            lane.dequeue(next);
             // It may have been stopped a moment ago.
             if self.runs[&next].record.state == RunState::Queued {
                 lane.active.insert(next);

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use iruka_model::command::{Definition, Refusal, Retry};
 use iruka_model::event::{ChannelKind, Event, Reach, TopicEvent};
 use iruka_model::rerun::{Launch, Step, generated_name};
-use iruka_model::run::{ChildRecord, Parent, Reason, RunRecord, RunState, TaskState, Trigger};
+use iruka_model::run::{
+    ChildRecord, Mode, Parent, Reason, RunReason, RunRecord, RunState, TaskState, Trigger,
+};
 use iruka_model::spec::TaskKind;
 use iruka_model::{Name, RunId, TaskIndex, TopicId, ValidWorkflow, limits};
 
@@ -98,8 +100,28 @@ impl Engine {
         let trigger = Trigger::Rerun(Box::new(Launch { yields, others }));
         let id = self.create(RunRecord { trigger, ..self.draft(&version, self.now) }, version);
         covered.into_iter().for_each(|workflow| self.triggers.cover(workflow, id));
+        self.replace_waiting_runs(id, &definition.workflow);
         self.enter_lane(id, Arrival::Queues);
         Ok(id)
+    }
+
+    /// A run that still waits for its upstream would wake with the rerun's, and do a step's work beside that step.
+    fn replace_waiting_runs(&mut self, rerun: RunId, plan: &ValidWorkflow) {
+        let certain = plan.steps().filter(|step| !step.needs_event);
+        let planned: BTreeSet<_> =
+            certain.map(|step| (step.planned_at, &step.workspace, &step.workflow)).collect();
+        let is_doubled = |run: &&Run| {
+            run.record.mode == Mode::Normal
+                && matches!(run.record.trigger, Trigger::Manual | Trigger::Schedule)
+                && planned.contains(&(run.record.planned_at, &run.workspace, &run.workflow.name))
+                && run.tasks.iter().any(|task| {
+                    task.progress.state == TaskState::Waiting
+                        && matches!(task.progress.reason, Some(Reason::Awaiting(_)))
+                })
+        };
+        let mut doubled: Vec<_> = self.runs.values().filter(is_doubled).map(|run| run.record.id).collect();
+        doubled.sort_unstable();
+        doubled.into_iter().for_each(|run| self.turn(run).stop_because(RunReason::Replaced(rerun)));
     }
 
     pub(crate) fn advance_step(&mut self, id: RunId, task: TaskIndex) {

@@ -209,7 +209,8 @@ impl Ledger {
             let RunRecord { id, planned_at, state, mode, .. } = run.record;
             let task = query.task.as_ref().and_then(|name| run.workflow.index_of(name));
             let task = task.map(|task| &run.tasks[task as usize]).map(|task| (task.state, task.preset));
-            PastRun { id, planned_at, state, mode, reason: run.record.reason.clone(), task }
+            let (reason, is_in_rerun) = (run.record.reason.clone(), run.record.membership().is_some());
+            PastRun { id, planned_at, state, mode, reason, is_in_rerun, task }
         };
         earlier.chain(between(query.span.from, query.span.to)).map(past).collect()
     }

@@ -80,6 +80,7 @@ fn a_rerun_reaches_only_where_its_caller_may_start_runs() {
     let whole: Plan = rerunning(api, "a").ok();
     assert_eq!(api.wait(whole.id()).state, "failed");
     local.post(format!("/runs/{}/retry", whole.id())).refused(403);
+    local.get(format!("/workspaces/default/workflows/rerun%23{}?version=1", whole.id())).refused(404);
     let stranger = api.add_user("stranger", &[("default", "operator")]);
     let seen: Value = stranger.get("/workspaces/default/lineage?workflow=a").ok();
     assert!(!seen.to_string().contains("other/d"), "{seen}");

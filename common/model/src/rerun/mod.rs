@@ -7,6 +7,6 @@ mod wire;
 pub use records::{Inventory, PastTime};
 pub use step::{Launch, Membership, Step, generated_name, is_generated_name};
 pub use wire::{
-    BackfillRequest, Direction, Layer, LeftOut, Lineage, LineageEdge, LineageNode, LinkKind, Plan, PlannedRun,
-    RerunRequest,
+    BackfillRequest, Direction, Layer, LeftOut, Lineage, LineageEdge, LineageNode, LinkKind, Plan,
+    PlannedRun, RerunRequest,
 };

@@ -304,6 +304,7 @@ pub struct PastRun {
     pub state: RunState,
     pub mode: Mode,
     pub reason: Option<RunReason>,
+    pub is_in_rerun: bool,
     /// The state and preset of the task that was asked about, if it has a record.
     pub task: Option<(TaskState, Option<Preset>)>,
 }

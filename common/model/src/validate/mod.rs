@@ -207,7 +207,8 @@ impl Review<'_> {
             Some(TaskKind::Publish(publish)) => self.publish(publish, &place.key("publish")),
             Some(TaskKind::Sleep(length)) => self.sleep(*length, task, place),
             Some(TaskKind::Shell(_) | TaskKind::Python(_) | TaskKind::Echo(_) | TaskKind::Approval(_))
-            | Some(TaskKind::Step(_)) | None => {}
+            | Some(TaskKind::Step(_))
+            | None => {}
         }
     }
 

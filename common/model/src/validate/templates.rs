@@ -91,7 +91,8 @@ impl Walk<'_, '_> {
             TaskKind::Workflow(Call::Plain(_))
             | TaskKind::Depends(_)
             | TaskKind::Condition(_)
-            | TaskKind::Sleep(_) | TaskKind::Step(_) => {}
+            | TaskKind::Sleep(_)
+            | TaskKind::Step(_) => {}
         }
     }
 

@@ -81,7 +81,7 @@ impl<'a> Selection<'a> {
         if named == 0 {
             let reasons = selection.left_out().into_iter().take(limits::DIAGNOSTICS);
             let reasons: String =
-                reasons.map(|left| format!("\n`{}`: {}", left.workflow, left.reason)).collect();
+                reasons.map(|left| format!("; `{}`: {}", left.workflow, left.reason)).collect();
             return Err(Refusal::Invalid(format!("there is nothing to run{reasons}")));
         }
         if scene.ask.downstream {
@@ -244,6 +244,16 @@ impl<'a> Selection<'a> {
         self.picks.retain(|pick| pick.cause != Cause::Event || !certain.contains(&(pick.flow, pick.date)));
     }
 
+    /// The excluded listeners that the plan's events are to pass by.
+    pub fn silenced(&self) -> impl Iterator<Item = Id> {
+        self.scene.ask.excluded.iter().copied().filter(|&id| self.is_silenced(id))
+    }
+
+    fn is_silenced(&self, id: Id) -> bool {
+        let node = &self.scene.atlas.nodes[id];
+        self.scene.ask.excluded.contains(&id) && node.listens.is_some() && node.role >= Some(Role::Operator)
+    }
+
     pub fn left_out(&self) -> Vec<LeftOut> {
         let nodes = &self.scene.atlas.nodes;
         let mut reasons: BTreeMap<_, _> = self.left_out.iter().map(|(&id, reason)| (id, &**reason)).collect();
@@ -258,8 +268,11 @@ impl<'a> Selection<'a> {
         let (seen, hidden): (Vec<_>, Vec<_>) =
             reasons.into_iter().partition(|&(id, _)| nodes[id].role.is_some());
         let seen = seen.into_iter().map(|(id, reason)| {
-            let though =
-                if self.still_triggered.contains(&id) { ", but events trigger it as usual" } else { "" };
+            let though = if self.still_triggered.contains(&id) && !self.is_silenced(id) {
+                ", but events trigger it as usual"
+            } else {
+                ""
+            };
             LeftOut { workflow: nodes[id].full_name(), reason: format!("{reason}{though}") }
         });
         let hidden = (!hidden.is_empty()).then(|| LeftOut {
@@ -274,6 +287,14 @@ impl<'a> Selection<'a> {
         let Kind::Rerun { param } = &self.scene.ask.kind else { return None };
         if self.scene.flows[&pick.flow].dating.is_macro() {
             return Some((param, pick.value.clone()?, false));
+        }
+        // Passed to a caller that has no such parameter, it would only override its sub-workflow's macro.
+        let flow = &self.scene.flows[&pick.flow];
+        let has_macro = |id: &&Id| self.scene.flows.get(id).is_some_and(|callee| callee.dating.is_macro());
+        if let Some(&callee) =
+            flow.runs.iter().find(has_macro).filter(|_| !flow.definition.params.contains_key(param))
+        {
+            return Some((param, self.scene.date_of(callee, pick.at).1?, false));
         }
         Some((param, self.scene.ask.spell(pick.date), true))
     }

@@ -58,7 +58,7 @@ fn dates_without_a_tick_are_named() {
     assert_eq!(planned.left_out(), ["default/weekly: it has no tick for 2026-01-15 and 3 more of the dates"]);
     assert_eq!(
         world.refusal(json!({"workflows": ["weekly"], "dates": ["2026-01-15"]})),
-        "there is nothing to run\n`default/weekly`: it has no tick for 2026-01-15"
+        "there is nothing to run; `default/weekly`: it has no tick for 2026-01-15"
     );
 }
 
@@ -104,4 +104,13 @@ fn a_faulty_request_is_refused_with_the_reason() {
         let refusal = world.refusal(request);
         assert!(refusal.contains(reason), "{key}: {refusal}");
     }
+}
+
+#[test]
+fn a_sub_workflow_keeps_its_macro() {
+    let part = "{name: part, params: {biz_date: '$[yyyyMMdd-1]'}, tasks: {a: {}}}";
+    let world = World::of([&*daily("whole", 2, "call: {workflow: part}"), part]);
+    let planned = world.rerun(json!({"workflows": ["whole"], "dates": ["2026-01-15"]}));
+    assert_eq!(planned.times(), ["whole 01-16T02:00 20260115"]);
+    assert!(planned.step("whole@2026-01-15").params.is_empty());
 }

@@ -177,7 +177,7 @@ fn a_workflow_that_builds_on_its_previous_run_is_redone_up_to_now() {
 }
 
 #[test]
-fn a_listener_that_also_depends_runs_once_and_an_excluded_one_is_still_triggered() {
+fn a_listener_that_also_depends_runs_once_and_an_excluded_one_is_not_triggered() {
     let listening = |workflow: String| workflow.replacen('{', "{on_event: {topic: loaded}, ", 1);
     let world = World::of([
         daily("root", 2, "tell: {publish: {topic: loaded, data: x}}"),
@@ -190,5 +190,7 @@ fn a_listener_that_also_depends_runs_once_and_an_excluded_one_is_still_triggered
     assert_eq!(planned.times(), ["root 01-16T02:00 2026-01-15", "both 01-16T03:00 2026-01-15"]);
     let step = planned.step("both@2026-01-15");
     assert_eq!((json!(step.events_from), step.needs_event), (json!(["root@2026-01-15"]), false));
-    assert_eq!(planned.left_out(), ["default/other: it is excluded, but events trigger it as usual"]);
+    assert_eq!(planned.left_out(), ["default/other: it is excluded"]);
+    assert_eq!(&*planned.step("excluded#1").workflow, "other");
+    assert!(!planned.definition.workflow.tasks["excluded#1"].is_enabled());
 }

@@ -37,15 +37,11 @@ fn every_unknown_name_is_listed_and_a_hidden_one_is_unknown() {
 }
 
 #[test]
-fn a_dependency_orders_a_layer_unless_the_layers_say_otherwise() {
+fn a_dependency_orders_a_layer_and_one_against_the_layers_is_refused() {
     let world = World::of([daily("a", 2, ""), daily("b", 2, &waits("a", "today"))]);
     assert_eq!(world.rerun(layered(&[&["b", "a"]], "2026-01-15")).order(), ["b@01-15 < a@01-15", "a@01-15"]);
-    let against = world.rerun(layered(&[&["b"], &["a"]], "2026-01-15"));
-    assert_eq!(against.order(), ["b@01-15", "a@01-15 < b@01-15"]);
-    assert_eq!(
-        against.plan.warnings,
-        ["`b` will not wait for the new runs of `a`, since the layers put it first"]
-    );
+    let against = world.refusal(layered(&[&["b"], &["a"]], "2026-01-15"));
+    assert!(against.starts_with("`b` depends on `a`, but the layers put `b` first"), "{against}");
 }
 
 #[test]

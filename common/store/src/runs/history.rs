@@ -1,13 +1,13 @@
 //! The runs that a dependency could be about.
 
 use iruka_model::RunId;
-use iruka_model::run::{HistoryQuery, PastRun, Steering};
+use iruka_model::run::{HistoryQuery, Parent, PastRun, Steering, Trigger};
 
 use crate::sql::{Arg, Row};
 use crate::{Result, Store};
 
 const RUNS: &str = "
-    SELECT r.id, r.planned_at, r.state, r.mode, r.reason, t.state AS task_state, t.steering
+    SELECT r.id, r.planned_at, r.state, r.mode, r.reason, r.started_by, t.state AS task_state, t.steering
     FROM run r LEFT JOIN run_task t ON t.run_id = r.id AND t.task = $2
     WHERE r.workflow_id = $1 AND r.mode NOT IN ('dry', 'test') AND r.planned_at < $3";
 
@@ -41,6 +41,10 @@ pub fn past_run(row: &Row) -> Result<PastRun> {
         state: row.word("state")?,
         mode: row.word("mode")?,
         reason: row.json_or_default("reason")?,
+        is_in_rerun: matches!(
+            row.json_or_default("started_by")?,
+            Trigger::Parent(Parent { rerun: Some(_), .. })
+        ),
         task: row.optional_word("task_state")?.map(|state| (state, preset)),
     })
 }

@@ -18,8 +18,8 @@ use iruka_model::command::Refusal;
 use iruka_model::credential::{Credential, CredentialKey};
 use iruka_model::event::TopicRecord;
 use iruka_model::reference::Reference;
-use iruka_model::schedule::{Calendar, Timetable};
 use iruka_model::rerun::is_generated_name;
+use iruka_model::schedule::{Calendar, Timetable};
 use iruka_model::workspace::{DEFAULT_WORKSPACE, Version, WorkflowHead, Workspace};
 use iruka_model::{Name, Time, TopicId, ValidWorkflow, WorkflowId, WorkspaceId, validate};
 

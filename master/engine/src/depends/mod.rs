@@ -256,6 +256,7 @@ fn past(run: &Run, task: Option<TaskIndex>) -> PastRun {
         state: record.state,
         mode: record.mode,
         reason: record.reason.clone(),
+        is_in_rerun: record.membership().is_some(),
         task,
     }
 }

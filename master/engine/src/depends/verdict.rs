@@ -24,6 +24,8 @@ pub enum Fact {
     Passed,
     /// Passed, and stands in for whatever had gone wrong in its period before.
     Marked,
+    /// Passed in a rerun, and stands in for earlier failures of its period that were not on a tick.
+    Redone,
     Failed,
     Underway,
     /// It counts for nothing, but its tick is owed no other run.
@@ -51,18 +53,19 @@ pub enum Verdict {
 
 impl Fact {
     pub fn of(run: &PastRun, is_about_task: bool) -> Self {
+        let passed = if run.is_in_rerun { Self::Redone } else { Self::Passed };
         match (run.mode, run.task) {
             (Mode::Dry | Mode::Test, _) => Self::Void,
             _ if matches!(run.reason, Some(RunReason::Discarded(_))) => Self::Discarded,
             (Mode::Marked, _) => Self::Marked,
             (Mode::Partial, _) if !is_about_task => Self::Void,
             _ if !is_about_task => match run.state {
-                RunState::Succeeded => Self::Passed,
+                RunState::Succeeded => passed,
                 state if state.is_final() => Self::Failed,
                 _ => Self::Underway,
             },
             (_, Some((_, Some(Preset::NotSelected)))) => Self::Void,
-            (_, Some((TaskState::Succeeded | TaskState::Skipped, _))) => Self::Passed,
+            (_, Some((TaskState::Succeeded | TaskState::Skipped, _))) => passed,
             (_, Some((state, _))) if state.is_final() => Self::Failed,
             // Every task of a run that has ended has a record, so its version lacks this one.
             (_, None) if run.state.is_final() => Self::Void,
@@ -177,14 +180,18 @@ fn planned_times(
     now: Time,
 ) -> BTreeMap<Time, Verdict> {
     let in_span = || facts.range((span.from, RunId(0))..(span.to, RunId(0)));
-    let last_mark = in_span().filter(|(_, fact)| **fact == Fact::Marked).map(|((_, run), _)| *run).max();
-    let counting = in_span()
-        .filter(|((_, run), fact)| fact.counts() && (**fact != Fact::Failed || Some(*run) > last_mark));
+    let last = |kind: Fact| in_span().filter(|(_, fact)| **fact == kind).map(|((_, run), _)| *run).max();
+    let (last_mark, last_redone) = (last(Fact::Marked), last(Fact::Redone));
+    let ticks: Vec<_> = schedule.into_iter().flat_map(|(timetable, _)| timetable.within(span)).collect();
+    let is_set_aside = |&(time, run): &(Time, RunId)| {
+        Some(run) <= last_mark || Some(run) < last_redone && ticks.binary_search(&time).is_err()
+    };
+    let counting =
+        in_span().filter(|(key, fact)| fact.counts() && (**fact != Fact::Failed || !is_set_aside(key)));
     let mut times: BTreeMap<_, _> =
         counting.map(|(&(time, run), fact)| (time, fact.verdict(time, run))).collect();
-    let Some((timetable, state)) = schedule else { return times };
+    let Some((_, state)) = schedule else { return times };
 
-    let ticks: Vec<_> = timetable.within(span).collect();
     // Runs that someone started for times of their own choosing stand in for the ticks that have gone by.
     let keeps_to_ticks = times.is_empty() || ticks.iter().any(|tick| times.contains_key(tick));
     let was_discarded = |tick: Time| {

@@ -50,7 +50,8 @@ impl Engine {
             _ if is_connecting || record.bookmark.positions.is_empty() => (TriggerState::Connecting, None),
             _ => (TriggerState::Listening, None),
         };
-        let filtered = [Passed::Filtered, Passed::Rerun].iter().filter_map(|kind| record.passed.get(kind)).sum();
+        let filtered =
+            [Passed::Filtered, Passed::Rerun].iter().filter_map(|kind| record.passed.get(kind)).sum();
         TriggerView {
             workflow: self.catalog.head(record.workflow).name.clone(),
             source: record.channel.clone().unwrap_or_default().to_string(),

@@ -54,8 +54,7 @@ impl Memory {
 
     pub fn commit(&mut self, changes: &Changes) {
         self.rest.last_run = changes.last_run;
-        self.workspaces
-            .extend(changes.workspaces.iter().map(|workspace| (workspace.id, workspace.clone())));
+        self.workspaces.extend(changes.workspaces.iter().map(|workspace| (workspace.id, workspace.clone())));
         set_or_delete(&mut self.rest.pools, &changes.pools);
         set_or_delete(&mut self.rest.calendars, &changes.calendars);
         set_or_delete(&mut self.rest.credentials, &changes.credentials);
@@ -160,7 +159,15 @@ impl Memory {
             let task = query.task.as_ref().and_then(|name| run.version.definition.index_of(name));
             let progress = task.map(|task| &run.tasks[task as usize].progress);
             let task = progress.map(|progress| (progress.state, progress.steering.preset));
-            PastRun { id, planned_at, state, mode, reason, task }
+            PastRun {
+                id,
+                planned_at,
+                state,
+                mode,
+                reason,
+                is_in_rerun: run.record.membership().is_some(),
+                task,
+            }
         };
         let mut runs: Vec<_> = self.runs.values().filter(is_wanted).map(past).collect();
         runs.sort_by_key(|run| (run.planned_at, run.id));

@@ -158,6 +158,38 @@ fn the_event_of_a_run_that_is_retried_by_itself_is_not_lost() {
     assert_eq!(driver.runs(), "succeeded succeeded succeeded");
 }
 
+const DEPENDING: &str = "
+{name: load, tasks: {work: {echo: x}}}
+---
+{name: report, tasks: {wait: {depends: {workflow: load}}, sum: {after: [wait], echo: x}}}";
+
+fn one_day() -> Command {
+    let steps = vec![("load", step("load", 1), &[][..]), ("report", step("report", 1), &["load"])];
+    Command::Rerun { definition: plan(steps), yields: true }
+}
+
+#[test]
+fn it_stands_in_for_a_failure_that_was_started_by_hand_that_day() {
+    let mut driver = Driver::with(NOW, DEPENDING);
+    driver.start_at("load", "2027-03-01 10:00");
+    driver.fail("work");
+    driver.command(one_day()).unwrap();
+    driver.succeed("work");
+    assert_eq!(driver.launched_names(), ["sum"]);
+}
+
+#[test]
+fn a_run_that_still_waits_for_the_bad_day_does_not_run_beside_its_step() {
+    let mut driver = Driver::with(NOW, DEPENDING);
+    driver.start_at("load", "2027-03-01");
+    driver.fail("work");
+    driver.start_at("report", "2027-03-01");
+    driver.command(one_day()).unwrap();
+    driver.succeed("work");
+    assert_eq!(driver.launched_names(), ["sum"]);
+    assert_eq!(driver.runs(), "failed stopped running succeeded running");
+}
+
 #[test]
 fn no_saved_workflow_passes_for_a_rerun() {
     let mut driver = Driver::with(NOW, TWO_LAYERS);
