@@ -52,7 +52,7 @@ impl Forecaster {
             let supposed = what_if::suppose(&scenario, &names, &mut snapshot)?;
             let past = Past::read(store, &snapshot, &names, histories, from).await.map_err(unread)?;
             let play = Play::new(settings, from, &scenario, snapshot, supposed, past);
-            Ok(report::of(&play.to_the_end(&unwanted).await?, &scenario, &names))
+            Ok(report::of(&play.run_to_the_end(&unwanted).await?, &scenario, &names))
         };
         let failed = |error| Refusal::Failed(format!("the forecast broke off: {error}"));
         tokio::task::spawn_blocking(move || runtime.block_on(work)).await.map_err(failed)?

@@ -88,7 +88,7 @@ impl Play {
         play
     }
 
-    pub async fn to_the_end(mut self, unwanted: &CancellationToken) -> Result<Ledger, Refusal> {
+    pub async fn run_to_the_end(mut self, unwanted: &CancellationToken) -> Result<Ledger, Refusal> {
         let (begun, until) = (Instant::now(), self.ledger.span.to);
         loop {
             let batch = self.engine.seal(self.now);
