@@ -122,3 +122,23 @@ fn every_kind_of_wait_survives_kill_9_of_the_leader() {
     assert_eq!(ledger, ["a", "b", "c", "first", "pooled", "second"]);
     assert_eq!(pool_use(api), (0, 0));
 }
+
+#[test]
+fn a_backfill_goes_on_under_the_next_leader() {
+    let mut cluster = plan!().workers(0).start();
+    cluster.api.apply("name: asking\ntasks: {ask: {approval: Go on?}}");
+    let request = json!({"workflow": "asking", "dates": ["2024-01-15..2024-01-17"]});
+    let plan: Value = cluster.api.post("/workspaces/default/backfills").json(&request).ok();
+    let backfill = plan["run"].as_i64().unwrap();
+    for day in 15..=17 {
+        let run = child(&cluster.api, backfill, &format!("asking@2024-01-{day}"));
+        if day == 16 {
+            let old = cluster.leader();
+            cluster.kill(old);
+            successor(&cluster, old);
+        }
+        let _: Value = deciding(&cluster.api, run, "ask", "approve").ok();
+    }
+    assert_eq!(cluster.api.wait(backfill).state, "succeeded");
+    assert_eq!(cluster.api.workspace("default").runs("asking").len(), 3);
+}

@@ -258,3 +258,21 @@ fn a_burst_makes_exactly_one_run_each_across_kills_of_the_leader() {
     assert!(runs.iter().all(|run| run.state == "succeeded"));
     assert_eq!(BTreeSet::from_iter(data_of(&runs)), events.iter().map(String::as_str).collect());
 }
+
+#[test]
+fn a_reruns_record_starts_only_listeners_outside_its_plan() {
+    let Some(kafka) = Kafka::find(service) else { return };
+    let (topic, server) = (kafka.topic(1), Server::start());
+    let shop = shop(&server, &kafka);
+    shop.apply(sending(&topic));
+    shop.apply(format!("name: planned\non_event: {{{}}}\ntasks: {{note: {{}}}}", stream(&topic)));
+    shop.apply(listening("outside", &stream(&topic)));
+    let layers = json!([{"name": "ODS", "workflows": ["send"]}, {"name": "DWD", "workflows": ["planned"]}]);
+    let request = json!({"layers": layers, "dates": ["2024-01-15"]});
+    let plan: Value = shop.call("POST", "/reruns").json(&request).ok();
+
+    assert_eq!(server.api.wait(plan["run"].as_i64().unwrap()).state, "succeeded");
+    assert_eq!(data_of(&shop.await_runs("outside", 1)), ["hello"]);
+    shop.await_trigger("planned", json!({"started": 0, "filtered": 1}));
+    assert_eq!(shop.runs("planned").len(), 1);
+}
