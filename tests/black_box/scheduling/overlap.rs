@@ -42,7 +42,8 @@ fn a_run_that_arrives_as_the_one_before_ends_starts_and_is_alone() {
         let next = thread::scope(|scope| {
             let next = scope.spawn(|| start_at_gate(api, &round.to_string()));
             match *ending {
-                "stopped" => _ = api.control(current, "stop"),
+                // The gate stays shut, or the task could succeed before the stop reaches it.
+                "stopped" => _ = api.wait(api.control(current, "stop").id),
                 "failed" => gate.say("3"),
                 _ => {}
             }
