@@ -88,6 +88,13 @@ impl Scene<'_> {
         (value.as_deref().filter(|_| *gives_days).and_then(day_in).unwrap_or(usual), value)
     }
 
+    /// Whether its macro names another day each day in a form that cannot be read, such as `15/01/2026`.
+    pub fn hides_its_day(&self, id: Id, at: Time) -> bool {
+        let Dating::Macro { params, gives_days: false } = &self.flows[&id].dating else { return false };
+        let [first, second, third] = [0, 1, 2].map(|days| self.render(id, params, moved(at, days * DAY)));
+        first != second && second != third
+    }
+
     /// The planned times that stand for these dates. No later time stands for an earlier date.
     pub fn span_of(&self, id: Id, first: Date, last: Date) -> Span {
         let flow = &self.flows[&id];

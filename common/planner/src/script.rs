@@ -97,6 +97,14 @@ fn step(selection: &Selection<'_>, order: &Order, names: &[Name], node: Node, pi
 /// A value that a declaration refuses would otherwise fail only once the layers before it have run.
 fn check_params(selection: &Selection<'_>, pick: &Pick, params: &Values) -> std::result::Result<(), String> {
     let scene = selection.scene;
+    if pick.cause == Cause::Named && scene.hides_its_day(pick.flow, pick.at) {
+        return Err(format!(
+            "workflow `{}`: cannot tell which day its macro's value `{}` is, since that does not begin with year, \
+             month and day; `iruka backfill` takes planned times instead",
+            scene.atlas.nodes[pick.flow].name_in(&scene.ask.home),
+            pick.value.as_deref().unwrap_or_default()
+        ));
+    }
     let checked = scene.flows[&pick.flow].definition.params.iter().try_for_each(|(name, param)| match params
         .get(name)
     {

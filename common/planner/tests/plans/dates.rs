@@ -114,3 +114,10 @@ fn a_sub_workflow_keeps_its_macro() {
     assert_eq!(planned.times(), ["whole 01-16T02:00 20260115"]);
     assert!(planned.step("whole@2026-01-15").params.is_empty());
 }
+
+#[test]
+fn a_daily_macro_whose_day_cannot_be_read_is_refused() {
+    let world = World::of([format!("{{name: w, {}, tasks: {{a: {{}}}}}}", by_macro("$[dd/MM/yyyy]"))]);
+    let refusal = world.refusal(json!({"workflows": ["w"], "dates": ["2026-01-15"]}));
+    assert!(refusal.contains("cannot tell which day its macro's value `16/01/2026` is"), "{refusal}");
+}
