@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use iruka_model::Name;
 use iruka_model::credential::CredentialUse;
-use iruka_model::spec::{Call, Data, Depends, OnEvent, Publish, TaskKind, TaskSettings, Workflow};
+use iruka_model::spec::{
+    Call, Data, Depends, OnEvent, Part, Publish, Segment, TaskKind, TaskSettings, Workflow,
+};
 
 use crate::failure::usage;
 
@@ -45,9 +47,31 @@ impl Renames {
                 Some(TaskKind::Shell(text) | TaskKind::Python(text) | TaskKind::Echo(text)) => {
                     self.rename_in_template(text)
                 }
-                _ => {}
+                Some(kind) => self.rename_in_parts(kind),
+                None => {}
             }
         }
+    }
+
+    fn rename_in_parts(&mut self, kind: &mut TaskKind) {
+        let mut tree = serde_json::to_value(&*kind).expect("plain data is always JSON");
+        kind.survey(&mut |path, part| {
+            let renamed = match part {
+                Part::Connection(name) => self.renamed(name).to_owned(),
+                Part::Template(template) => {
+                    let mut template = template.to_owned();
+                    self.rename_in_template(&mut template);
+                    template
+                }
+                _ => return,
+            };
+            let place = path.iter().try_fold(&mut tree, |tree, segment| match segment {
+                Segment::Key(key) => tree.get_mut(key),
+                Segment::Index(index) => tree.get_mut(index),
+            });
+            *place.expect("a survey gives the way to each part") = renamed.into();
+        });
+        *kind = serde_json::from_value(tree).expect("only texts have changed");
     }
 
     pub fn rename<'a>(&mut self, names: impl IntoIterator<Item = &'a mut Name>) {
@@ -60,7 +84,9 @@ impl Renames {
     }
 
     fn rename_in_settings(&mut self, settings: &mut TaskSettings) {
-        self.rename(settings.worker_group.iter_mut().chain(&mut settings.pool));
+        self.rename(
+            settings.worker_group.iter_mut().chain(&mut settings.pool).chain(&mut settings.environment),
+        );
     }
 
     fn rename_in_depends(&mut self, depends: &mut Depends) {

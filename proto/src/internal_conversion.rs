@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use iruka_model::attempt::{
-    Assignment, Availability, Ending, Heartbeat, Hello, Order, Probe, Probed, Report,
+    Assignment, Availability, Ending, Extras, Heartbeat, Hello, Order, Probe, Probed, Report,
 };
 use iruka_model::credential::Parcel;
 use iruka_model::log::LogChunk;
@@ -161,6 +161,11 @@ impl From<Assignment> for wire::Assignment {
             values: entries(assignment.values),
             run_as: assignment.run_as.map(|user| user.to_string()),
             credentials: assignment.credentials.iter().map(pack).collect(),
+            zone: assignment.zone.to_string(),
+            extras: match assignment.extras {
+                extras if extras == Extras::default() => String::new(),
+                extras => serde_json::to_string(&extras).expect("plain data is always JSON"),
+            },
         }
     }
 }
@@ -169,8 +174,10 @@ impl TryFrom<wire::Assignment> for Assignment {
     type Error = Status;
 
     fn try_from(assignment: wire::Assignment) -> Result<Self, Status> {
-        let kind = serde_json::from_str(&assignment.kind)
-            .map_err(|error| Status::invalid_argument(format!("this worker cannot run the task: {error}")))?;
+        let unknown = |error| Status::invalid_argument(format!("this worker cannot run the task: {error}"));
+        let kind = serde_json::from_str(&assignment.kind).map_err(unknown)?;
+        let extras = Some(&assignment.extras).filter(|extras| !extras.is_empty());
+        let extras = extras.map(|extras| serde_json::from_str(extras)).transpose().map_err(unknown)?;
         Ok(Self {
             id: attempt_id(assignment.id)?,
             workspace: assignment.workspace.into(),
@@ -186,6 +193,8 @@ impl TryFrom<wire::Assignment> for Assignment {
             values: pairs(assignment.values),
             run_as: assignment.run_as.map(Into::into),
             credentials: assignment.credentials.iter().map(|text| unpack(text)).collect(),
+            zone: assignment.zone.into(),
+            extras: extras.unwrap_or_default(),
         })
     }
 }

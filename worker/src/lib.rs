@@ -70,6 +70,8 @@ impl Worker {
         let worker = settings.limit.map_or(worker, |limit| WorkerId(limit.worker_id(worker.0)));
 
         let folder = Folder::inside(data.path());
+        std::fs::remove_dir_all(folder.inline_spools()).ok();
+        std::fs::create_dir_all(folder.inline_spools()).context("cannot make the folder for logs")?;
         let environment = Environment::of_this_process(&settings.allowed_secrets);
         let link = client::connect(folder.clone(), &environment, settings.tasks_outlive_worker).await?;
 

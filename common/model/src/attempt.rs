@@ -1,9 +1,11 @@
 //! What the leader and a worker tell each other about an attempt.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::credential::Parcel;
-use crate::spec::{TaskKind, Templates};
+use crate::spec::{ParamType, TaskKind, Templates};
 use crate::{AttemptId, Name, RunId, Time, Values, WorkerId};
 
 /// A worker's introduction, sent first on every connection.
@@ -61,6 +63,18 @@ pub struct Assignment {
     pub run_as: Option<Name>,
     /// The connections and secrets that it uses.
     pub credentials: Vec<Parcel>,
+    /// The IANA zone of its run.
+    pub zone: Name,
+    pub extras: Extras,
+}
+
+/// What only some attempts take along.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Extras {
+    /// Of those names in `values` that the workflow declares to be other than text.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub types: BTreeMap<String, ParamType>,
 }
 
 /// Asks a worker to try a connection.

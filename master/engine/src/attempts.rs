@@ -105,9 +105,13 @@ impl Turn<'_> {
             },
             Ending::Failed => (AttemptState::Failed, report.message),
             Ending::Lost => (AttemptState::Lost, report.message),
-            Ending::Cancelled if self.run.record.state == RunState::Stopping => (AttemptState::Stopped, None),
+            Ending::Cancelled if self.run.record.state == RunState::Stopping => {
+                (AttemptState::Stopped, report.message)
+            }
             Ending::Cancelled => {
-                (AttemptState::TimedOut, timeout.map(|limit| format!("timed out after {limit}")))
+                let told =
+                    timeout.map(|limit| format!("timed out after {limit}")).into_iter().chain(report.message);
+                (AttemptState::TimedOut, told.reduce(|first, second| format!("{first}; {second}")))
             }
         };
         let attempt = self.run.edit(task).attempts.last_mut().expect("a running task has an attempt");

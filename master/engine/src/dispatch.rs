@@ -1,9 +1,9 @@
 //! Hands ready tasks to workers.
 
-use iruka_model::attempt::{Assignment, Order};
+use iruka_model::attempt::{Assignment, Extras, Order};
 use iruka_model::credential::Parcel;
 use iruka_model::run::Reason;
-use iruka_model::spec::TaskKind;
+use iruka_model::spec::{ParamType, TaskKind};
 use iruka_model::{AttemptId, Name, TaskIndex, Values};
 
 use crate::progress::Turn;
@@ -14,6 +14,7 @@ pub struct Provisions {
     values: Values,
     run_as: Option<Name>,
     credentials: Vec<Parcel>,
+    extras: Extras,
 }
 
 impl Engine {
@@ -48,6 +49,10 @@ impl Turn<'_> {
         }
         let parcel =
             |(kind, name)| self.catalog.parcel(workspace.id, kind, name).map_err(|why| why.to_string());
+        let values = self.scope(task).values_for_worker(attempt)?;
+        let types = values.keys().filter_map(|name| Some((name, workflow.params.get(name)?.kind())));
+        let types = types.filter(|(_, kind)| *kind != ParamType::String);
+        let extras = Extras { types: types.map(|(name, kind)| (name.clone(), kind)).collect() };
         Ok(Provisions {
             run_as: workspace.os_user(workflow.run_as.as_ref())?.cloned(),
             credentials: workflow
@@ -56,12 +61,17 @@ impl Turn<'_> {
                 .into_iter()
                 .map(parcel)
                 .collect::<Result<_, _>>()?,
-            values: self.scope(task).values_for_worker(attempt)?,
+            values,
+            extras,
         })
     }
 
     /// Sends the task's running attempt to its worker, which is connected.
-    pub fn launch(&mut self, task: TaskIndex, Provisions { values, run_as, credentials }: Provisions) {
+    pub fn launch(
+        &mut self,
+        task: TaskIndex,
+        Provisions { values, run_as, credentials, extras }: Provisions,
+    ) {
         let (run, attempt) = (&self.run, self.run.latest_attempt(task));
         let spec = run.workflow.task(task);
         let assignment = Assignment {
@@ -79,6 +89,8 @@ impl Turn<'_> {
             values,
             run_as,
             credentials,
+            zone: run.record.zone.clone(),
+            extras,
         };
         let connection = self.fleet.worker(attempt.worker).connection.expect("a connected worker");
         self.effects.push(Effect::Order(connection, Order::Launch(Box::new(assignment))));

@@ -2,10 +2,10 @@
 
 use std::io;
 
-use futures::future::AbortHandle;
 use iruka_model::AttemptId;
 use iruka_model::log::LogChunk;
 use iruka_proto::internal as wire;
+use tokio_util::sync::CancellationToken;
 
 use crate::capture::SHORT_BYTES;
 use crate::keeper::Folder;
@@ -15,8 +15,9 @@ use crate::upload::Step;
 
 pub enum Place {
     Keeper,
-    Worker(AbortHandle),
-    /// It could not be started.
+    /// It is being prepared, or runs inline. The token asks it to stop.
+    Worker(CancellationToken),
+    /// It ended as soon as it was prepared.
     Nowhere,
 }
 
@@ -77,7 +78,13 @@ impl Held {
         let spooled = self.outcome.as_ref().map_or(self.spooled, |outcome| outcome.log_spooled);
         let step = match (self.stored, &self.outcome) {
             (None, _) => Step::Measure,
-            (Some(stored), _) if stored < spooled => Step::Spooled(folder.spool(id), stored..spooled),
+            (Some(stored), _) if stored < spooled => {
+                let is_kept = matches!(self.place, Place::Keeper);
+                Step::Spooled(
+                    if is_kept { folder.spool(id) } else { folder.inline_spool(id) },
+                    stored..spooled,
+                )
+            }
             (Some(_), None) => return,
             (Some(stored), Some(outcome)) => {
                 let unsent =

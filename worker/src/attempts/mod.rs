@@ -1,6 +1,7 @@
 //! The worker's loop, which holds each attempt from its launch until the leader says to forget it.
 
 mod held;
+pub mod live;
 mod standing;
 
 use std::mem;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{bail, ensure};
-use futures::future::{self, BoxFuture};
+use futures::future::BoxFuture;
 use futures::stream::{FuturesUnordered, StreamExt};
 use iruka_model::AttemptId;
 use iruka_model::attempt::Assignment;
@@ -19,6 +20,8 @@ use iruka_runtime::transport::explain;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::sync::mpsc;
 use tokio::time::{Interval, MissedTickBehavior};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use self::held::{Delivery, Held, Place};
 pub use self::standing::Standing;
@@ -40,6 +43,8 @@ pub struct Attempts {
     /// Those that may have something new for the leader.
     changed: Vec<AttemptId>,
     futures: FuturesUnordered<BoxFuture<'static, (AttemptId, Progress)>>,
+    /// How much of an inline attempt's log is in its spool.
+    spooled: (mpsc::UnboundedSender<(AttemptId, u64)>, mpsc::UnboundedReceiver<(AttemptId, u64)>),
     keeper: mpsc::UnboundedSender<Request>,
     /// Made after a keeper died and before the next was ready.
     waiting_requests: Vec<Request>,
@@ -63,6 +68,7 @@ impl Attempts {
             held: FxHashMap::default(),
             changed: Vec::new(),
             futures: FuturesUnordered::new(),
+            spooled: mpsc::unbounded_channel(),
             keeper: attachment.requests.clone(),
             waiting_requests: Vec::new(),
         };
@@ -109,6 +115,7 @@ impl Attempts {
                 () = self.standing.leaving.cancelled(), if self.held.is_empty() => return None,
                 Some(event) = events.recv() => self.hear(event),
                 Some((id, progress)) = self.futures.next() => self.progress(id, progress),
+                Some((id, spooled)) = self.spooled.1.recv() => self.update(Status { id: id.into(), spooled, outcome: None }),
                 _ = self.pulse.tick() => {
                     self.check_deadline().ok();
                     self.renew_keeper();
@@ -150,6 +157,7 @@ impl Attempts {
                 }
                 Some(event) = events.recv() => self.hear(event),
                 Some((id, progress)) = self.futures.next() => self.progress(id, progress),
+                Some((id, spooled)) = self.spooled.1.recv() => self.update(Status { id: id.into(), spooled, outcome: None }),
                 Some(probed) = session.probes.next() => session.answer(probed),
                 () = &mut asked_to_leave => self.pulse.reset_immediately(),
                 _ = self.pulse.tick() => {
@@ -211,8 +219,11 @@ impl Attempts {
             Ok(assignment) if kinds::is_slow_to_prepare(&assignment) => {
                 let host = self.host.clone();
                 let preparing = tokio::task::spawn_blocking(move || kinds::prepare(assignment, &host));
-                return self.poll_here(id, async {
-                    Progress::Prepared(preparing.await.unwrap_or_else(|error| Err(error.to_string())))
+                return self.poll_here(id, |stop| async move {
+                    match stop.run_until_cancelled(preparing).await {
+                        Some(work) => Progress::Prepared(work.unwrap_or_else(|error| Err(error.to_string()))),
+                        None => Progress::Ended(Outcome::new(Ending::Cancelled)),
+                    }
                 });
             }
             Ok(assignment) => kinds::prepare(assignment, &self.host),
@@ -222,31 +233,48 @@ impl Attempts {
     }
 
     fn start(&mut self, id: AttemptId, work: Result<Work, String>) {
-        match work {
-            Ok(Work::Process(process)) => {
+        match work.unwrap_or_else(|message| Work::Done(Outcome::failed(message))) {
+            Work::Process(process) => {
                 self.held.insert(id, Held::launched(Place::Keeper));
                 self.ask_keeper(Request::Launch(Box::new(Launch { id: id.into(), process: *process })));
             }
-            Ok(Work::Future(work)) => self.poll_here(id, async { Progress::Ended(work.await) }),
-            Err(message) => {
+            Work::Inline(inline) => {
+                let (spool, log_limit) = (self.folder.inline_spool(id), self.host.log_limit);
+                let spooled = self.spooled.0.clone();
+                self.poll_here(id, |stop| {
+                    let running = live::run(inline, live::Place { id, spool, log_limit, stop, spooled });
+                    let running = AbortOnDropHandle::new(tokio::spawn(running));
+                    async {
+                        Progress::Ended(
+                            running.await.unwrap_or_else(|error| Outcome::failed(error.to_string())),
+                        )
+                    }
+                });
+            }
+            Work::Done(outcome) => {
                 self.held.insert(id, Held::launched(Place::Nowhere));
-                self.end(id, Outcome::failed(message));
+                self.end(id, outcome);
             }
         }
     }
 
-    fn poll_here(&mut self, id: AttemptId, work: impl Future<Output = Progress> + Send + 'static) {
-        let (work, handle) = future::abortable(work);
-        self.held.insert(id, Held::launched(Place::Worker(handle)));
-        self.futures.push(Box::pin(async move {
-            (id, work.await.unwrap_or_else(|_| Progress::Ended(Outcome::new(Ending::Cancelled))))
-        }));
+    fn poll_here<Polled>(&mut self, id: AttemptId, work: impl FnOnce(CancellationToken) -> Polled)
+    where
+        Polled: Future<Output = Progress> + Send + 'static,
+    {
+        let stop = CancellationToken::new();
+        let work = work(stop.clone());
+        self.held.insert(id, Held::launched(Place::Worker(stop)));
+        self.futures.push(Box::pin(async move { (id, work.await) }));
     }
 
     fn progress(&mut self, id: AttemptId, progress: Progress) {
-        // An attempt that was cancelled while it was being prepared arrives here as ended.
+        let is_wanted = |held: &Held| matches!(&held.place, Place::Worker(stop) if !stop.is_cancelled());
         match progress {
             Progress::Prepared(_) if self.standing.is_overdue() => self.end(id, Outcome::cut_off()),
+            Progress::Prepared(_) if !self.held.get(&id).is_some_and(is_wanted) => {
+                self.end(id, Outcome::new(Ending::Cancelled))
+            }
             Progress::Prepared(work) => self.start(id, work),
             Progress::Ended(outcome) => self.end(id, outcome),
         }
@@ -255,7 +283,7 @@ impl Attempts {
     fn cancel(&mut self, id: AttemptId) {
         match self.held.get(&id).filter(|held| held.outcome.is_none()).map(|held| &held.place) {
             Some(Place::Keeper) => self.ask_keeper(Request::Cancel(id.into())),
-            Some(Place::Worker(handle)) => handle.abort(),
+            Some(Place::Worker(stop)) => stop.cancel(),
             Some(Place::Nowhere) | None => {}
         }
     }
@@ -266,8 +294,15 @@ impl Attempts {
             // Nobody could stop it later. It stays in the inventory until it is gone.
             held.unwanted = true;
             self.cancel(id);
-        } else if let Some(Held { place: Place::Keeper, .. }) = self.held.remove(&id) {
-            self.ask_keeper(Request::Forget(id.into()));
+            return;
+        }
+        match self.held.remove(&id) {
+            Some(Held { place: Place::Keeper, .. }) => self.ask_keeper(Request::Forget(id.into())),
+            Some(Held { spooled, outcome: Some(outcome), .. }) if spooled.max(outcome.log_spooled) > 0 => {
+                let spool = self.folder.inline_spool(id);
+                tokio::task::spawn_blocking(|| std::fs::remove_file(spool));
+            }
+            _ => {}
         }
     }
 

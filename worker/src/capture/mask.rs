@@ -53,7 +53,11 @@ impl Mask {
 
     /// For a whole text, which is no part of the stream.
     pub fn text(&self, text: &str) -> String {
-        String::from_utf8_lossy(&self.replace(text.as_bytes(), text.len(), None).0).into_owned()
+        String::from_utf8_lossy(&self.whole(text.as_bytes())).into_owned()
+    }
+
+    pub fn whole(&self, text: &[u8]) -> Vec<u8> {
+        self.replace(text, text.len(), None).0
     }
 
     fn undecided_from(&self, text: &[u8]) -> usize {

@@ -7,6 +7,7 @@ mod output_file;
 mod spellings;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use iruka_model::Values;
 use iruka_model::validate::check_values;
@@ -18,6 +19,9 @@ use self::markers::Markers;
 use self::mask::Mask;
 pub use self::mask::masked;
 use crate::keeper::protocol::Outcome;
+
+/// Output waits this long to be announced. A task that ends sooner sends its log with its result.
+pub const ANNOUNCE_AFTER: Duration = Duration::from_millis(25);
 
 pub struct Capture {
     pub log: Log,
@@ -36,6 +40,16 @@ impl Capture {
         self.keep(masked.as_deref().unwrap_or(text));
     }
 
+    /// A whole text, in which markers mean nothing.
+    pub fn write_data(&mut self, text: &[u8]) {
+        let masked = self.mask.as_ref().map(|mask| mask.whole(text));
+        self.log.write(masked.as_deref().unwrap_or(text));
+    }
+
+    pub fn masked(&self, text: String) -> String {
+        self.mask.as_ref().map(|mask| mask.text(&text)).unwrap_or(text)
+    }
+
     fn keep(&mut self, text: &[u8]) {
         self.markers.scan(text);
         self.log.write(text);
@@ -50,6 +64,7 @@ impl Capture {
             output_file.map_or(Ok(Values::new()), |path| output_file::read(path, self.mask.as_ref()));
         let outputs = self.markers.finish().and_then(|mut outputs| {
             outputs.append(&mut from_file?);
+            outputs.append(&mut outcome.outputs);
             check_values("output", &outputs).map(|()| outputs)
         });
         match outputs {

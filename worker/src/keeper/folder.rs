@@ -37,6 +37,15 @@ impl Folder {
         self.path(&format!("logs/{id}"))
     }
 
+    /// For attempts that run inside the worker. They end with it, so their logs are not the keeper's to find.
+    pub fn inline_spools(&self) -> PathBuf {
+        self.data.join("logs")
+    }
+
+    pub fn inline_spool(&self, id: AttemptId) -> PathBuf {
+        self.inline_spools().join(id.to_string())
+    }
+
     pub fn create(&self) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(self.path("logs"))
     }

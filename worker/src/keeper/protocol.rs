@@ -14,7 +14,7 @@ use iruka_proto::internal::{AttemptId, Ending};
 use prost::{Message, Oneof};
 
 /// Rises with any change that an older keeper would get wrong by ignoring it.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 pub const CUT_OFF: &str = "the worker was cut off from the leader and from etcd for too long";
 
@@ -151,6 +151,12 @@ pub struct Process {
     /// Without one, it runs as the keeper's own user.
     #[prost(message, optional, tag = 9)]
     pub account: Option<Account>,
+    /// By name, to be written into the working folder.
+    #[prost(btree_map = "string, string", tag = 10)]
+    pub files: Values,
+    /// A bash script that runs once a cancelled attempt's processes are gone.
+    #[prost(string, optional, tag = 11)]
+    pub after_cancel: Option<String>,
 }
 
 #[derive(Clone, Message)]

@@ -18,10 +18,8 @@ use super::marks::{Marks, Serial};
 use super::processes::Census;
 use super::protocol::{Outcome, Process, Variable};
 use super::scratch::ScratchSpace;
-use crate::capture::{Capture, masked};
+use crate::capture::{ANNOUNCE_AFTER, Capture, masked};
 
-/// Output waits this long to be announced. A task that ends sooner sends its log with its result.
-const ANNOUNCE_AFTER: Duration = Duration::from_millis(25);
 /// What a main process leaves behind has this long to end by itself, like `tee` in `exec > >(tee file)`.
 const LINGER: Duration = Duration::from_millis(250);
 

@@ -1,6 +1,7 @@
 //! One module for each kind of task. A kind turns an assignment into `Work`.
 
 mod echo;
+mod job;
 mod publish;
 mod python;
 mod shell;
@@ -10,12 +11,14 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use futures::future::BoxFuture;
 use iruka_expr::{Lookup, RenderError};
 use iruka_model::attempt::Assignment;
+use iruka_model::credential::Endpoint;
 use iruka_model::spec::TaskKind;
 use iruka_model::{Values, limits};
 
+use crate::attempts::live::Inline;
+pub use crate::attempts::live::{Failure, Live};
 use crate::capture::masked;
 use crate::credentials::{AllowedSecrets, Credentials};
 use crate::environment::Environment;
@@ -30,8 +33,10 @@ const PATH_IF_UNSET: &str = "/usr/local/bin:/usr/bin:/bin";
 pub enum Work {
     /// The keeper runs it, so it can outlive the worker.
     Process(Box<Process>),
-    /// The worker's loop polls it, so it must not block. It is dropped to cancel it.
-    Future(BoxFuture<'static, Outcome>),
+    /// It runs inside the worker, and must not block.
+    Inline(Inline),
+    /// There was nothing to wait for.
+    Done(Outcome),
 }
 
 /// What every attempt on this worker shares.
@@ -54,37 +59,64 @@ pub fn prepare(mut assignment: Assignment, host: &Host) -> Result<Work, String> 
     let mut credentials =
         Credentials::open(&assignment.credentials, &assignment.workspace, &host.allowed_secrets)?;
     assignment.values.append(&mut credentials.values);
-    match by_kind(&assignment, &credentials, host).map_err(|why| masked(&credentials.secrets, why))? {
-        Work::Process(process) => {
-            Ok(Work::Process(Box::new(Process { secrets: credentials.secrets, ..*process })))
-        }
-        future => Ok(future),
-    }
+    let task = Task { assignment: &assignment, credentials: &credentials, host };
+    task.by_kind().map_err(|why| masked(&credentials.secrets, why))
 }
 
-fn by_kind(assignment: &Assignment, credentials: &Credentials, host: &Host) -> Result<Work, String> {
-    match &assignment.kind {
-        TaskKind::Shell(script) => shell::prepare(script, assignment, host),
-        TaskKind::Python(program) => python::prepare(program, assignment, host),
-        TaskKind::Echo(text) => echo::prepare(text, assignment, &credentials.secrets, host),
-        TaskKind::Publish(publish) => publish::prepare(publish, assignment, credentials, host),
-        _ => Err("this kind of task is the leader's own to run".to_owned()),
-    }
+/// What a kind makes its work from.
+pub struct Task<'a> {
+    pub assignment: &'a Assignment,
+    pub credentials: &'a Credentials,
+    pub host: &'a Host,
 }
 
 type Renderer = fn(&str, Lookup<'_>, usize) -> Result<String, RenderError>;
 
-fn render(renderer: Renderer, template: &str, values: &Values) -> Result<String, String> {
-    renderer(template, &|name| values.get(name).map(String::as_str), RENDERED_BYTES)
-        .map_err(|error| error.to_string())
-}
+impl Task<'_> {
+    fn by_kind(&self) -> Result<Work, String> {
+        match &self.assignment.kind {
+            TaskKind::Shell(script) => shell::prepare(script, self),
+            TaskKind::Python(program) => python::prepare(program, self),
+            TaskKind::Echo(text) => echo::prepare(text, self),
+            TaskKind::Publish(publish) => publish::prepare(publish, self),
+            _ => Err("this kind of task is the leader's own to run".to_owned()),
+        }
+    }
 
-impl Host {
+    fn render(&self, renderer: Renderer, template: &str) -> Result<String, String> {
+        renderer(template, &|name| self.assignment.values.get(name).map(String::as_str), RENDERED_BYTES)
+            .map_err(|error| error.to_string())
+    }
+
+    fn text(&self, template: &str) -> Result<String, String> {
+        self.render(iruka_expr::render_text, template)
+    }
+
+    fn optional_text(&self, template: &Option<String>) -> Result<Option<String>, String> {
+        template.as_deref().map(|template| self.text(template)).transpose()
+    }
+
+    fn connection(&self, name: &str) -> Result<&Endpoint, String> {
+        self.credentials
+            .connections
+            .get(name)
+            .ok_or_else(|| format!("connection `{name}` was not sent along"))
+    }
+
+    fn inline<Run>(&self, body: impl FnOnce(Live) -> Run + Send + 'static) -> Work
+    where
+        Run: Future<Output = Result<Values, Failure>> + Send + 'static,
+    {
+        let secrets = self.credentials.secrets.clone();
+        Work::Inline(Inline { body: Box::new(|live| Box::pin(body(live))), secrets })
+    }
+
     /// A process that lacks only its program, arguments and script.
-    fn process(&self, assignment: &Assignment) -> Result<Process, String> {
+    fn process(&self) -> Result<Process, String> {
+        let Self { assignment, credentials, host } = self;
         let user = match &assignment.run_as {
             Some(name) => OsUser::find(name)?,
-            None if self.require_run_as => {
+            None if host.require_run_as => {
                 return Err(format!(
                     "this worker has --require-run-as, and workspace `{}` has no OS user; a system administrator \
                      grants one with `iruka workspace grant --run-as`",
@@ -94,14 +126,17 @@ impl Host {
             None => OsUser::default(),
         };
         Ok(Process {
-            variables: self.environment.additions(assignment, &user.variables)?,
+            variables: host.environment.additions(assignment, &user.variables)?,
             account: user.account,
-            work_dir: self.work_dir.as_ref().map(|folder| folder.as_os_str().as_bytes().to_vec()),
-            log_limit: self.log_limit,
+            work_dir: host.work_dir.as_ref().map(|folder| folder.as_os_str().as_bytes().to_vec()),
+            log_limit: host.log_limit,
+            secrets: credentials.secrets.clone(),
             ..Process::default()
         })
     }
+}
 
+impl Host {
     /// Looks in `task_path`, or without one in the worker's `PATH`. Only an absolute path is spawned without
     /// a `fork`.
     fn find_program(&self, name: &str, task_path: Option<&String>) -> Result<Vec<u8>, String> {

@@ -57,6 +57,8 @@ pub fn assignment(kind: TaskKind) -> Assignment {
     Assignment {
         run_as: None,
         credentials: Vec::new(),
+        zone: "UTC".into(),
+        extras: Default::default(),
         id: AttemptId { epoch: Epoch(1), serial: SERIAL.fetch_add(1, Ordering::Relaxed) },
         workspace: "sales".into(),
         workflow: "每日 orders".into(),

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Templates;
+use super::{Survey, Templates, WorkerKind};
 use crate::event::{Channel, ChannelKind};
 use crate::keyword::keyword;
 use crate::{Name, limits};
@@ -152,5 +152,17 @@ impl Publish {
 
     pub fn connection(&self) -> Option<&Name> {
         self.kafka.as_ref().or(self.dis.as_ref())
+    }
+}
+
+impl WorkerKind for Publish {
+    fn survey<'a>(&'a self, survey: &mut Survey<'a, '_>) {
+        survey.connection("kafka", &self.kafka);
+        survey.connection("dis", &self.dis);
+        match &self.data {
+            Data::Text(text) => survey.text("data", text),
+            Data::Fields(fields) => survey.named("data", fields),
+        }
+        survey.text("key", &self.key);
     }
 }

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
-use super::{Call, Callee, Condition, Depends, Foreach, Publish, Switch};
+use super::{Call, Callee, Condition, Depends, Foreach, Part, Publish, Survey, Surveyor, Switch, WorkerKind};
 use crate::rerun::Step;
 use crate::{Duration, Name};
 
@@ -37,15 +37,38 @@ pub enum TaskKind {
 }
 
 impl TaskKind {
+    /// A kind that has settings of its own for a worker, with its key.
+    fn worker_kind(&self) -> Option<(&'static str, &dyn WorkerKind)> {
+        Some(match self {
+            Self::Publish(publish) if self.needs_worker() => ("publish", &**publish),
+            _ => return None,
+        })
+    }
+
+    /// Goes through the parts of a [`WorkerKind`].
+    pub fn survey<'a>(&'a self, surveyor: Surveyor<'a, '_>) {
+        if let Some((key, kind)) = self.worker_kind() {
+            kind.survey(&mut Survey::new(key, surveyor));
+        }
+    }
+
     /// The texts that a worker renders. There are none for a kind that the engine runs itself.
     pub fn templates(&self) -> Vec<&str> {
         match self {
             Self::Shell(text) | Self::Python(text) | Self::Echo(text) => vec![text],
-            Self::Publish(publish) if self.needs_worker() => {
-                publish.data.templates().into_iter().chain(publish.key.as_deref()).collect()
-            }
-            _ => Vec::new(),
+            _ => self.parts(|part| if let Part::Template(text) = part { Some(text) } else { None }),
         }
+    }
+
+    /// The connections that it works through.
+    pub fn connections(&self) -> Vec<&Name> {
+        self.parts(|part| if let Part::Connection(name) = part { Some(name) } else { None })
+    }
+
+    pub fn parts<'a, T>(&'a self, pick: impl Fn(Part<'a>) -> Option<T>) -> Vec<T> {
+        let mut picked = Vec::new();
+        self.survey(&mut |_, part| picked.extend(pick(part)));
+        picked
     }
 
     pub fn needs_worker(&self) -> bool {
@@ -63,9 +86,9 @@ impl TaskKind {
         }
     }
 
-    /// The connection that it works through. Such work may go on, or be done, though its worker is lost.
-    pub fn connection(&self) -> Option<&Name> {
-        if let Self::Publish(publish) = self { publish.connection() } else { None }
+    /// Whether its work may go on, or be done, though its worker is lost.
+    pub fn works_elsewhere(&self) -> bool {
+        self.worker_kind().is_some_and(|(_, kind)| kind.works_elsewhere())
     }
 
     pub fn callee(&self) -> Option<Callee<'_>> {

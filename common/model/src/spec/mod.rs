@@ -8,6 +8,7 @@ mod event;
 mod kind;
 mod param;
 mod settings;
+mod survey;
 
 use std::collections::BTreeSet;
 
@@ -26,6 +27,7 @@ pub use event::{Data, OnEvent, OnRunFailure, Publish, ReadFrom};
 pub use kind::TaskKind;
 pub use param::{Declaration, Param, ParamType};
 pub use settings::{OnFailure, OnLost, Overlap, Policy, Priority, TaskSettings};
+pub use survey::{Part, Segment, Survey, Surveyor, WorkerKind, is_resource};
 
 /// Named templates, in the author's order.
 pub type Templates = IndexMap<String, String>;
@@ -138,7 +140,7 @@ impl Task {
     /// with those inside a sub-workflow, so a task that needs no worker takes only `on_failure`.
     pub fn policy<'a>(&'a self, defaults: &'a TaskSettings) -> Policy<'a> {
         let all = self.settings.over(defaults);
-        if self.kind.as_ref().and_then(TaskKind::connection).is_some() {
+        if self.kind.as_ref().is_some_and(TaskKind::works_elsewhere) {
             Policy { on_lost: self.settings.on_lost.unwrap_or(OnLost::Fail), ..all }
         } else if self.needs_worker() {
             all
@@ -154,7 +156,7 @@ impl Task {
     /// The connections and secrets that a worker needs for this task.
     pub fn credentials(&self) -> BTreeSet<(CredentialKind, &str)> {
         let used = self.templates().flat_map(iruka_expr::references).filter_map(CredentialUse::of);
-        let own = self.kind.as_ref().and_then(TaskKind::connection);
+        let own = self.kind.iter().flat_map(TaskKind::connections);
         used.map(|used| (used.kind, used.name))
             .chain(own.map(|name| (CredentialKind::Connection, &**name)))
             .collect()

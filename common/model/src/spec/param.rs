@@ -56,6 +56,13 @@ impl Param {
         }
     }
 
+    pub fn kind(&self) -> ParamType {
+        match self {
+            Self::Plain(_) => ParamType::String,
+            Self::Declared(declaration) => declaration.kind.unwrap_or_default(),
+        }
+    }
+
     /// Holds a value, from wherever it came, against the declaration.
     pub fn check(&self, name: &str, value: &str) -> Result<(), String> {
         let Self::Declared(declaration) = self else { return Ok(()) };
@@ -74,7 +81,7 @@ impl Param {
                 quoted(value)
             ));
         }
-        declaration.kind.unwrap_or_default().check(name, value)
+        self.kind().check(name, value)
     }
 }
 

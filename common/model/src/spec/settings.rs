@@ -40,14 +40,29 @@ pub struct TaskSettings {
     /// What follows once the last attempt has failed. Default: `block`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_failure: Option<OnFailure>,
-    /// What follows when an attempt disappears with its worker. Default: `retry`, or `fail` for a task that works
-    /// through a connection.
+    /// What follows when an attempt disappears with its worker. Default: `retry`, or `fail` for a task whose
+    /// work goes on elsewhere.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_lost: Option<OnLost>,
     /// Whether a `shell` script ends at its first failing command or pipe. If not, the last command decides.
     /// Default: true.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fail_fast: Option<bool>,
+    /// How long one attempt may run before an alert is sent. It goes on. Default, or `0s`: no alert.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warn_after: Option<Duration>,
+    /// Resources of the workspace, each a file or a folder, to place in the task's working folder. Default: none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Vec<String>>,
+    /// An environment of the workspace, whose variables and set-up text come first. Default: none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Name>,
+    /// How many cores the task's processes may keep busy, such as 0.5. Default: no limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu: Option<f64>,
+    /// How much memory the task's processes may use, such as `2GiB`. Default: no limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<String>,
 }
 
 /// A task's settings with every default filled in.
@@ -65,6 +80,11 @@ pub struct Policy<'a> {
     pub on_failure: OnFailure,
     pub on_lost: OnLost,
     pub fail_fast: bool,
+    pub warn_after: Option<Duration>,
+    pub resources: &'a [String],
+    pub environment: Option<&'a Name>,
+    pub cpu: Option<f64>,
+    pub memory: Option<&'a str>,
 }
 
 impl TaskSettings {
@@ -89,6 +109,11 @@ impl TaskSettings {
             on_failure: self.on_failure.or(defaults.on_failure).unwrap_or_default(),
             on_lost: self.on_lost.or(defaults.on_lost).unwrap_or_default(),
             fail_fast: self.fail_fast.or(defaults.fail_fast).unwrap_or(true),
+            warn_after: self.warn_after.or(defaults.warn_after).filter(|after| after.millis() > 0),
+            resources: self.resources.as_deref().or(defaults.resources.as_deref()).unwrap_or_default(),
+            environment: self.environment.as_ref().or(defaults.environment.as_ref()),
+            cpu: self.cpu.or(defaults.cpu),
+            memory: self.memory.as_deref().or(defaults.memory.as_deref()),
         }
     }
 }

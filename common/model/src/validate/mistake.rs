@@ -1,4 +1,5 @@
 use crate::Name;
+use crate::spec::Segment;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
@@ -33,6 +34,15 @@ impl Place<'_> {
 
     pub fn index(&self, index: usize) -> Place<'_> {
         Place::Index(self, index)
+    }
+
+    /// Gives `action` the place that `path` leads to from here.
+    pub fn follow(&self, path: &[Segment], action: &mut dyn FnMut(&Place)) {
+        match path.split_first() {
+            None => action(self),
+            Some((Segment::Key(key), rest)) => self.key(key).follow(rest, action),
+            Some((Segment::Index(index), rest)) => self.index(*index).follow(rest, action),
+        }
     }
 
     pub fn mistake(&self, message: String) -> Mistake {

@@ -27,6 +27,7 @@ pub use mistake::{Mistake, Step};
 pub use names::{check_credential_name, check_name, check_os_user, check_variable};
 pub use params::check_values;
 use suggestions::Suggestions;
+pub use templates::is_literal;
 pub(crate) use wording::{did_you_mean, listed, size};
 pub use wording::{nearest, quoted};
 
@@ -206,9 +207,7 @@ impl Review<'_> {
             Some(TaskKind::Condition(condition)) => self.condition(condition, &place.key("condition")),
             Some(TaskKind::Publish(publish)) => self.publish(publish, &place.key("publish")),
             Some(TaskKind::Sleep(length)) => self.sleep(*length, task, place),
-            Some(TaskKind::Shell(_) | TaskKind::Python(_) | TaskKind::Echo(_) | TaskKind::Approval(_))
-            | Some(TaskKind::Step(_))
-            | None => {}
+            _ => {}
         }
     }
 

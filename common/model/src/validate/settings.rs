@@ -14,6 +14,7 @@ impl Review<'_> {
         self.duration(place, "retry_delay", settings.retry_delay);
         self.duration(place, "timeout", settings.timeout);
         self.duration(place, "delay", settings.delay);
+        self.duration(place, "warn_after", settings.warn_after);
         if let Some(codes) = &settings.retry_on {
             if codes.is_empty() {
                 let message = "`retry_on` needs an exit code; for no retries, write `retries: 0`";
@@ -53,6 +54,10 @@ impl Review<'_> {
             ("pool", settings.pool.is_some()),
             ("on_lost", settings.on_lost.is_some()),
             ("fail_fast", settings.fail_fast.is_some()),
+            ("resources", settings.resources.is_some()),
+            ("environment", settings.environment.is_some()),
+            ("cpu", settings.cpu.is_some()),
+            ("memory", settings.memory.is_some()),
         ];
         for (key, _) in for_workers.into_iter().filter(|&(_, is_set)| is_set) {
             let fix = match task.kind.as_ref().and_then(|kind| kind.callee()) {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{Place, Review, check_credential_name, listed, quoted};
 use crate::credential::{CredentialKind, CredentialUse, Endpoint};
-use crate::spec::{Call, Data, Item, Items, Param, Task, TaskKind, Templates};
+use crate::spec::{Call, Data, Item, Items, Param, Part, Task, TaskKind, Templates};
 use crate::{Graph, TaskIndex, limits};
 
 /// Whether the text is surely its own value.
-pub(super) fn is_literal(text: &str) -> bool {
+pub fn is_literal(text: &str) -> bool {
     ["${", "$[", "#{", "!{"].iter().all(|opening| !text.contains(opening))
 }
 
@@ -88,11 +88,19 @@ impl Walk<'_, '_> {
                 }
                 publish.key.iter().for_each(|key| self.text(key, &place.key("key")));
             }
-            TaskKind::Workflow(Call::Plain(_))
-            | TaskKind::Depends(_)
-            | TaskKind::Condition(_)
-            | TaskKind::Sleep(_)
-            | TaskKind::Step(_) => {}
+            _ => kind.survey(&mut |path, part| place.follow(path, &mut |place| self.part(&part, place))),
+        }
+    }
+
+    fn part(&mut self, part: &Part, place: &Place) {
+        match part {
+            Part::Template(template) => self.text(template, place),
+            Part::Connection(name) => {
+                self.review.check(place, check_credential_name(CredentialKind::Connection, name))
+            }
+            Part::Resource { .. } => {}
+            Part::Mistake(message) => self.review.refuse(place, message.clone()),
+            Part::Warning(message) => self.review.warnings.push(place.mistake(message.clone())),
         }
     }
 

@@ -29,14 +29,17 @@ const INSERT_VERSIONS: &str = "
 const INSERT_TASKS: &str = "
     INSERT INTO task (workflow_id, first_version, last_version, name, kind, description, enabled, retries,
                       retry_delay_ms, retry_backoff, timeout_ms, priority, worker_group, on_failure, on_lost,
-                      fail_fast, params, env, kind_settings, retry_on, delay_ms, pool, join_policy)
+                      fail_fast, params, env, kind_settings, retry_on, delay_ms, pool, join_policy,
+                      warn_after_ms, resources, environment, cpu, memory)
     SELECT CAST(value->>'workflow' AS BIGINT), CAST(value->>'first' AS BIGINT), CAST(value->>'last' AS BIGINT),
            value->>'name', value->>'kind', value->>'description', CAST(value->>'enabled' AS BOOLEAN),
            CAST(value->>'retries' AS BIGINT), CAST(value->>'retry_delay_ms' AS BIGINT),
            CAST(value->>'retry_backoff' AS DOUBLE PRECISION), CAST(value->>'timeout_ms' AS BIGINT),
            value->>'priority', value->>'worker_group', value->>'on_failure', value->>'on_lost',
            CAST(value->>'fail_fast' AS BOOLEAN), value->>'params', value->>'env', value->>'kind_settings',
-           value->>'retry_on', CAST(value->>'delay_ms' AS BIGINT), value->>'pool', value->>'join_policy'
+           value->>'retry_on', CAST(value->>'delay_ms' AS BIGINT), value->>'pool', value->>'join_policy',
+           CAST(value->>'warn_after_ms' AS BIGINT), value->>'resources', value->>'environment',
+           CAST(value->>'cpu' AS DOUBLE PRECISION), value->>'memory'
     FROM jsonb_each($rows)";
 
 const CLOSE_TASKS: &str = "

@@ -76,6 +76,11 @@ tasks:
     on_failure: stop_run
     on_lost: fail
     fail_fast: false
+    warn_after: 20s
+    resources: [lib, run.sh]
+    environment: spark3
+    cpu: 0.5
+    memory: 2GiB
     retry_on: [3, 75]
     delay: 5s
     pool: db
