@@ -19,6 +19,7 @@ mod grpc_subjects;
 mod idempotency;
 mod inspection;
 mod killing;
+mod kinds;
 mod logs;
 mod planning;
 mod rerun;

@@ -95,13 +95,6 @@ pub enum Data {
 }
 
 impl Data {
-    pub fn templates(&self) -> Vec<&str> {
-        match self {
-            Self::Text(text) => vec![text],
-            Self::Fields(fields) => fields.values().map(String::as_str).collect(),
-        }
-    }
-
     pub fn render<'a>(
         &'a self,
         render: impl Fn(&'a str) -> Result<String, String>,

@@ -1,0 +1,1 @@
+//! The kinds of task that workers run, against real servers and programs.
