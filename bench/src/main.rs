@@ -6,6 +6,8 @@ mod events;
 mod failover;
 mod figures;
 mod graphs;
+mod kinds;
+mod logs;
 mod machine;
 mod reruns;
 mod runs;
@@ -41,6 +43,12 @@ enum Workload {
     W4,
     /// Time to ready, and idle memory
     W5,
+    /// Small queries on PostgreSQL, and one of ten million rows
+    Sql,
+    /// Small HTTP requests
+    Http,
+    /// A task that floods its log, and W1 beside it
+    Logs,
     /// Workflows of 10,000 and 100,000 tasks
     Large,
     /// 10,000 schedules that are due in the same second
@@ -81,6 +89,9 @@ fn main() -> anyhow::Result<()> {
                 (Workload::W3, _) => runtime.block_on(workloads::small_runs(shape.start()?.api()))?,
                 (Workload::W4, _) => runtime.block_on(workloads::one_task(shape.start()?.api()))?,
                 (Workload::W5, _) => workloads::footprint(&runtime, shape)?,
+                (Workload::Sql, _) => kinds::sql(&runtime, shape)?,
+                (Workload::Http, _) => runtime.block_on(kinds::http(shape.start()?.api()))?,
+                (Workload::Logs, _) => logs::flood(&runtime, shape)?,
                 (Workload::Large, _) => runtime.block_on(workloads::large_workflows(shape.start()?.api()))?,
                 (Workload::Schedules, _) => runtime.block_on(warehouse::schedules(shape.start()?.api()))?,
                 (Workload::Dependencies, _) => warehouse::dependencies(&runtime, shape)?,

@@ -55,23 +55,27 @@ pub async fn fan_out(api: &Api) -> Result<()> {
 }
 
 pub async fn small_runs(api: &Api) -> Result<()> {
+    Client::connect(api).await?.save("w3", &graphs::diamond("echo", 2)).await?;
+    print("W3", "many small runs", &format!("{:.0} tasks/s", keep_busy(api, "w3").await?), "");
+    Ok(())
+}
+
+/// Keeps runs of a workflow in flight for a while, and gives the tasks that succeed in a second.
+pub async fn keep_busy(api: &Api, workflow: &str) -> Result<f64> {
     const IN_FLIGHT: usize = 32;
     const SPAN: Duration = Duration::from_secs(5);
 
-    Client::connect(api).await?.save("w3", &graphs::diamond("echo", 2)).await?;
     let clients = try_join_all((0..IN_FLIGHT).map(|_| Client::connect(api))).await?;
     let started = Instant::now();
     let keep_running = async |mut client: Client| {
         let mut tasks = 0;
         while started.elapsed() < SPAN {
-            tasks += client.run("w3").await?;
+            tasks += client.run(workflow).await?;
         }
         Ok::<_, anyhow::Error>(tasks)
     };
     let tasks = try_join_all(clients.into_iter().map(keep_running)).await?.into_iter().sum();
-    let figure = format!("{:.0} tasks/s", rate(tasks, started.elapsed()));
-    print("W3", "many small runs", &figure, &format!("{} runs", tasks / 4));
-    Ok(())
+    Ok(rate(tasks, started.elapsed()))
 }
 
 pub async fn one_task(api: &Api) -> Result<()> {
