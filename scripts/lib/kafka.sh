@@ -6,6 +6,11 @@ source "$(dirname "${BASH_SOURCE[0]}")/programs.sh"
 
 kafka_version=4.1.0
 
+install_kafka() {
+  local java
+  java=$(need_java) && kafka_jars "$java" && need openssl conda:openssl apt:openssl
+}
+
 # Prints the URL of the plaintext listener, where anyone may do anything. For the other listeners the folder gets:
 #
 #   tls.port, mutual.port      TLS for `localhost`, signed by ca.pem. `mutual` wants client.pem and client.key.

@@ -3,6 +3,7 @@
 #
 # A service listens on a free loopback port and keeps everything in the folder it is given, so another
 # shell can stop it. `start_NAME FOLDER` prints its address. `stop_NAME FOLDER` does nothing if it is not up.
+# `install_NAME` fetches what it needs ahead of time.
 
 # shellcheck source=scripts/lib/programs.sh
 source "$(dirname "${BASH_SOURCE[0]}")/programs.sh"
@@ -29,10 +30,14 @@ unprivileged() (
   exec "$@"
 )
 
+install_postgres() {
+  need pg_ctl conda:postgresql apt:postgresql
+}
+
 # Prints the URL of a superuser.
 start_postgres() {
   local folder=$1 pg_ctl password port
-  pg_ctl=$(need pg_ctl conda:postgresql apt:postgresql) || return
+  pg_ctl=$(install_postgres) || return
   password=$(random_password)
   mkdir -m 700 "$folder" && echo "$password" >"$folder/password" || return
   ((EUID != 0)) || chown -R nobody "$folder" || return
