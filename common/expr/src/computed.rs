@@ -64,6 +64,25 @@ pub fn references(template: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// A template that uses the same names, macros and expressions, each once and on its own line, and has no text.
+pub fn skeleton(template: &str) -> String {
+    let (mut skeleton, mut seen, mut line_breaks) = (String::new(), HashSet::new(), 0);
+    for piece in template::pieces(template) {
+        match piece {
+            Piece::Reference { written, .. } | Piece::Computed(Computed { written, .. })
+                if seen.insert(written) =>
+            {
+                skeleton.extend(std::iter::repeat_n('\n', std::mem::take(&mut line_breaks)));
+                skeleton.extend([" ", written]);
+            }
+            Piece::Text(text)
+            | Piece::Reference { written: text, .. }
+            | Piece::Computed(Computed { written: text, .. }) => line_breaks += text.matches('\n').count(),
+        }
+    }
+    skeleton
+}
+
 /// The tasks that a template names in `Job.getNodeStatus` and `Job.getNodeOutput`, where the name is a literal.
 pub fn tasks_read(template: &str) -> Vec<String> {
     let mut tasks = Vec::new();

@@ -20,6 +20,10 @@ pub enum RenderError {
     TooAmbiguous,
     #[error("the script, or a `!{{name}}` value in it, holds a NUL character; remove it")]
     NulInScript,
+    #[error("a quote in the arguments is never closed; close it, or give them as a list")]
+    OpenQuoteInWords,
+    #[error("line {line} of the SQL has {problem}")]
+    Unreadable { line: usize, problem: &'static str },
     #[error("line {line}, column {column}: {message}")]
     Expression { line: usize, column: usize, message: String },
     #[error("a condition must give true or false, but this gives {found}")]

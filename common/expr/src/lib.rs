@@ -13,19 +13,27 @@ mod context;
 mod el;
 mod error;
 mod items;
+mod java;
+mod json;
 mod macros;
 mod python;
 mod sample;
 mod script;
+mod sql;
 mod template;
 mod time;
+mod url;
+mod words;
 
-pub use computed::{Finding, check, evaluate_parts, holds, references, render, tasks_read};
+pub use computed::{Finding, check, evaluate_parts, holds, references, render, skeleton, tasks_read};
 pub use context::{Context, built_in};
 pub use error::{RenderError, nearest};
 pub use items::items;
 pub use sample::Sample;
+pub use sql::{SqlDialect, SqlStatement, SqlType, for_client, split_sql};
 pub use template::is_name;
+pub use url::url_escaped;
+pub use words::{Word, render_word, render_words};
 
 use script::Script;
 use template::Resolved;
@@ -52,11 +60,39 @@ pub fn render_python(template: &str, values: Lookup<'_>, max_bytes: usize) -> Re
     render_script(template, values, max_bytes, python::write)
 }
 
+/// Renders Java source, in which each value is a literal or part of one. Line numbers are kept.
+pub fn render_java(template: &str, values: Lookup<'_>, max_bytes: usize) -> Result<String, RenderError> {
+    render_script(template, values, max_bytes, java::write)
+}
+
+/// Renders SQL, in which each value is a literal, part of one, or a plain part of a name. `types` says what a
+/// value becomes where it stands by itself.
+pub fn render_sql(
+    template: &str,
+    values: Lookup<'_>,
+    types: &dyn Fn(&str) -> SqlType,
+    dialect: SqlDialect,
+    max_bytes: usize,
+) -> Result<String, RenderError> {
+    render_script(template, values, max_bytes, |script| sql::write(script, types, dialect))
+}
+
+/// Renders JSON or HOCON. Outside a string, a value is a number, a boolean or null if it is one, else a string.
+pub fn render_json(template: &str, values: Lookup<'_>, max_bytes: usize) -> Result<String, RenderError> {
+    render_script(template, values, max_bytes, json::write)
+}
+
+/// Renders a URL, in which each value is escaped for its place. Only a value that starts the template can be a
+/// URL itself.
+pub fn render_url(template: &str, values: Lookup<'_>, max_bytes: usize) -> Result<String, RenderError> {
+    render_script(template, values, max_bytes, url::write)
+}
+
 fn render_script(
     template: &str,
     values: Lookup<'_>,
     max_bytes: usize,
-    write: fn(&Script<'_>) -> Result<String, RenderError>,
+    write: impl FnOnce(&Script<'_>) -> Result<String, RenderError>,
 ) -> Result<String, RenderError> {
     let mut script = Script::with_capacity(template.len().min(max_bytes));
     for piece in template::resolve(template, values, max_bytes) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::RenderError;
 use crate::template::as_written;
 
-/// Stands for a value. Neither bash nor Python allows this byte in a script.
+/// Stands for a value. None of the languages allows this byte in a script.
 pub(crate) const HOLE: u8 = 0;
 
 /// How deep a lexer recurses.
@@ -49,8 +49,7 @@ impl<'a> Script<'a> {
     }
 
     pub fn refuse(&self, hole: &Hole<'_>, problem: Problem) -> RenderError {
-        let line = 1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..hole.at]).count();
-        RenderError::NoSafeForm { name: hole.name.to_owned(), line, problem }
+        RenderError::NoSafeForm { name: hole.name.to_owned(), line: line_at(&self.text, hole.at), problem }
     }
 
     /// Appends the text to `output`, changed by edits that do not overlap.
@@ -80,6 +79,22 @@ impl Hole<'_> {
 
 pub(crate) fn count_holes(text: &[u8]) -> usize {
     memchr::memchr_iter(HOLE, text).count()
+}
+
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count()
+}
+
+/// Decimal notation as JSON has it, so that `007` and `1_0` keep their text.
+pub(crate) fn is_number(value: &str) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let unsigned = value.strip_prefix('-').unwrap_or(value);
+    let mantissa = unsigned.split_once(['e', 'E']).map_or(unsigned, |(mantissa, _)| mantissa);
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
+    is_digits(whole)
+        && is_digits(fraction)
+        && (whole == "0" || !whole.starts_with('0'))
+        && value.parse().is_ok_and(f64::is_finite)
 }
 
 /// Whether this is an ASCII letter, a digit or `_`.

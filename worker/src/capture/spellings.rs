@@ -47,7 +47,11 @@ fn as_rendered(text: &str) -> Vec<String> {
     let value = |_: &str| Some(text);
     let python =
         ["'${v}'", "b'${v}'", "f'${v}'"].map(|place| iruka_expr::render_python(place, &value, usize::MAX));
-    let scripts = python.into_iter().chain([iruka_expr::render_bash("${v}", &value, usize::MAX)]).flatten();
+    let sql = iruka_expr::SqlDialect::ALL.map(|dialect| {
+        iruka_expr::render_sql("${v}", &value, &|_| iruka_expr::SqlType::Text, dialect, usize::MAX)
+    });
+    let scripts =
+        python.into_iter().chain(sql).chain([iruka_expr::render_bash("${v}", &value, usize::MAX)]).flatten();
     scripts.filter_map(|script| Some(script.split_once('\'')?.1.rsplit_once('\'')?.0.to_owned())).collect()
 }
 

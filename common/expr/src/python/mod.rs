@@ -5,7 +5,7 @@ mod lexer;
 use std::collections::BTreeMap;
 
 use crate::RenderError;
-use crate::script::{Edit, HOLE, Hole, Problem, Script};
+use crate::script::{Edit, HOLE, Hole, Problem, Script, is_number};
 use lexer::{Enclosure, Lead, Literal, Place, is_word_byte};
 
 const QUOTES: [char; 2] = ['"', '\''];
@@ -106,18 +106,6 @@ fn in_format_spec(text: &str, hole: &Hole<'_>) -> Result<Edit, Problem> {
         Err("is in the format of an f-string's field, where nothing can be escaped; \
              assign it to a variable first")
     }
-}
-
-/// Decimal notation as JSON has it, so that `007` and `1_0` keep their text.
-fn is_number(value: &str) -> bool {
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let unsigned = value.strip_prefix('-').unwrap_or(value);
-    let mantissa = unsigned.split_once(['e', 'E']).map_or(unsigned, |(mantissa, _)| mantissa);
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
-    is_digits(whole)
-        && is_digits(fraction)
-        && (whole == "0" || !whole.starts_with('0'))
-        && value.parse().is_ok_and(f64::is_finite)
 }
 
 /// Whether every literal of text can hold the value as it is.

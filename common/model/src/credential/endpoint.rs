@@ -2,31 +2,47 @@
 
 use std::collections::BTreeMap;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 
-use super::Hidden;
+use super::jdbc::{self, Foreign};
+use super::{Hidden, url_escaped};
 use crate::Values;
 
 pub const MASK: &str = "***";
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
 /// Options whose values are known to be no secret. Any other is masked wherever it is shown.
 const PLAIN_OPTIONS: &[&str] = &[
+    "agent",
     "application_name",
     "ca",
     "certificate",
     "charset",
     "compression",
+    "corp",
     "database",
+    "databaseName",
+    "driver",
+    "from",
+    "header",
+    "host_key",
+    "jar_folder",
+    "keytab",
+    "keytab_principal",
+    "krb5_conf",
+    "namespace",
+    "principal",
     "region",
     "sasl",
     "schema",
+    "serviceDiscoveryMode",
+    "severity",
     "signing",
     "sslmode",
     "stream_id",
     "timezone",
     "tls",
+    "transportMode",
+    "zooKeeperNamespace",
 ];
 /// An option whose name holds one of these is also masked in logs, unless it is a plain one.
 const SECRET_WORDS: &[&str] = &["pass", "pwd", "secret", "token", "key", "credential", "auth", "sig"];
@@ -40,27 +56,52 @@ pub struct Endpoint {
     pub kind: String,
     pub user: Option<String>,
     pub password: Option<Hidden>,
-    /// Each `host` or `host:port`. There is at least one.
+    /// Each `host` or `host:port`. Only SQLite and some JDBC URLs have none.
     pub hosts: Vec<String>,
-    /// Without its first `/`.
+    /// Without its first `/`. For SQLite it is the file, as written.
     pub path: String,
     pub options: BTreeMap<String, Hidden>,
+    /// Set for a JDBC URL of a kind that Iruka does not know.
+    pub jdbc: Option<Foreign>,
 }
 
 impl Endpoint {
     /// What `${connection.NAME.PART}` can ask for.
     pub const PARTS: [&str; 7] = ["url", "hosts", "host", "port", "user", "password", "database"];
 
-    /// The `url` crate takes only one host, and Kafka has several.
     pub(super) fn parse(url: &str) -> Result<Self, String> {
+        let url = url.trim();
+        if url.contains(char::is_control) {
+            return Err("the URL holds a line break or another control character".to_owned());
+        }
+        let (kind, rest) = url.split_once(':').unwrap_or_default();
+        match (kind.to_ascii_lowercase().as_str(), rest.strip_prefix("//")) {
+            ("jdbc", _) => Self::parse_jdbc(rest),
+            ("sqlite", file) => Self::parse_sqlite(file.unwrap_or(rest)),
+            (kind, Some(rest)) if jdbc::is_hive(kind) => jdbc::parse_known(kind, rest),
+            _ => Self::parse_general(url),
+        }
+    }
+
+    fn parse_sqlite(rest: &str) -> Result<Self, String> {
+        let (file, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
+        if file.is_empty() || file.contains([';', '&']) {
+            return Err("the URL is written sqlite:FILE, with any options after a `?`".to_owned());
+        }
+        let options = Self::parse_general(&format!("sqlite://file{query}"))?;
+        Ok(Self { hosts: Vec::new(), path: decode(file)?, ..options })
+    }
+
+    /// The `url` crate takes only one host, and Kafka has several.
+    pub(super) fn parse_general(url: &str) -> Result<Self, String> {
         let is_scheme = |(scheme, _): &(&str, &str)| {
             !scheme.is_empty() && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
         };
-        let (kind, rest) = url.trim().split_once("://").filter(is_scheme).ok_or(
+        let (kind, rest) = url.split_once("://").filter(is_scheme).ok_or(
             "a connection's URL begins with its kind, such as `kafka://`, `dis://` or `postgres://`",
         )?;
         let (authority, tail) = rest.split_at(rest.find(['/', '?', '#', ';']).unwrap_or(rest.len()));
-        if tail.contains(['@', '#']) || rest.contains(char::is_control) {
+        if tail.contains(['@', '#']) {
             return Err(
                 "the URL is ambiguous: in a password or an option, write `/` as %2F, `?` as %3F, `#` as %23, \
                  `;` as %3B and `@` as %40, or give the password apart from the URL"
@@ -86,6 +127,7 @@ impl Endpoint {
             hosts: hosts.split(',').map(host).collect::<Result<_, _>>()?,
             path: decode(path.strip_prefix('/').unwrap_or(path))?,
             options: pairs.map(option).collect::<Result<_, _>>()?,
+            jdbc: None,
         })
     }
 
@@ -95,7 +137,7 @@ impl Endpoint {
 
     /// The first host, and its port if it has one.
     pub fn host_and_port(&self) -> (&str, Option<u16>) {
-        let (host, port) = split_port(&self.hosts[0]);
+        let (host, port) = split_port(self.hosts.first().map_or("", String::as_str));
         (host.trim_matches(['[', ']']), port.and_then(|port| port.parse().ok()))
     }
 
@@ -115,8 +157,7 @@ impl Endpoint {
     /// The texts that must show in no log or message, as they are and as a URL has them.
     pub fn secrets(&self) -> Vec<String> {
         let is_secret = |name: &str| {
-            !PLAIN_OPTIONS.contains(&name)
-                && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
+            !self.is_plain(name) && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
         };
         let options = self.options.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
         let lone_user = self.user.iter().filter(|_| self.password.is_none());
@@ -140,6 +181,9 @@ impl Endpoint {
     }
 
     fn url(&self) -> String {
+        if self.jdbc.is_some() {
+            return self.jdbc_url();
+        }
         let options = self
             .options
             .iter()
@@ -151,6 +195,9 @@ impl Endpoint {
     }
 
     pub(super) fn masked_address(&self) -> String {
+        if let Some(foreign) = &self.jdbc {
+            return foreign.address.clone();
+        }
         if !self.is_web() {
             return self.address(self.password.as_ref().map(|_| MASK));
         }
@@ -164,6 +211,10 @@ impl Endpoint {
         )
     }
 
+    fn is_plain(&self, option: &str) -> bool {
+        PLAIN_OPTIONS.contains(&option) || option == "auth" && jdbc::is_hive(&self.kind)
+    }
+
     /// Web services put tokens in the place of the user, and in the path.
     fn is_web(&self) -> bool {
         matches!(&*self.kind, "http" | "https")
@@ -171,12 +222,15 @@ impl Endpoint {
 
     pub(super) fn masked_options(&self) -> Values {
         let shown = |name: &str, value: &Hidden| {
-            if PLAIN_OPTIONS.contains(&name) { value.0.clone() } else { MASK.to_owned() }
+            if self.is_plain(name) { value.0.clone() } else { MASK.to_owned() }
         };
         self.options.iter().map(|(name, value)| (name.clone(), shown(name, value))).collect()
     }
 
     fn address(&self, password: Option<&str>) -> String {
+        if self.kind == "sqlite" {
+            return format!("sqlite:{}", self.path.replace('%', "%25").replace('?', "%3F"));
+        }
         let user = url_escaped(self.user.as_deref().unwrap_or_default());
         let login = match password {
             Some(password) => format!("{user}:{password}@"),
@@ -195,7 +249,7 @@ fn split_port(host: &str) -> (&str, Option<&str>) {
         .map_or((host, None), |(host, port)| (host, Some(port)))
 }
 
-fn host(text: &str) -> Result<String, String> {
+pub(super) fn host(text: &str) -> Result<String, String> {
     let text = text.trim();
     let (name, port) = split_port(text);
     if url::Host::parse(name).is_err() || port.is_some_and(|port| port.parse::<u16>().is_err()) {
@@ -206,13 +260,9 @@ fn host(text: &str) -> Result<String, String> {
     Ok(text.to_owned())
 }
 
-fn decode(text: &str) -> Result<String, String> {
+pub(super) fn decode(text: &str) -> Result<String, String> {
     let decoded = percent_decode_str(text).decode_utf8().ok().filter(|text| !text.contains('\0'));
     decoded
         .map(Into::into)
         .ok_or_else(|| "the URL has a `%` that stands for no text; write `%` as %25".to_owned())
-}
-
-pub fn url_escaped(text: &str) -> String {
-    utf8_percent_encode(text, ESCAPED).to_string()
 }

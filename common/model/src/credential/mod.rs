@@ -1,6 +1,7 @@
 //! Connections and secrets. Only their outlines are ever shown; the rest is sealed until a worker needs it.
 
 mod endpoint;
+mod jdbc;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,7 +11,8 @@ use utoipa::ToSchema;
 
 use crate::keyword::keyword;
 use crate::{Name, Time, Values, WorkspaceId, limits, validate};
-pub use endpoint::{Endpoint, MASK, url_escaped};
+pub use endpoint::{Endpoint, MASK};
+pub use iruka_expr::url_escaped;
 
 /// Text that never shows in debug output.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
@@ -99,7 +101,8 @@ fn check_text(what: &str, text: &str) -> Result<(), String> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Connection {
-    /// `KIND://USER:PASSWORD@HOST:PORT/PATH?OPTION=VALUE`, of which the kind and the host are needed.
+    /// `KIND://USER:PASSWORD@HOST:PORT/PATH?OPTION=VALUE`, of which the kind and the host are needed; or a
+    /// JDBC URL.
     pub url: Hidden,
     /// In place of one in the URL.
     #[serde(default, skip_serializing_if = "Option::is_none")]

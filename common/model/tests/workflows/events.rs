@@ -77,7 +77,7 @@ fn an_outline_holds_no_password_however_the_url_has_it() {
         ("mysql://host/db?password=hunter2&odd=hunter2", "mysql://host/db"),
         ("https://hunter2@host/hooks/hunter2", "https://***@host/***"),
         ("sqlserver://host;user=sa;password=hunter2", "sqlserver://host"),
-        ("hive2://host:10000/db;password=hunter2", "hive2://host:10000/db"),
+        ("hive2://host:10000/db;password=hunter2", "hive2://:***@host:10000/db"),
     ] {
         let outline = connection(url).outline("c".into(), Time::default()).unwrap();
         assert_eq!(outline.url, shown);
