@@ -9,7 +9,7 @@ use iruka_registry::{EtcdSettings, Fingerprints, Registry};
 use iruka_runtime::process::{self, ShutdownSignals};
 use iruka_runtime::secret::Secret;
 use iruka_runtime::transport::{Dialer, Keys, Role, TlsSettings};
-use iruka_store::Store;
+use iruka_store::{BucketSettings, Store};
 use tokio_util::sync::CancellationToken;
 
 /// Calls that only wait or follow could take for ever, and their clients know to ask again.
@@ -36,6 +36,8 @@ struct Arguments {
     #[arg(long, env = "IRUKA_ADMIN_TOKEN", value_name = "TOKEN", hide_env_values = true)]
     admin_token: Secret,
     #[command(flatten)]
+    bucket: BucketSettings,
+    #[command(flatten)]
     etcd: EtcdSettings,
     #[command(flatten)]
     tls: TlsSettings,
@@ -51,7 +53,7 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
     let keys = Keys::derive(Role::ApiServer, &arguments.cluster_secret)?;
     let registry = Registry::etcd(&arguments.etcd).await?;
     let dialer = Dialer::new(registry.leader_address(), &keys, &arguments.tls)?;
-    let store = Store::postgres(arguments.database_url.reveal()).await?;
+    let store = Store::postgres(arguments.database_url.reveal()).await?.with_bucket(arguments.bucket.bucket()?);
     let fingerprints = Fingerprints {
         database: Some(store.installation(iruka_runtime::random_id()).await?),
         cluster_secret: Some(keys.fingerprint()),

@@ -14,41 +14,101 @@ use walkdir::WalkDir;
 use crate::client::Problem;
 use crate::failure::usage;
 use crate::output::{self, text};
+use crate::resources;
 
 /// How much of a long source line is shown on each side of a mistake.
 const EXCERPT_CHARS: usize = 60;
 
-struct Loaded {
-    path: String,
-    bytes: Vec<u8>,
+struct Found {
+    path: PathBuf,
+    label: String,
+    is_from_folder: bool,
+    content: Content,
 }
 
-impl Loaded {
-    fn source(&self) -> Source<'_> {
-        Source { path: &self.path, bytes: &self.bytes }
+enum Content {
+    Workflows(Vec<u8>),
+    Other,
+    Unreadable(anyhow::Error),
+}
+
+impl Found {
+    fn load(path: PathBuf, is_from_folder: bool) -> Self {
+        let label = path.display().to_string();
+        let content = match bytes(&path) {
+            Ok(bytes)
+                if is_from_folder
+                    && file::is_plainly_no_workflow(&Source { path: &label, bytes: &bytes }) =>
+            {
+                Content::Other
+            }
+            Ok(bytes) => Content::Workflows(bytes),
+            Err(why) => Content::Unreadable(why),
+        };
+        Self { path, label, is_from_folder, content }
+    }
+
+    /// One that the command line names is always meant as workflows.
+    fn is_among(&self, resources: &HashSet<PathBuf>) -> bool {
+        let is_named = |whole: PathBuf| whole.ancestors().any(|place| resources.contains(place));
+        self.is_from_folder && !resources.is_empty() && std::path::absolute(&self.path).is_ok_and(is_named)
+    }
+}
+
+fn sources(found: &[Found]) -> Vec<Source<'_>> {
+    let sources = found.iter().filter_map(|found| match &found.content {
+        Content::Workflows(bytes) => Some(Source { path: &found.label, bytes }),
+        _ => None,
+    });
+    sources.collect()
+}
+
+/// A resource may be what has spoilt the reading of all files together. Then each is read alone.
+fn named_resources(
+    found: &[Found],
+    read: &Result<Vec<Document>, Vec<Diagnostic>>,
+    workspace: Option<&str>,
+) -> HashSet<PathBuf> {
+    match read {
+        Ok(documents) => documents.iter().flat_map(resources::named_places).collect(),
+        Err(_) => {
+            let alone = sources(found).into_iter().filter_map(|source| file::read(&[source], workspace).ok());
+            alone.flatten().flat_map(|document| resources::named_places(&document)).collect()
+        }
     }
 }
 
 /// Every workflow in these files and folders: at least one, and all of them valid. Their warnings are printed.
 pub fn read(paths: &[PathBuf], workspace: Option<&str>) -> anyhow::Result<Vec<Document>> {
-    let mut files = Vec::new();
+    let mut found = Vec::new();
     let mut seen = HashSet::new();
     for path in paths {
-        let is_folder = path.is_dir();
-        for path in if is_folder { files_below(path)? } else { vec![path.clone()] } {
-            if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
-                continue;
-            }
-            let loaded = Loaded { path: path.display().to_string(), bytes: bytes(&path)? };
-            if is_folder && file::is_plainly_no_workflow(&loaded.source()) {
-                output::note(format!("{}: passed over, as it is no workflow", text::one_line(&loaded.path)));
-            } else {
-                files.push(loaded);
+        let is_from_folder = path.is_dir();
+        for path in if is_from_folder { files_below(path)? } else { vec![path.clone()] } {
+            if seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+                found.push(Found::load(path, is_from_folder));
             }
         }
     }
-    let sources: Vec<_> = files.iter().map(Loaded::source).collect();
-    match file::read(&sources, workspace) {
+    let mut read = file::read(&sources(&found), workspace);
+    if found.len() > 1 {
+        let (resources, before) = (named_resources(&found, &read, workspace), sources(&found).len());
+        found.retain(|found| !found.is_among(&resources));
+        if sources(&found).len() < before {
+            read = file::read(&sources(&found), workspace);
+        }
+    }
+    for found in &found {
+        match &found.content {
+            Content::Workflows(_) => {}
+            Content::Other => {
+                output::note(format!("{}: passed over, as it is no workflow", text::one_line(&found.label)))
+            }
+            Content::Unreadable(why) => return Err(usage!("{why}")),
+        }
+    }
+    let sources = sources(&found);
+    match read {
         Ok(documents) if documents.is_empty() => {
             let paths = text::some_of(paths.iter().filter_map(|path| path.to_str()));
             Err(usage!("found no workflow in {paths}; `iruka init` writes one to start from"))
@@ -80,7 +140,7 @@ fn files_below(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn is_hidden(path: &Path) -> bool {
+pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 

@@ -10,6 +10,7 @@ mod local;
 mod output;
 mod renames;
 mod rerun;
+mod resources;
 mod servers;
 mod standalone;
 

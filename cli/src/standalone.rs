@@ -12,7 +12,7 @@ use iruka_runtime::data_folder::DataFolder;
 use iruka_runtime::secret::Secret;
 use iruka_runtime::transport::{self, Guard};
 use iruka_runtime::vault::Vault;
-use iruka_store::Store;
+use iruka_store::{Bucket, Store};
 use iruka_worker::Worker;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -24,11 +24,14 @@ pub struct Options {
     pub data: PathBuf,
     /// PostgreSQL. Without it, SQLite in `data`.
     pub database_url: Option<Secret>,
+    /// Where the contents of new resources go. Without it, into the database.
+    pub bucket: Option<Bucket>,
     pub listen: SocketAddr,
     /// Without it, one is made once and kept in the file `token` in `data`.
     pub token: Option<Secret>,
     /// Starts even if the key of the database's connections and secrets is lost.
     pub new_key: bool,
+    pub public_url: Option<iruka_master::PublicUrl>,
     pub lost_after: Duration,
     /// Its `data` is taken as a folder inside the server's.
     pub worker: iruka_worker::Settings,
@@ -62,6 +65,7 @@ impl Standalone {
             Some(url) => Store::postgres(url.reveal()).await?,
             None => Store::sqlite(data.path()).await?,
         };
+        let store = store.with_bucket(options.bucket);
         let vault = open_vault(&data, &store, options.new_key).await?;
         let worker = Worker::start(settings, &registry, dialer.clone()).await?;
 
@@ -71,7 +75,8 @@ impl Standalone {
             registry.clone(),
             iruka_master::Settings { lost_after: options.lost_after },
             vault.clone(),
-        );
+        )
+        .with_public_url(options.public_url);
         let services = transport::server()
             .serve_with_incoming(master.services(Guard::IN_PROCESS, Guard::IN_PROCESS), incoming);
         roles.spawn(async move { ended("the master's service", services.await) });

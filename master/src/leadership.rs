@@ -11,9 +11,9 @@ use iruka_runtime::backoff::Backoff;
 use iruka_store::{StoreError, Writer};
 use tokio::sync::watch;
 
-use crate::Master;
 use crate::commit_loop::Term;
 use crate::quarantine::Quarantine;
+use crate::{Master, contents};
 
 /// How long a leader tries to get its database back before it lets another master try.
 const RECONNECT_FOR: Duration = Duration::from_secs(1);
@@ -76,6 +76,7 @@ impl Master {
         tokio::select! {
             error = self.serve_terms(writer, holder, epoch) => error,
             () = self.stay_announced(candidate, epochs) => StoreError::Fenced,
+            never = contents::keep_sweeping(&self.store) => match never {},
         }
     }
 
@@ -92,7 +93,8 @@ impl Master {
             match &error {
                 StoreError::Fenced | StoreError::Unusable(_) => return error,
                 StoreError::Rejected(why) => quarantine.note_rejection(why),
-                StoreError::Unavailable(_) | StoreError::Unreadable(_) => {}
+                StoreError::Unavailable(_) | StoreError::BucketUnavailable(_) | StoreError::Unreadable(_) => {
+                }
             }
             if backoff.is_fresh() {
                 tracing::warn!("{error}; going back to the last commit");

@@ -1,8 +1,10 @@
 //! The leader: it commits the engine's decisions, and only then tells workers and API servers.
 
+mod alerts;
 mod bars;
 mod commit_loop;
 mod connections;
+mod contents;
 mod credentials;
 mod feeds;
 mod forecast;
@@ -26,6 +28,7 @@ use tokio::sync::watch;
 use tonic::service::Routes;
 use tonic::service::interceptor::InterceptedService;
 
+pub use alerts::PublicUrl;
 use connections::{Door, Mailbox};
 pub use loads::load;
 use log_sink::LogSink;
@@ -38,6 +41,9 @@ pub struct Master {
     /// What is still sealed for this is sealed anew when a term begins.
     previous_vault: Option<Vault>,
     logs: LogSink,
+    forecaster: forecast::Forecaster,
+    /// For the links in alerts.
+    public_url: Option<PublicUrl>,
     /// The current term's mailbox, while there is one.
     mailbox: watch::Sender<Option<Mailbox>>,
 }
@@ -46,6 +52,8 @@ impl Master {
     pub fn new(store: Store, registry: Registry, settings: Settings, vault: Vault) -> Self {
         Self {
             logs: LogSink::start(store.clone()),
+            forecaster: forecast::Forecaster::new(store.clone(), settings),
+            public_url: None,
             store,
             registry,
             settings,
@@ -53,6 +61,10 @@ impl Master {
             previous_vault: None,
             mailbox: watch::Sender::new(None),
         }
+    }
+
+    pub fn with_public_url(self, public_url: Option<PublicUrl>) -> Self {
+        Self { public_url, ..self }
     }
 
     pub fn with_previous_vault(self, previous_vault: Option<Vault>) -> Self {
@@ -66,11 +78,12 @@ impl Master {
             door: door.clone(),
             logs: self.logs.clone(),
             holdings: Default::default(),
+            vault: self.vault.clone(),
         });
         let for_api_servers = LeaderServer::new(leader_service::LeaderService {
             door,
             logs: self.logs.clone(),
-            forecaster: forecast::Forecaster::new(self.store.clone(), self.settings),
+            forecaster: self.forecaster.clone(),
         });
         let largest = limits::MESSAGE_BYTES;
         Routes::new(InterceptedService::new(for_workers.max_decoding_message_size(largest), workers))

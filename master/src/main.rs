@@ -9,7 +9,7 @@ use iruka_registry::{EtcdSettings, Fingerprints, Registry};
 use iruka_runtime::process::{self, ShutdownSignals};
 use iruka_runtime::secret::Secret;
 use iruka_runtime::transport::{self, Keys, Limit, Role, TlsSettings};
-use iruka_store::Store;
+use iruka_store::{BucketSettings, Store};
 use tonic::transport::Uri;
 
 /// Below this, a worker that renews every second would kill its tasks over a hiccup.
@@ -48,10 +48,15 @@ struct Arguments {
     /// How long a worker that is cut off keeps its tasks. Shorter recovers sooner, but kills more in an outage
     #[arg(long, env = "IRUKA_LOST_AFTER", value_name = "DURATION", default_value = "60s")]
     lost_after: Duration,
+    /// Where people reach Iruka in a browser, for the links in alerts
+    #[arg(long, env = "IRUKA_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<iruka_master::PublicUrl>,
     /// Start although the database, a secret or the use of --tls-ca differs from the last leader's. It takes
     /// effect only while no other master is running
     #[arg(long, env = "IRUKA_RECONFIGURE")]
     reconfigure: bool,
+    #[command(flatten)]
+    bucket: BucketSettings,
     #[command(flatten)]
     etcd: EtcdSettings,
     #[command(flatten)]
@@ -81,7 +86,7 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
     let listener = process::listen(arguments.listen).await?;
     let address = advertised(arguments.advertise, listener.local_addr()?)?;
     let registry = Registry::etcd(&arguments.etcd).await?;
-    let store = Store::postgres(arguments.database_url.reveal()).await?;
+    let store = Store::postgres(arguments.database_url.reveal()).await?.with_bucket(arguments.bucket.bucket()?);
     let fingerprints = Fingerprints {
         database: Some(store.installation(iruka_runtime::random_id()).await?),
         cluster_secret: Some(api_keys.fingerprint()),
@@ -96,6 +101,7 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
 
     let master =
         Master::new(store, registry.clone(), Settings { lost_after: arguments.lost_after }, api_keys.vault())
+            .with_public_url(arguments.public_url)
             .with_previous_vault(previous_keys.map(|keys| keys.vault()));
     let services =
         master.services(api_keys.guard(), worker_keys.guard_withdrawing(arguments.withdrawn_credentials));

@@ -9,12 +9,14 @@ use iruka_model::validate;
 use iruka_proto::internal::workers_server::Workers;
 use iruka_proto::internal::{self as wire, from_worker, to_worker};
 use iruka_runtime::transport::Limit;
+use iruka_runtime::vault::Vault;
 use prost::Message;
 use tokio::sync::oneshot;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::connections::{Door, Inlet, Outgoing};
+use crate::contents;
 use crate::holdings::{Holding, Holdings};
 use crate::log_sink::{LogSink, Then};
 
@@ -24,11 +26,13 @@ pub struct WorkerService {
     pub door: Door,
     pub logs: LogSink,
     pub holdings: Holdings,
+    pub vault: Vault,
 }
 
 #[tonic::async_trait]
 impl Workers for WorkerService {
     type AttachStream = BoxStream<'static, Result<wire::ToWorker, Status>>;
+    type FetchContentStream = contents::Pieces;
 
     async fn attach(
         &self,
@@ -51,8 +55,15 @@ impl Workers for WorkerService {
             inlet.relay(read_reports(incoming, &inlet, &logs, reporting.as_deref())).await;
             tracing::info!(worker = %name, "a worker has gone");
         });
-        let note = move |outgoing: &Outgoing| holding.iter().for_each(|holding| holding.note(outgoing));
-        Ok(Response::new(ReceiverStream::new(outgoing).inspect(note).map(to_wire).boxed()))
+        let vault = self.vault.clone();
+        let note = move |mut outgoing: Outgoing| {
+            if let Some(holding) = &holding {
+                holding.note(&outgoing);
+                contents::add_tickets(&vault, &mut outgoing);
+            }
+            outgoing
+        };
+        Ok(Response::new(ReceiverStream::new(outgoing).map(note).map(to_wire).boxed()))
     }
 
     async fn store_log(&self, request: Request<wire::LogChunk>) -> Result<Response<wire::LogLength>, Status> {
@@ -66,6 +77,22 @@ impl Workers for WorkerService {
         self.logs.append(chunk, Then::Answer(answer)).await;
         stored.await.map_err(|_| Status::unavailable("this master is shutting down"))?;
         Ok(Response::new(wire::LogLength { bytes }))
+    }
+
+    async fn fetch_content(
+        &self,
+        request: Request<wire::ContentRequest>,
+    ) -> Result<Response<Self::FetchContentStream>, Status> {
+        let (_, extensions, request) = request.into_parts();
+        if let Some(limit) = extensions.get::<Limit>() {
+            let attempt = request.attempt.unwrap_or_default().into();
+            if !contents::has_ticket(&self.vault, attempt, &request)
+                || !self.holdings.is_own(Some(limit), attempt)?
+            {
+                return Err(Status::failed_precondition("that content was not assigned to this worker"));
+            }
+        }
+        contents::read(&self.logs.store, &request).await.map(Response::new)
     }
 
     async fn measure_log(

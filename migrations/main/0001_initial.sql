@@ -48,6 +48,13 @@ CREATE TABLE calendar (
     PRIMARY KEY (workspace_id, name)
 );
 
+CREATE TABLE environment (
+    workspace_id BIGINT NOT NULL,
+    name         TEXT COLLATE "C" NOT NULL,
+    content      TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, name)
+);
+
 -- A connection or a secret. Only the outline is ever shown.
 CREATE TABLE credential (
     workspace_id BIGINT NOT NULL,
@@ -57,6 +64,34 @@ CREATE TABLE credential (
     sealed       TEXT NOT NULL,
     PRIMARY KEY (workspace_id, kind, name)
 );
+
+-- One version of a file.
+CREATE TABLE resource (
+    workspace_id BIGINT NOT NULL,
+    path         TEXT COLLATE "C" NOT NULL,
+    version      BIGINT NOT NULL,
+    hash         TEXT COLLATE "C" NOT NULL,
+    size         BIGINT NOT NULL,
+    executable   BOOLEAN NOT NULL,
+    created_at   BIGINT NOT NULL,
+    -- What it uses if it is read as a template, or why it cannot be.
+    reading      TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, path, version)
+);
+CREATE INDEX resource_by_hash ON resource (hash);
+
+-- What one upload has stored. Of those with one hash, the newest is read.
+CREATE TABLE content (
+    id         BIGINT PRIMARY KEY,
+    -- Empty until all of it is stored.
+    hash       TEXT COLLATE "C" NOT NULL,
+    in_bucket  BOOLEAN NOT NULL,
+    created_at BIGINT NOT NULL,
+    touched_at BIGINT NOT NULL,
+    -- Its chunks are being removed.
+    doomed     BOOLEAN NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX content_by_hash ON content (hash);
 
 CREATE TABLE topic (
     id              BIGINT PRIMARY KEY,
@@ -144,6 +179,8 @@ CREATE TABLE workflow_version (
     max_active_runs BIGINT,
     timeout_ms      BIGINT,
     deadline        TEXT,
+    warn_after_ms   BIGINT,
+    alerts          TEXT,
     priority        TEXT,
     params          TEXT NOT NULL,
     defaults        TEXT NOT NULL,
@@ -180,6 +217,7 @@ CREATE TABLE task (
     environment    TEXT,
     cpu            DOUBLE PRECISION,
     memory         TEXT,
+    repeat_until   TEXT,
     params         TEXT,
     env            TEXT,
     kind_settings  TEXT,
@@ -224,6 +262,7 @@ CREATE TABLE run (
     timezone         TEXT NOT NULL,
     started_at       BIGINT NOT NULL,
     deadline         BIGINT,
+    warn_at          BIGINT,
     ended_at         BIGINT,
     start_params     TEXT,
     params           TEXT,
@@ -279,6 +318,32 @@ CREATE TABLE attempt (
     ended_at      BIGINT,
     PRIMARY KEY (run_id, task, number)
 ) WITHOUT ROWID;
+
+CREATE TABLE alert_channel (
+    workspace_id BIGINT NOT NULL,
+    name         TEXT COLLATE "C" NOT NULL,
+    settings     TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, name)
+);
+
+-- The outbox, and the history of what has left it. A row is written in the commit of its cause.
+CREATE TABLE alert (
+    workspace_id BIGINT NOT NULL,
+    id           BIGINT NOT NULL,
+    channel      TEXT COLLATE "C" NOT NULL,
+    state        TEXT COLLATE "C" NOT NULL,
+    record       TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, id)
+);
+CREATE INDEX alert_waiting ON alert (workspace_id, id) WHERE state = 'waiting';
+
+-- A planned time that has yet to succeed, and whose deadline someone is to hear of.
+CREATE TABLE deadline_watch (
+    workflow_id BIGINT NOT NULL,
+    planned_at  BIGINT NOT NULL,
+    watch       TEXT NOT NULL,
+    PRIMARY KEY (workflow_id, planned_at)
+);
 
 -- The answer to each recent command, for when it is sent again.
 CREATE TABLE receipt (

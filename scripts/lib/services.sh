@@ -9,6 +9,10 @@
 source "$(dirname "${BASH_SOURCE[0]}")/programs.sh"
 # shellcheck source=scripts/lib/kafka.sh
 source "$(dirname "${BASH_SOURCE[0]}")/kafka.sh"
+# shellcheck source=scripts/lib/s3.sh
+source "$(dirname "${BASH_SOURCE[0]}")/s3.sh"
+# shellcheck source=scripts/lib/databases.sh
+source "$(dirname "${BASH_SOURCE[0]}")/databases.sh"
 
 # Below the range that the kernel hands out, so that no outgoing connection takes it in the meantime.
 free_port() {

@@ -1,5 +1,6 @@
 //! Iruka as its users see it. `src/lib.rs` describes the harness.
 
+mod alerts;
 mod apply;
 mod bad_input;
 mod chaos;
@@ -10,6 +11,7 @@ mod commands;
 mod control;
 mod credentials;
 mod dolphinscheduler;
+mod environments;
 mod events;
 mod failures;
 mod first_steps;
@@ -20,15 +22,18 @@ mod idempotency;
 mod inspection;
 mod killing;
 mod kinds;
+mod limits;
 mod logs;
 mod planning;
 mod rerun;
+mod resources;
 mod rest;
 mod restart;
 mod rights;
 mod run_as;
 mod scheduling;
 mod secrets;
+mod until;
 mod values;
 
 use iruka_tests::Api;

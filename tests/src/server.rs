@@ -22,16 +22,28 @@ impl Server {
 
     /// Returns once it is ready.
     pub fn start_in(sandbox: &Sandbox, options: &str) -> Self {
+        Self::start_with_variables(sandbox, options, &[])
+    }
+
+    pub fn start_with_variables(sandbox: &Sandbox, options: &str, variables: &[(&str, String)]) -> Self {
         Self::start_at(
             sandbox,
             &format!("{}:0", own_loopback()),
             format!("{:032x}", rand::random::<u128>()),
             options,
+            variables,
         )
     }
 
-    fn start_at(sandbox: &Sandbox, address: &str, token: String, options: &str) -> Self {
+    fn start_at(
+        sandbox: &Sandbox,
+        address: &str,
+        token: String,
+        options: &str,
+        variables: &[(&str, String)],
+    ) -> Self {
         let serve = sandbox.iruka(format!("serve --json --listen {address} --data data")).args(options);
+        let serve = variables.iter().fold(serve, |serve, (name, value)| serve.env(name, value));
         let mut process = serve.env("IRUKA_ADMIN_TOKEN", &token).spawn();
         let ready: Value = serde_json::from_str(&process.await_output("\n")).expect("one line of JSON");
         let url = ready["url"].as_str().expect("the server's URL").to_owned();
@@ -51,7 +63,8 @@ impl Server {
     /// For clients that are to find it again.
     pub fn restart_at_the_same_address(&mut self) {
         self.process.kill();
-        *self = Self::start_at(&self.sandbox, &self.api.url["http://".len()..], self.api.token.clone(), "");
+        *self =
+            Self::start_at(&self.sandbox, &self.api.url["http://".len()..], self.api.token.clone(), "", &[]);
     }
 
     /// A client command, aimed at this server.

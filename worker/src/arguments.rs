@@ -9,8 +9,10 @@ use iruka_model::{Name, validate};
 use iruka_runtime::transport::Limit;
 
 use crate::credentials::{Allowed, AllowedSecrets};
+use crate::identity::LentIdentity;
 
 const DEFAULT_LOG_LIMIT: ByteSize = ByteSize::gib(1);
+const DEFAULT_RESOURCE_CACHE: ByteSize = ByteSize::gib(10);
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -23,12 +25,19 @@ pub struct Settings {
     pub work_dir: Option<PathBuf>,
     /// How many bytes of the start of a log are kept, besides its end.
     pub log_limit: u64,
+    /// How many bytes of resources are kept, unless running attempts need more.
+    pub resource_cache: u64,
     /// Without it, a share of the machine's memory.
     pub min_free_memory: Option<u64>,
     pub min_free_disk: u64,
     /// Whether task processes go on when the worker ends or dies, for the next worker on this data to find.
     pub tasks_outlive_worker: bool,
     pub allowed_secrets: AllowedSecrets,
+    /// Where SQLite files may be, besides each workspace's own folder.
+    pub allowed_sqlite: Vec<Allowed<PathBuf>>,
+    /// Whether its user gives the connections too. A SQLite file may then be anywhere, and is by default in `work_dir`.
+    pub is_attended: bool,
+    pub lent_identity: LentIdentity,
     /// Whether it refuses to start a process for a workspace that has no OS user.
     pub require_run_as: bool,
     /// That of its credential, if it has a limited one.
@@ -45,10 +54,14 @@ impl Settings {
             data,
             work_dir: None,
             log_limit: DEFAULT_LOG_LIMIT.as_u64(),
+            resource_cache: DEFAULT_RESOURCE_CACHE.as_u64(),
             min_free_memory: Some(0),
             min_free_disk: 0,
             tasks_outlive_worker: false,
             allowed_secrets: AllowedSecrets::default(),
+            allowed_sqlite: Vec::new(),
+            is_attended: true,
+            lent_identity: LentIdentity::default(),
             require_run_as: false,
             limit: None,
         }
@@ -79,6 +92,9 @@ pub struct WorkerArguments {
     /// How much of the start of one attempt's log is kept, besides its end
     #[arg(long, env = "IRUKA_LOG_LIMIT", value_name = "SIZE", default_value_t = DEFAULT_LOG_LIMIT)]
     log_limit: ByteSize,
+    /// How much of the data folder may hold resources for later tasks
+    #[arg(long, env = "IRUKA_RESOURCE_CACHE", value_name = "SIZE", default_value_t = DEFAULT_RESOURCE_CACHE)]
+    resource_cache: ByteSize,
     /// Take no new task with less memory free [default: 5%, and 256 MiB at most]
     #[arg(long, env = "IRUKA_MIN_FREE_MEMORY", value_name = "SIZE")]
     min_free_memory: Option<ByteSize>,
@@ -93,6 +109,18 @@ pub struct WorkerArguments {
     #[arg(long, env = "IRUKA_ALLOW_SECRET_VARIABLE", value_name = "[WORKSPACE=]NAME")]
     #[arg(value_delimiter = ',', value_parser = Allowed::variable)]
     allow_secret_variable: Vec<Allowed<String>>,
+    /// A SQLite file, or a folder of them, that connections may name: those of one workspace, or of all [default: none]
+    #[arg(long, env = "IRUKA_ALLOW_SQLITE", value_name = "[WORKSPACE=]PATH")]
+    #[arg(value_delimiter = ',', value_parser = Allowed::file)]
+    allow_sqlite: Vec<Allowed<PathBuf>>,
+    /// Workspaces whose `http` tasks may reach link-local and cloud metadata addresses, or `*` [default: none]
+    #[arg(long, env = "IRUKA_ALLOW_METADATA", value_name = "WORKSPACE")]
+    #[arg(value_delimiter = ',', value_parser = |name: &str| checked("workspace", name))]
+    allow_metadata: Vec<Name>,
+    /// Workspaces whose `kubernetes` tasks may use the worker's own service account, or `*` [default: none]
+    #[arg(long, env = "IRUKA_ALLOW_CLUSTER_IDENTITY", value_name = "WORKSPACE")]
+    #[arg(value_delimiter = ',', value_parser = |name: &str| checked("workspace", name))]
+    allow_cluster_identity: Vec<Name>,
     /// Refuse the shell and Python tasks of workspaces that have been granted no OS user
     #[arg(long, env = "IRUKA_REQUIRE_RUN_AS")]
     require_run_as: bool,
@@ -111,11 +139,15 @@ impl WorkerArguments {
             data,
             work_dir: self.work_dir,
             log_limit: self.log_limit.as_u64(),
+            resource_cache: self.resource_cache.as_u64(),
             min_free_memory: self.min_free_memory.map(|size| size.as_u64()),
             min_free_disk: self.min_free_disk.as_u64(),
             tasks_outlive_worker: true,
             require_run_as: self.require_run_as,
+            lent_identity: LentIdentity { metadata: self.allow_metadata, cluster: self.allow_cluster_identity },
             limit: None,
+            allowed_sqlite: self.allow_sqlite,
+            is_attended: false,
             allowed_secrets: AllowedSecrets {
                 files: self.allow_secret_file,
                 variables: self.allow_secret_variable,

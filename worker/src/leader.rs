@@ -119,7 +119,7 @@ impl Leader {
     }
 }
 
-async fn dial(dialer: &Dialer) -> anyhow::Result<WorkersClient<Connection>> {
+pub async fn dial(dialer: &Dialer) -> anyhow::Result<WorkersClient<Connection>> {
     Ok(WorkersClient::new(dialer.connect().await?)
         .max_decoding_message_size(limits::MESSAGE_BYTES)
         .max_encoding_message_size(limits::MESSAGE_BYTES))

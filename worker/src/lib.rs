@@ -9,6 +9,8 @@ mod capture;
 mod credentials;
 mod deadline;
 mod environment;
+mod headroom;
+mod identity;
 mod keeper;
 mod kinds;
 mod leader;
@@ -39,8 +41,9 @@ use crate::attempts::{Attempts, Standing};
 pub use crate::credentials::{Allowed, AllowedSecrets};
 use crate::environment::Environment;
 pub use crate::keeper::run_keeper_if_asked;
+use crate::headroom::Headroom;
 use crate::keeper::{Folder, client};
-use crate::kinds::Host;
+use crate::kinds::{Databases, Host, SqliteFiles};
 use crate::leader::Leader;
 use crate::resources::Resources;
 
@@ -86,26 +89,37 @@ impl Worker {
         let (heard, heard_at) = watch::channel(Default::default());
         let enrolment = registry.enrol(entry, heard_at);
         let folders = [data.path().to_owned()].into_iter().chain(work_dir.clone()).collect();
-        let resources = Resources::new(folders, min_free_memory, min_free_disk)?;
+        let headroom = Headroom::new(folders, min_free_memory, min_free_disk)?;
         let leaving = CancellationToken::new();
         let standing = Standing::new(
             registry.is_shared(),
             enrolment.renewals.clone(),
             heard,
-            resources,
+            headroom,
             leaving.clone(),
         );
 
         let (availability, inventory) = (Availability::Open, Vec::new());
         let hello = Hello { worker, incarnation: random_id(), name, groups, slots, availability, inventory };
+        let resources = Resources::open(&data.path().join("resources"), settings.resource_cache, dialer.clone())
+            .context("cannot use the cache of resources")?;
         let (leader, welcomed) = Leader::new(dialer, hello);
+        let files = SqliteFiles {
+            own: data.path().join("sqlite"),
+            users_folder: work_dir.clone().filter(|_| settings.is_attended),
+            allowed: settings.allowed_sqlite,
+        };
         let host = Host {
             environment,
             work_dir,
             log_limit,
+            resources,
             allowed_secrets: settings.allowed_secrets,
             require_run_as: settings.require_run_as,
             publishers: Default::default(),
+            databases: Databases { pool: Default::default(), files: Arc::new(files) },
+            http: Default::default(),
+            lent_identity: settings.lent_identity,
         };
         let attempts = Attempts::new(host, folder, link.first, standing);
         let attempts = tokio::spawn(attempts.run(leader, link.events));

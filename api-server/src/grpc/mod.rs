@@ -1,11 +1,14 @@
 //! The gRPC front, with reflection and health.
 
+mod alerts;
 mod cluster;
 mod credentials;
+mod environments;
 mod events;
 mod forecast;
 mod people;
 mod reruns;
+mod resources;
 mod runs;
 mod workflows;
 mod workspaces;
@@ -18,7 +21,7 @@ use iruka_model::{Name, limits};
 use iruka_proto::v1;
 use iruka_proto::v1::iruka_server::{Iruka, IrukaServer, SERVICE_NAME};
 use tonic::server::NamedService;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response, Status, Streaming};
 use tonic_health::ServingStatus;
 use tonic_health::pb::health_server::HealthServer;
 use tonic_health::server::{HealthReporter, HealthService};
@@ -88,6 +91,7 @@ macro_rules! methods {
         impl Iruka for Front {
             type WatchRunStream = Answers<v1::Run>;
             type ReadLogStream = Answers<v1::LogText>;
+            type DownloadResourceStream = Answers<v1::ResourceContent>;
 
             async fn create_session(&self, request: Request<v1::SignIn>) -> Answer<v1::Token> {
                 Ok(Response::new(people::create_session(&self.0, request.into_inner()).await?))
@@ -101,6 +105,11 @@ macro_rules! methods {
             async fn read_log(&self, request: Request<v1::ReadLogRequest>) -> Answer<Self::ReadLogStream> {
                 let (caller, request) = open(request)?;
                 Ok(Response::new(runs::read_log(Arc::clone(&self.0), caller, request).await?))
+            }
+
+            async fn put_resource(&self, request: Request<Streaming<v1::PutResourceRequest>>) -> Answer<v1::SavedResource> {
+                let (caller, requests) = open(request)?;
+                Ok(Response::new(resources::put_resource(&self.0, &caller, requests).await?))
             }
 
             $(async fn $method(&self, request: Request<v1::$request>) -> Answer<$answer> {
@@ -125,6 +134,10 @@ methods! {
     workspaces::get_calendar(NamedRequest) -> v1::Calendar;
     workspaces::put_calendar(PutCalendarRequest) -> v1::Calendar;
     workspaces::delete_calendar(NamedRequest) -> ();
+    environments::list_environments(WorkspaceRequest) -> v1::Environments;
+    environments::get_environment(NamedRequest) -> v1::Environment;
+    environments::put_environment(PutEnvironmentRequest) -> v1::Environment;
+    environments::delete_environment(NamedRequest) -> ();
     workflows::apply(ApplyRequest) -> v1::ApplyResponse;
     workflows::put_workflow(PutWorkflowRequest) -> v1::Saved;
     workflows::get_workflow(GetWorkflowRequest) -> v1::Workflow;
@@ -176,6 +189,19 @@ methods! {
     credentials::get_secret(NamedRequest) -> v1::SecretView;
     credentials::put_secret(PutSecretRequest) -> v1::SecretView;
     credentials::delete_secret(NamedRequest) -> ();
+    resources::list_resources(ListResourcesRequest) -> v1::Resources;
+    resources::get_resource(ResourceRequest) -> v1::Resource;
+    resources::delete_resource(DeleteResourceRequest) -> ();
+    resources::download_resource(ResourceRequest) -> Answers<v1::ResourceContent>;
+    resources::list_resource_versions(ListResourceVersionsRequest) -> v1::Resources;
+    resources::restore_resource(ResourceRequest) -> v1::SavedResource;
+    alerts::list_alert_channels(WorkspaceRequest) -> v1::AlertChannels;
+    alerts::get_alert_channel(NamedRequest) -> v1::NamedChannel;
+    alerts::put_alert_channel(PutAlertChannelRequest) -> v1::NamedChannel;
+    alerts::delete_alert_channel(NamedRequest) -> ();
+    alerts::test_alert_channel(NamedRequest) -> v1::Alert;
+    alerts::list_alerts(ListAlertsRequest) -> v1::ListAlertsResponse;
+
     events::list_topics(WorkspaceRequest) -> v1::Topics;
     events::get_topic(NamedRequest) -> v1::Topic;
     events::put_topic(PutTopicRequest) -> v1::Topic;

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use axum::body::HttpBody;
+use axum::body::{BodyDataStream, HttpBody};
 use axum::extract::{FromRequest, Request};
 use axum::http::header;
 use bytes::{Bytes, BytesMut};
@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{ApiError, Result};
 
-/// How long the rest of an oversized body is read and thrown away. Many clients listen only once they have
+/// How long the rest of a refused body is read and thrown away. Many clients listen only once they have
 /// sent everything, and would otherwise see a broken pipe instead of the reason.
 const DRAIN_FOR: Duration = Duration::from_secs(2);
 
@@ -36,9 +36,13 @@ impl<S: Sync, const LIMIT: usize> FromRequest<S> for Body<LIMIT> {
             too_large = body.len() > LIMIT;
         }
         drop(body);
-        _ = tokio::time::timeout(DRAIN_FOR, async { while let Some(Ok(_)) = pieces.next().await {} }).await;
+        drain(pieces).await;
         Err(ApiError::TooLarge(LIMIT))
     }
+}
+
+pub async fn drain(mut pieces: BodyDataStream) {
+    _ = tokio::time::timeout(DRAIN_FOR, async { while let Some(Ok(_)) = pieces.next().await {} }).await;
 }
 
 /// A body of JSON. An empty one stands for `{}`.

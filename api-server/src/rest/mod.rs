@@ -1,13 +1,16 @@
 //! The REST front. Each handler carries its own part of the OpenAPI document.
 
+mod alerts;
 mod audit;
 pub mod body;
 mod cluster;
 mod control;
 mod credentials;
+mod environments;
 mod forecast;
 mod openapi;
 mod reruns;
+mod resources;
 mod runs;
 mod schedules;
 mod sessions;
@@ -50,6 +53,8 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(schedules::mark_days))
         .routes(routes!(schedules::list_calendars))
         .routes(routes!(schedules::get_calendar, schedules::put_calendar, schedules::delete_calendar))
+        .routes(routes!(environments::list_environments))
+        .routes(routes!(environments::get_environment, environments::put_environment, environments::delete_environment))
         .routes(routes!(versions::list_versions))
         .routes(routes!(versions::diff_versions))
         .routes(routes!(versions::roll_back))
@@ -95,6 +100,15 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(credentials::test_connection))
         .routes(routes!(credentials::list_secrets))
         .routes(routes!(credentials::get_secret, credentials::put_secret, credentials::delete_secret))
+        .routes(routes!(resources::list_resources))
+        .routes(routes!(resources::get_resource, resources::put_resource, resources::delete_resource))
+        .routes(routes!(resources::download_resource))
+        .routes(routes!(resources::list_resource_versions))
+        .routes(routes!(resources::restore_resource))
+        .routes(routes!(alerts::list_alert_channels))
+        .routes(routes!(alerts::get_alert_channel, alerts::put_alert_channel, alerts::delete_alert_channel))
+        .routes(routes!(alerts::test_alert_channel))
+        .routes(routes!(alerts::list_alerts))
         .routes(routes!(topics::list_topics))
         .routes(routes!(topics::get_topic, topics::put_topic, topics::delete_topic))
         .routes(routes!(topics::list_events, topics::publish_event))

@@ -2,16 +2,19 @@
 //!
 //! Each takes the [`Caller`], and checks their rights before it says anything, so a front has none to check.
 
+mod alerts;
 mod audit;
 mod caller;
 mod cluster;
 mod credentials;
+mod environments;
 mod forecast;
 mod homes;
 mod logs;
 mod numbered;
 mod passwords;
 mod reruns;
+mod resources;
 mod rights;
 mod runs;
 mod schedules;
@@ -40,12 +43,14 @@ use utoipa::IntoParams;
 
 use crate::error::{ApiError, Result};
 use crate::leader::Leader;
+pub use alerts::AlertQuery;
 pub use audit::AuditQuery;
 pub use caller::Caller;
 pub use forecast::ForecastQuery;
 use homes::Homes;
 pub use logs::LogQuery;
 use passwords::Passwords;
+pub use resources::NewResource;
 pub use runs::RunQuery;
 pub use workflows::ApplyOptions;
 
@@ -61,6 +66,7 @@ pub struct Service {
     passwords: Passwords,
     homes: Homes,
     definition_readers: Semaphore,
+    uploads: Semaphore,
 }
 
 impl Service {
@@ -74,6 +80,7 @@ impl Service {
             passwords: Passwords::new(),
             homes: Homes::default(),
             definition_readers: Semaphore::new(DEFINITIONS_READ_AT_ONCE),
+            uploads: Semaphore::new(resources::UPLOADS_AT_ONCE),
         }
     }
 

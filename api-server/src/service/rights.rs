@@ -57,9 +57,12 @@ impl Service {
                 caller.require(workspace, if only_variables { Role::Developer } else { Role::Admin })
             }
             Command::SetCredential { workspace, .. }
+            | Command::SetAlertChannel { workspace, .. }
+            | Command::SetResource { workspace, .. }
             | Command::SetTopic { workspace, .. }
             | Command::SetPool { workspace, .. }
             | Command::SetCalendar { workspace, .. }
+            | Command::SetEnvironment { workspace, .. }
             | Command::DeleteWorkflow { workspace, .. } => caller.require(workspace, Role::Developer),
             // A role is only ever in a workspace that exists, so only a system administrator makes one here.
             Command::Apply(apply) => {
@@ -67,6 +70,7 @@ impl Service {
                 touched.try_for_each(|workspace| caller.require(workspace, Role::Developer))
             }
             Command::SwitchTrigger { workspace, .. }
+            | Command::TestAlertChannel { workspace, .. }
             | Command::SwitchSchedule { workspace, .. }
             | Command::Mark { workspace, .. } => caller.require(workspace, Role::Operator),
             Command::Rerun { definition, .. } => {

@@ -1,12 +1,15 @@
 //! The REST API as typed calls. This file is the transport; the others hold the operations.
 
+mod alerts;
 mod calls;
 mod credentials;
+mod environments;
 mod error;
 mod events;
 mod forecast;
 mod people;
 mod reruns;
+mod resources;
 mod streams;
 mod url;
 mod workspaces;
@@ -21,6 +24,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, redirect};
 use serde::de::DeserializeOwned;
 
+pub use alerts::AlertFilter;
 pub use calls::{ApplyOptions, RunFilter, StartRequest};
 pub use credentials::Credential;
 pub use error::{ApiError, Problem};

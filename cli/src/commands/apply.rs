@@ -1,9 +1,11 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::Context as _;
 use clap::Args;
 use iruka_model::Name;
+use iruka_model::command::Refusal;
 use iruka_model::file::{self, Document};
 use iruka_model::spec::Workflow;
 use iruka_model::workspace::{Change, Page, Saved};
@@ -14,11 +16,12 @@ use crate::client::{ApplyOptions, Client};
 use crate::files;
 use crate::output::{self, Table, cell, state_cell, text};
 use crate::renames::Renames;
+use crate::resources::{self, Files, Plan};
 
 /// After this, a diff settles for being right rather than shortest.
 const DIFF_EFFORT: Duration = Duration::from_secs(2);
 
-/// Save workflows on the server: all of them, or none
+/// Save workflows on the server, all of them or none, with the resources beside them
 #[derive(Args)]
 #[command(after_help = examples![
     "iruka apply hello.yaml",
@@ -32,10 +35,10 @@ pub struct Apply {
     /// Show what would change, as a diff, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Delete the workspace's workflows that are not in these files
+    /// Delete the workspace's workflows that are not in these files, and resources that have left their folders
     #[arg(long)]
     prune: bool,
-    /// Rename a workspace, connection, secret, topic, stream, worker group, pool or calendar on the way; repeat it for more
+    /// Rename a workspace, connection, secret, topic, stream, worker group, pool, environment or calendar on the way; repeat it for more
     #[arg(long, value_name = "OLD=NEW", value_parser = rename)]
     map: Vec<(Name, Name)>,
 }
@@ -44,6 +47,7 @@ impl Apply {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
         let mut renames = Renames::new(self.map)?;
         let documents = files::read(&self.paths, context.workspace.as_deref())?;
+        let places = Vec::from_iter(documents.iter().map(|document| document.path.clone()));
         let mut workflows: Vec<_> =
             documents.into_iter().map(|document| addressed(document, context)).collect();
         workflows.iter_mut().for_each(|workflow| renames.apply_to(workflow));
@@ -53,19 +57,77 @@ impl Apply {
             output::note(text::line(format!("--map: these files refer to nothing named `{old}`")));
         }
 
+        let homes = workflows.iter().map(|workflow| workflow.workspace.as_deref().unwrap_or_default());
+        let named = places
+            .iter()
+            .zip(homes)
+            .zip(&workflows)
+            .map(|((file, home), workflow)| (&**file, home, workflow));
+        let files = Files::beside(named)?;
+
         let client = context.client()?;
         let options = ApplyOptions { dry_run: self.dry_run, prune: self.prune, workspace };
-        let saved = client.apply(&workflows, &options).await?;
+        let mut plan = files.plan(&client).await?;
+        if !self.prune {
+            for left in std::mem::take(&mut plan.leftovers) {
+                let path = format!("{}/{}", left.workspace, left.path);
+                output::warning(format!(
+                    "the resource {path} is no longer in its folder here, but tasks still get it; --prune deletes it"
+                ));
+            }
+        }
+        let mut saved = save(&client, &workflows, options, &mut plan).await?;
+        // The server may have had none of them yet.
+        let unfounded: HashSet<_> =
+            files.keys().map(|(home, path)| Refusal::no_resource(home, path).to_string()).collect();
+        saved
+            .items
+            .iter_mut()
+            .for_each(|saved| saved.warnings.retain(|warning| !unfounded.contains(warning)));
         if self.dry_run && !context.json {
             show_diffs(&client, &saved, workflows).await?;
         }
         saved.items.iter().for_each(warn);
-        context.print(&saved, |saved| changes(&saved.items))?;
+        let steps =
+            || plan.saves.iter().chain(&plan.leftovers).filter(|step| step.change != Change::Unchanged);
+        for step in steps().filter(|_| context.json) {
+            output::note(text::line(format!("resource {}/{}: {}", step.workspace, step.path, step.change)));
+        }
+        context.print(&saved, |saved| {
+            let mut table = changes(&saved.items);
+            steps().for_each(|step| table.row(step.row()));
+            table
+        })?;
         if self.dry_run {
             output::note("This was a dry run: nothing has changed.");
         }
         Ok(())
     }
+}
+
+/// Resources go first, so that no run finds them missing, but only once the workflows are known to be accepted.
+async fn save(
+    client: &Client,
+    workflows: &[Workflow],
+    mut options: ApplyOptions,
+    Plan { saves, leftovers, absent }: &mut Plan<'_>,
+) -> anyhow::Result<Page<Saved>> {
+    if options.dry_run {
+        return Ok(client.apply(workflows, &options).await?);
+    }
+    let changed = saves.iter_mut().filter(|step| step.change != Change::Unchanged);
+    // Only saving a workflow makes its workspace.
+    let (later, first): (Vec<_>, Vec<_>) = changed.partition(|step| absent.contains(step.workspace));
+    if !first.is_empty() {
+        options.dry_run = true;
+        client.apply(workflows, &options).await?;
+        options.dry_run = false;
+        resources::take_steps(client, first).await?;
+    }
+    let saved = client.apply(workflows, &options).await?;
+    let rest = resources::take_steps(client, later.into_iter().chain(leftovers)).await;
+    rest.context("the workflows are saved, but not all their resources")?;
+    Ok(saved)
 }
 
 /// The workflow as the API takes it, naming its own workspace.

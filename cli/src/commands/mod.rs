@@ -43,6 +43,7 @@ macro_rules! commands {
     };
 }
 
+mod alert;
 mod apply;
 mod audit;
 mod calendar;
@@ -52,6 +53,7 @@ mod connection;
 mod control;
 mod cron;
 mod decide;
+pub mod environment;
 mod eval;
 mod export;
 mod forecast;
@@ -64,6 +66,7 @@ mod member;
 mod pool;
 mod publish;
 mod rerun;
+mod resource;
 mod run;
 mod runs;
 mod schedule;
@@ -132,9 +135,12 @@ commands! {
         Audit(audit::Audit),
         Connection(connection::Connection),
         Secret(secret::Secret),
+        Resource(resource::Resource),
+        Alert(alert::Alert),
         Topic(topic::Topic),
         Pool(pool::Pool),
         Calendar(calendar::Calendar),
+        Environment(environment::Environment),
         Cron(cron::Cron),
         Eval(eval::Eval),
         Schema(schema::Schema),

@@ -21,6 +21,7 @@ use crate::files;
 use crate::follow::{Audience, show_progress, verdict};
 use crate::local::{self, Project, Supplies};
 use crate::output::{self, text};
+use crate::resources::folder_of;
 use crate::standalone::{Options, Standalone};
 
 /// How long an interrupted run's last lines may take to print, once it has ended.
@@ -58,7 +59,7 @@ impl Run {
         }
         let documents = files::read(std::slice::from_ref(&self.path), context.workspace.as_deref())?;
         let document = choose(&documents, self.workflow.as_deref())?;
-        let (project, request) = (Project::new(&documents, document, self.supplies), self.start.into());
+        let (project, request) = (Project::new(&documents, document, self.supplies)?, self.start.into());
         project.check(&request)?;
         process::hide_from_tasks()?;
         logging::init("error");
@@ -72,9 +73,11 @@ impl Run {
         let mut server = Standalone::start(Options {
             data: data.path().to_owned(),
             database_url: None,
+            bucket: None,
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             token: Some(Secret::random()),
             new_key: false,
+            public_url: None,
             lost_after: LOST_AFTER,
             worker: iruka_worker::Settings {
                 groups: project.worker_groups(),
@@ -128,14 +131,6 @@ fn choose<'a>(documents: &'a [Document], wanted: Option<&str>) -> anyhow::Result
             let names = text::some_of(names.iter().map(String::as_str));
             Err(usage!("several workspaces have a workflow `{wanted}`; choose with --workflow: {names}"))
         }
-    }
-}
-
-/// A pipe is in no folder, so the current one stands in.
-fn folder_of(file: &Path) -> io::Result<PathBuf> {
-    match std::path::absolute(file)?.parent() {
-        Some(folder) if file.is_file() && !folder.starts_with("/dev") => Ok(folder.to_owned()),
-        _ => std::env::current_dir(),
     }
 }
 

@@ -7,6 +7,7 @@ use iruka_model::run::{RunState, RunView};
 use iruka_model::{Duration, Name};
 use iruka_runtime::secret::Secret;
 use iruka_runtime::{logging, process};
+use iruka_store::BucketSettings;
 use iruka_worker::WorkerArguments;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
@@ -47,6 +48,11 @@ pub struct Serve {
     /// A PostgreSQL database to use [default: SQLite, in the data folder]
     #[arg(long, env = "IRUKA_DATABASE_URL", value_name = "URL", hide_env_values = true)]
     database_url: Option<String>,
+    #[command(flatten)]
+    bucket: BucketSettings,
+    /// Where people reach Iruka in a browser, for the links in alerts
+    #[arg(long, env = "IRUKA_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<iruka_master::PublicUrl>,
     /// If the file `key` is lost, make another. Every connection and secret must then be saved again
     #[arg(long)]
     new_key: bool,
@@ -118,9 +124,11 @@ impl Serve {
                 None => UserFolders::find()?.data,
             },
             database_url: self.database_url.filter(|url| !url.is_empty()).map(Secret::new),
+            bucket: self.bucket.bucket()?,
             listen: self.listen,
             token: servers::variable("IRUKA_ADMIN_TOKEN").map(Secret::new),
             new_key: self.new_key,
+            public_url: self.public_url,
             lost_after: self.lost_after,
             worker: self.worker.settings(DEFAULT_WORKER, "worker".into()),
         })

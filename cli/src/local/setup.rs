@@ -12,6 +12,7 @@ use iruka_runtime::secret::Secret;
 use super::Project;
 use crate::client::{ApplyOptions, Client};
 use crate::output::text;
+use crate::resources;
 
 /// A file does not say how large its pools are, and no real one that works is smaller.
 const POOL_SLOTS: u32 = 1;
@@ -43,6 +44,8 @@ impl Project<'_> {
                 .await?;
         }
         self.supplies.install(client, &self.needs()).await?;
+        self.install_environments(client).await?;
+        resources::take_steps(client, &mut self.files.plan(client).await?.saves).await?;
         let silent_topic = Name::from(Secret::random().reveal());
         let local = |document: &&Document| Workflow {
             share: others(&document.workspace),
@@ -65,6 +68,7 @@ impl Project<'_> {
             schedule: None,
             on_event,
             run_as: None,
+            alerts: Vec::new(),
             ..Workflow::clone(workflow)
         };
         for task in workflow.tasks.values_mut() {

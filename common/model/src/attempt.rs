@@ -1,10 +1,13 @@
 //! What the leader and a worker tell each other about an attempt.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::credential::Parcel;
+use crate::environment::Environment;
+use crate::resource::Needed;
 use crate::spec::{ParamType, TaskKind, Templates};
 use crate::{AttemptId, Name, RunId, Time, Values, WorkerId};
 
@@ -75,6 +78,20 @@ pub struct Extras {
     /// Of those names in `values` that the workflow declares to be other than text.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub types: BTreeMap<String, ParamType>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<(Name, Arc<Environment>)>,
+    /// In cores.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu: Option<f64>,
+    /// In bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<u64>,
+    /// By path.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resources: Vec<Needed>,
+    /// The task's, for work that has to end by itself if its worker is lost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<crate::Duration>,
 }
 
 /// Asks a worker to try a connection.

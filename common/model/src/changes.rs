@@ -3,15 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use crate::alert::{AlertChanges, StoredAlerts};
 use crate::audit::AuditRecord;
 use crate::command::Receipt;
 use crate::credential::{Credential, CredentialKey};
+use crate::environment::Environment;
 use crate::event::{Passed, PassedEvent, Subscription, TopicEvent, TopicRecord};
 use crate::reference::Reference;
+use crate::resource::{ResourceKey, ResourceRecord};
 use crate::run::{AttemptRecord, ChildRecord, RunRecord, StoredRun, TaskProgress};
 use crate::schedule::Calendar;
 use crate::workspace::{Version, WorkflowHead, Workspace};
-use crate::{Name, RunId, Time, TopicId, WorkflowId, WorkspaceId};
+use crate::{AttemptId, Name, RunId, Time, TopicId, WorkflowId, WorkspaceId};
 
 /// No row appears twice.
 #[derive(Clone, Debug, Default)]
@@ -24,7 +27,11 @@ pub struct Changes {
     /// `None` deletes one.
     pub calendars: BTreeMap<(WorkspaceId, Name), Option<Arc<Calendar>>>,
     /// `None` deletes one.
+    pub environments: BTreeMap<(WorkspaceId, Name), Option<Arc<Environment>>>,
+    /// `None` deletes one.
     pub credentials: BTreeMap<CredentialKey, Option<Credential>>,
+    /// The new versions of each, in order. Any above the last are deleted, so none at all deletes the resource.
+    pub resources: BTreeMap<ResourceKey, Vec<ResourceRecord>>,
     pub topics: Vec<TopicRecord>,
     pub events: Vec<(TopicId, TopicEvent)>,
     /// The sequence numbers of events to delete, none of which is in `events`.
@@ -32,6 +39,7 @@ pub struct Changes {
     pub subscriptions: Vec<Subscription>,
     /// Each takes a numbered place, which an older one gives up.
     pub passed_events: BTreeMap<(WorkflowId, Passed, i64), PassedEvent>,
+    pub alerts: AlertChanges,
     pub audit: Vec<AuditRecord>,
     pub workflows: Vec<WorkflowHead>,
     /// In the order they were saved.
@@ -41,6 +49,8 @@ pub struct Changes {
     pub runs_with_stored_values: BTreeSet<RunId>,
     pub tasks: Vec<TaskChange>,
     pub attempts: Vec<AttemptChange>,
+    /// To be deleted, with their logs. Each comes with a change of its task.
+    pub dropped_attempts: Vec<DroppedAttempt>,
     pub children: Vec<ChildChange>,
     /// Whether the workers of each name are now drained.
     pub drains: BTreeMap<Name, bool>,
@@ -60,8 +70,12 @@ impl Changes {
         let settings = self.workspaces.len() + self.pools.len() + self.calendars.len() + self.drains.len();
         let runs = self.runs.len() + self.tasks.len() + self.attempts.len() + self.children.len();
         let topics = self.topics.len() + self.events.len() + self.swept_events.len();
-        let triggers = self.subscriptions.len() + self.passed_events.len();
-        let catalog = self.credentials.len() + self.workflows.len() + self.versions.len();
+        let triggers = self.subscriptions.len() + self.passed_events.len() + self.alerts.rows();
+        let catalog = self.environments.len()
+            + self.credentials.len()
+            + self.resources.len()
+            + self.workflows.len()
+            + self.versions.len();
         settings + catalog + runs + topics + triggers + self.audit.len() + self.receipts.len()
     }
 }
@@ -96,13 +110,24 @@ pub struct AttemptChange {
     pub record: AttemptRecord,
 }
 
+#[derive(Clone, Debug)]
+pub struct DroppedAttempt {
+    pub run: RunId,
+    pub task: Name,
+    pub number: u32,
+    pub id: AttemptId,
+}
+
 /// All that a leader needs to carry on where the last commit left off.
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub workspaces: Vec<Workspace>,
     pub pools: BTreeMap<(WorkspaceId, Name), u32>,
     pub calendars: BTreeMap<(WorkspaceId, Name), Arc<Calendar>>,
+    pub environments: BTreeMap<(WorkspaceId, Name), Arc<Environment>>,
     pub credentials: BTreeMap<CredentialKey, Credential>,
+    /// The current version of each.
+    pub resources: BTreeMap<ResourceKey, ResourceRecord>,
     pub topics: Vec<TopicRecord>,
     pub subscriptions: Vec<Subscription>,
     pub workflows: Vec<WorkflowHead>,
@@ -114,5 +139,6 @@ pub struct Snapshot {
     /// Active runs whose version cannot be read, each with the reason.
     pub unreadable_runs: Vec<(RunRecord, String)>,
     pub drained_workers: Vec<Name>,
+    pub alerts: StoredAlerts,
     pub last_run: RunId,
 }

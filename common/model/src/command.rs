@@ -5,9 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest, Sha256};
 
+use crate::alert::AlertChannel;
 use crate::cluster::Worker;
 use crate::credential::{ConnectionTest, Credential, CredentialKind};
+use crate::environment::Environment;
 use crate::event::{Published, Topic, TopicUpdate, TriggerView};
+use crate::resource::{SavedResource, Upload};
 use crate::run::RunView;
 use crate::schedule::Calendar;
 use crate::spec::Workflow;
@@ -33,6 +36,8 @@ pub enum Request {
         workspace: Name,
         workflow: Option<Name>,
     },
+    /// Answered when this alert has been sent or given up.
+    AlertEnd(crate::WorkspaceId, i64),
     /// Has a worker try a connection: one of this group, else of `default`, else of any group that is granted.
     TestConnection {
         workspace: Name,
@@ -66,6 +71,12 @@ pub enum Command {
         name: Name,
         credential: Option<Box<Credential>>,
     },
+    /// Without `upload` it deletes the resource, with all its versions.
+    SetResource {
+        workspace: Name,
+        path: Name,
+        upload: Option<Box<Upload>>,
+    },
     /// Makes the topic if need be. Without `update` it deletes it, with its events.
     SetTopic {
         workspace: Name,
@@ -96,6 +107,22 @@ pub enum Command {
         workspace: Name,
         calendar: Name,
         days: Option<Calendar>,
+    },
+    /// Without `content` it deletes the environment.
+    SetEnvironment {
+        workspace: Name,
+        environment: Name,
+        content: Option<Arc<Environment>>,
+    },
+    /// Without `channel` it deletes the alert channel.
+    SetAlertChannel {
+        workspace: Name,
+        name: Name,
+        channel: Option<Box<AlertChannel>>,
+    },
+    TestAlertChannel {
+        workspace: Name,
+        name: Name,
     },
     Apply(Apply),
     DeleteWorkflow {
@@ -253,6 +280,9 @@ pub enum Answer {
     Published(Published),
     Triggers(Vec<TriggerView>),
     ConnectionTest(ConnectionTest),
+    /// Its id in its workspace.
+    Alert(i64),
+    Resource(SavedResource),
     Done,
 }
 
@@ -294,6 +324,25 @@ impl Refusal {
     pub fn no_credential(workspace: &str, kind: CredentialKind, name: &str) -> Self {
         Self::NotFound(format!(
             "workspace `{workspace}` has no {kind} `{name}`; `iruka {kind} create` makes it"
+        ))
+    }
+
+    pub fn no_resource(workspace: &str, path: &str) -> Self {
+        Self::NotFound(format!(
+            "workspace `{workspace}` has no resource `{path}`; `iruka resource create` saves a file, as does \
+             `iruka apply` if it is beside the workflow"
+        ))
+    }
+
+    pub fn no_environment(workspace: &str, name: &str) -> Self {
+        Self::NotFound(format!(
+            "workspace `{workspace}` has no environment `{name}`; `iruka environment create` makes it"
+        ))
+    }
+
+    pub fn no_alert_channel(workspace: &str, name: &str) -> Self {
+        Self::NotFound(format!(
+            "workspace `{workspace}` has no alert channel `{name}`; `iruka alert create` makes it"
         ))
     }
 

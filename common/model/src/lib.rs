@@ -1,6 +1,7 @@
 //! Workflows, runs and the messages about them. Nothing here does I/O or reads a clock.
 
 pub mod access;
+pub mod alert;
 mod ancestry;
 pub mod attempt;
 pub mod audit;
@@ -9,6 +10,7 @@ pub mod changes;
 pub mod cluster;
 pub mod command;
 pub mod credential;
+pub mod environment;
 pub mod event;
 pub mod file;
 pub mod forecast;
@@ -20,6 +22,7 @@ pub mod log;
 mod name;
 pub mod reference;
 pub mod rerun;
+pub mod resource;
 pub mod run;
 pub mod schedule;
 pub mod spec;

@@ -66,6 +66,36 @@ pub const SHARES: usize = 1000;
 pub const PROJECT_CODE: i64 = (1 << 53) - 1;
 /// One secret, or one connection with its options.
 pub const SECRET_BYTES: usize = 64 * KIB;
+/// The most that an `http` task may allow for the body of its response.
+pub const RESPONSE_BYTES: u32 = 256 * MIB as u32;
+/// One version of one resource.
+pub const RESOURCE_BYTES: usize = 4096 * MIB;
+/// The path of a resource.
+pub const PATH_BYTES: usize = 1024;
+/// The resources of one task, with those in its folders.
+pub const TASK_FILES: usize = 10_000;
+/// The different names, macros and expressions in one resource that is a template, and a byte for each line.
+pub const TEMPLATE_USES_BYTES: usize = 256 * KIB;
+/// One environment, which goes along with each attempt that uses it.
+pub const ENVIRONMENT_BYTES: usize = 64 * KIB;
+/// A task's `cpu`. The kernel gives no smaller share.
+pub const CORES: std::ops::RangeInclusive<f64> = 0.01..=10_000.0;
+/// A task's `memory`.
+pub const MEMORY_BYTES: std::ops::RangeInclusive<u64> = 4 << 20..=1 << 50;
+/// The attempts that stay on record for a task with `until`.
+pub const TRIES_KEPT: usize = 20;
+/// The alert channels of one workspace, and the settings of each.
+pub const ALERT_CHANNELS: usize = 200;
+pub const ALERT_CHANNEL_BYTES: usize = 16 * KIB;
+/// The entries of a workflow's `alerts`, and the addresses that each adds.
+pub const ALERT_RULES: usize = 20;
+pub const ALERT_COPIES: usize = 100;
+/// The alerts that wait to go as one message. More are only counted.
+pub const ALERTS_A_MESSAGE: usize = 500;
+/// The alerts of one workspace that stay on record.
+pub const ALERT_HISTORY: i64 = 10_000;
+/// Events in a row that lead to a run whose alerts may still start a workflow.
+pub const HOPS_BEFORE_AN_ALERT: u32 = 12;
 pub const RETRIES: u32 = 10_000;
 pub const BACKOFF: u32 = 100;
 pub const DURATION: Duration = Duration::from_secs(366 * 86_400);

@@ -31,8 +31,12 @@ pub enum ReferenceKind {
     AwaitsPast,
     Pool,
     Calendar,
+    Environment,
     Connection,
     Secret,
+    /// A file, or a folder of them.
+    Resource,
+    AlertChannel,
     WorkerGroup,
     /// A built-in topic.
     Publishes,
@@ -72,6 +76,7 @@ pub fn references(workflow: &Workflow, workspace: &str) -> BTreeSet<Reference> {
         .iter()
         .flat_map(|schedule| &schedule.calendar)
         .for_each(|name| note(ReferenceKind::Calendar, name));
+    workflow.alerts.iter().for_each(|rule| note(ReferenceKind::AlertChannel, rule.channel()));
     workflow.share.iter().for_each(|other| note(ReferenceKind::SharedWith, other));
     workflow.share_read_only.iter().for_each(|other| note(ReferenceKind::ShownTo, other));
     match workflow.on_event.as_ref().map(|on_event| on_event.channel()) {
@@ -89,7 +94,11 @@ pub fn references(workflow: &Workflow, workspace: &str) -> BTreeSet<Reference> {
             if groups.insert(policy.worker_group) {
                 note(ReferenceKind::WorkerGroup, &policy.worker_group.into());
             }
+            policy.environment.into_iter().for_each(|name| note(ReferenceKind::Environment, name));
             task.credentials().into_iter().for_each(|(kind, name)| note(kind.into(), &name.into()));
+            for named in task.resources(&workflow.defaults) {
+                note(ReferenceKind::Resource, &named.path.into());
+            }
         }
         match &task.kind {
             Some(TaskKind::Publish(publish)) if publish.connection().is_none() => {

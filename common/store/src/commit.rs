@@ -8,7 +8,7 @@ use iruka_model::{Epoch, RunId};
 
 use crate::sql::{Arg, Rows, Session};
 use crate::{
-    Result, Store, StoreError, audit, catalog, cluster, credentials, definitions, receipts, runs, settings,
+    Result, Store, StoreError, alerts, audit, catalog, cluster, credentials, definitions, receipts, resources, runs, settings,
     topics, triggers,
 };
 
@@ -116,8 +116,10 @@ impl Writer {
         runs::write(changes, &mut statements);
         settings::write(changes, &mut statements);
         credentials::write(changes, &mut statements);
+        resources::write(changes, &mut statements);
         topics::write(changes, &mut statements);
         triggers::write(changes, &mut statements);
+        alerts::write(&changes.alerts, &mut statements);
         audit::write(&changes.audit, &mut statements);
         cluster::write(changes, &mut statements);
         receipts::write(changes, &mut statements);
@@ -143,13 +145,16 @@ pub(crate) async fn snapshot(session: &mut Session, self_starting: Vec<Version>)
         workflows: catalog::all_heads(session).await?,
         pools: settings::all_pools(session).await?,
         calendars: settings::all_calendars(session).await?,
+        environments: settings::all_environments(session).await?,
         references: definitions::current_references(session).await?,
         self_starting,
         credentials: credentials::all(session).await?,
+        resources: resources::all_current(session).await?,
         topics: topics::all(session).await?,
         subscriptions: triggers::all(session).await?,
         active_runs,
         unreadable_runs,
         drained_workers: cluster::drained_workers(session).await?,
+        alerts: alerts::all(session).await?,
     })
 }

@@ -17,6 +17,9 @@ pub enum StoreError {
     /// A write may or may not have landed. It is worth trying again later.
     #[error("the database is not available: {0}")]
     Unavailable(String),
+    /// Also worth trying again later.
+    #[error("the S3 bucket is not available: {0}")]
+    BucketUnavailable(String),
     #[error("{0}")]
     Unusable(String),
 }

@@ -2,10 +2,12 @@
 //!
 //! Anyone may read through a [`Store`]. What scheduling depends on is written only through a [`Writer`].
 
+mod alerts;
 mod audit;
 mod catalog;
 mod cluster;
 mod commit;
+mod contents;
 mod credentials;
 mod database;
 mod definitions;
@@ -19,6 +21,7 @@ mod ownership;
 mod people;
 mod postgres_url;
 mod receipts;
+mod resources;
 mod runs;
 mod settings;
 mod sql;
@@ -29,8 +32,10 @@ mod triggers;
 
 use std::path::Path;
 
+pub use alerts::AlertFilter;
 pub use audit::AuditFilter;
 pub use commit::Writer;
+pub use contents::{Bucket, BucketSettings, ContentWriter};
 use database::Database;
 pub use error::StoreError;
 pub use forecast::{TaskHistories, TaskHistory, Upstream};
@@ -46,6 +51,8 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 pub struct Store {
     main: Database,
     logs: Database,
+    contents: Database,
+    bucket: Option<Bucket>,
 }
 
 impl Store {
@@ -53,18 +60,20 @@ impl Store {
     pub async fn sqlite(folder: &Path) -> Result<Self> {
         let (main, logs) =
             (Database::sqlite(&folder.join("iruka.db")), Database::sqlite(&folder.join("logs.db")));
-        Self { main, logs }.migrated().await
+        let contents = Database::sqlite(&folder.join("resources.db"));
+        Self { main, logs, contents, bucket: None }.migrated().await
     }
 
     /// Connects, and brings the schema up to date. Several servers may do so at once.
     pub async fn postgres(url: &str) -> Result<Self> {
         let database = Database::postgres(url)?;
-        Self { main: database.clone(), logs: database }.migrated().await
+        Self { main: database.clone(), logs: database.clone(), contents: database, bucket: None }.migrated().await
     }
 
     async fn migrated(self) -> Result<Self> {
         migrate::MAIN.apply(&self.main).await?;
         migrate::LOGS.apply(&self.logs).await?;
+        migrate::RESOURCES.apply(&self.contents).await?;
         Ok(self)
     }
 
@@ -76,6 +85,7 @@ impl Store {
     pub async fn close(&self) {
         self.main.close().await;
         self.logs.close().await;
+        self.contents.close().await;
     }
 }
 

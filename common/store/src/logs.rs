@@ -47,6 +47,11 @@ impl Store {
         self.logs.connection().await.map(LogWriter)
     }
 
+    pub async fn delete_log(&self, attempt: AttemptId) -> Result<()> {
+        let sql = "DELETE FROM log_chunk WHERE epoch = $1 AND serial = $2";
+        self.logs.session().await?.execute(sql, &[attempt.epoch.0, attempt.serial].map(Arg::Int)).await
+    }
+
     /// The next few chunks that end after `offset`, in order. None starts past the end of the one before.
     pub async fn log_after(&self, attempt: AttemptId, offset: u64) -> Result<Vec<LogChunk>> {
         self.chunks(attempt, "end_offset > $3 ORDER BY end_offset", offset, CHUNKS_A_READ).await

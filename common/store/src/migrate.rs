@@ -21,6 +21,11 @@ pub const LOGS: Schema = Schema {
     steps: &[("initial", include_str!("../../../migrations/logs/0001_initial.sql"))],
 };
 
+pub const RESOURCES: Schema = Schema {
+    history: "resource_migration",
+    steps: &[("initial", include_str!("../../../migrations/resources/0001_initial.sql"))],
+};
+
 impl Schema {
     /// On PostgreSQL an advisory lock makes servers that start together take turns.
     pub async fn apply(&self, database: &Database) -> Result<()> {

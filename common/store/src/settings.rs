@@ -1,9 +1,10 @@
-//! A workspace's pools and calendars.
+//! A workspace's pools, calendars and environments.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use iruka_model::changes::Changes;
+use iruka_model::environment::{Environment, NamedEnvironment};
 use iruka_model::schedule::Calendar;
 use iruka_model::{Name, WorkspaceId};
 
@@ -23,6 +24,12 @@ const UPSERT_CALENDARS: &str = "
     ON CONFLICT (workspace_id, name) DO UPDATE SET days = excluded.days";
 const DELETE_CALENDARS: &str = "
     DELETE FROM calendar WHERE (workspace_id, name) IN (SELECT CAST(value->>0 AS BIGINT), value->>1 FROM jsonb_each($rows))";
+const UPSERT_ENVIRONMENTS: &str = "
+    INSERT INTO environment (workspace_id, name, content)
+    SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2 FROM jsonb_each($rows) WHERE true
+    ON CONFLICT (workspace_id, name) DO UPDATE SET content = excluded.content";
+const DELETE_ENVIRONMENTS: &str = "
+    DELETE FROM environment WHERE (workspace_id, name) IN (SELECT CAST(value->>0 AS BIGINT), value->>1 FROM jsonb_each($rows))";
 
 type Keyed<T> = BTreeMap<(WorkspaceId, Name), T>;
 
@@ -39,6 +46,13 @@ pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
         calendars.filter_map(|((workspace, name), days)| Some((workspace, name, json(days.as_ref()?)))),
     );
     statements.add(DELETE_CALENDARS, deleted(&changes.calendars));
+    let environments = changes.environments.iter();
+    statements.add(
+        UPSERT_ENVIRONMENTS,
+        environments
+            .filter_map(|((workspace, name), content)| Some((workspace, name, json(content.as_ref()?)))),
+    );
+    statements.add(DELETE_ENVIRONMENTS, deleted(&changes.environments));
 }
 
 async fn all<T>(session: &mut Session, sql: &str, read: impl Fn(&Row) -> Result<T>) -> Result<Keyed<T>> {
@@ -54,7 +68,19 @@ pub(crate) async fn all_calendars(session: &mut Session) -> Result<Keyed<Arc<Cal
     all(session, "SELECT * FROM calendar", |row| row.json("days")).await
 }
 
+pub(crate) async fn all_environments(session: &mut Session) -> Result<Keyed<Arc<Environment>>> {
+    all(session, "SELECT * FROM environment", |row| row.json("content")).await
+}
+
 impl Store {
+    /// By name.
+    pub async fn environments(&self, workspace: WorkspaceId) -> Result<Vec<NamedEnvironment>> {
+        let sql = "SELECT name, content FROM environment WHERE workspace_id = $1 ORDER BY name";
+        let read =
+            |row: &Row| Ok(NamedEnvironment { name: row.name("name")?, content: row.json("content")? });
+        self.main.session().await?.all(sql, &[Arg::Int(workspace.0)], read).await
+    }
+
     /// By name.
     pub async fn calendars(&self, workspace: WorkspaceId) -> Result<Vec<(Name, Calendar)>> {
         let sql = "SELECT name, days FROM calendar WHERE workspace_id = $1 ORDER BY name";

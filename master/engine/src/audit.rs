@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use iruka_model::audit::{AuditEntry, AuditRecord};
 use iruka_model::command::{Answer, Command, Retry, Start};
 use iruka_model::credential::Outline;
+use iruka_model::resource::SavedResource;
 use iruka_model::run::Trigger;
 use iruka_model::workspace::Change;
 use iruka_model::{Name, RunId};
@@ -136,6 +137,19 @@ impl Engine {
                     detail.unwrap_or_default(),
                 )
             }
+            Command::SetResource { workspace, path, .. } => match answer {
+                Answer::Resource(saved) if saved.change == Change::Unchanged => Vec::new(),
+                Answer::Resource(SavedResource { resource, change }) => {
+                    let action = pick(*change == Change::Created, "resource.create", "resource.update");
+                    deed(
+                        workspace,
+                        action,
+                        path,
+                        format!("version {}; SHA-256 {}", resource.version, resource.hash),
+                    )
+                }
+                _ => deed(workspace, "resource.delete", path, String::new()),
+            },
             Command::SetTopic { workspace, topic, update: None } => {
                 deed(workspace, "topic.delete", topic, String::new())
             }
@@ -170,6 +184,34 @@ impl Engine {
                 calendar,
                 String::new(),
             ),
+            Command::SetEnvironment { workspace, environment, content } => {
+                let detail = listing([(
+                    "variables",
+                    all(content.iter().flat_map(|content| content.variables.keys())),
+                )]);
+                deed(
+                    workspace,
+                    pick(content.is_some(), "environment.set", "environment.delete"),
+                    environment,
+                    detail,
+                )
+            }
+            Command::SetAlertChannel { workspace, name, channel: None } => {
+                deed(workspace, "alert.delete", name, String::new())
+            }
+            Command::SetAlertChannel { workspace, name, channel: Some(channel) } => {
+                let detail = listing([
+                    ("kind", channel.kind.into_iter().map(Into::into).collect()),
+                    ("connection", all(&channel.connection)),
+                    ("workflow", all(&channel.workflow)),
+                    ("to", all(channel.recipients.to.iter().chain(&channel.recipients.cc))),
+                    ("on", channel.on.iter().map(Into::into).collect()),
+                ]);
+                deed(workspace, "alert.set", name, detail)
+            }
+            Command::TestAlertChannel { workspace, name } => {
+                deed(workspace, "alert.test", name, String::new())
+            }
             Command::Apply(apply) if apply.dry_run => Vec::new(),
             Command::Apply(_) | Command::DeleteWorkflow { .. } => self.savings(answer),
             Command::Mark { workspace, workflow, days } => {

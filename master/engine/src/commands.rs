@@ -8,7 +8,7 @@ use iruka_model::{Name, RunId, TaskIndex, Time, WorkflowId};
 
 use crate::agenda::Todo;
 use crate::watchers::Interest;
-use crate::{Caller, Effect, Engine, Load, Loaded};
+use crate::{Caller, Effect, Engine, Load, Loaded, QueueId};
 
 /// Far longer than an API server goes on sending a command again.
 const KEEP_RECEIPTS: Duration = Duration::from_secs(600);
@@ -39,6 +39,7 @@ struct Submitted {
 struct Parked {
     commands: Vec<Submitted>,
     tasks: BTreeSet<(RunId, TaskIndex)>,
+    alerts: BTreeSet<QueueId>,
 }
 
 #[derive(Default)]
@@ -76,6 +77,10 @@ impl Engine {
         self.waiting_for(load).tasks.insert((run, task));
     }
 
+    pub(crate) fn park_alerts(&mut self, load: Load, queue: QueueId) {
+        self.waiting_for(load).alerts.insert(queue);
+    }
+
     fn waiting_for(&mut self, load: Load) -> &mut Parked {
         self.commands.parked.entry(load).or_insert_with_key(|load| {
             self.effects.push(Effect::Load(load.clone()));
@@ -105,6 +110,12 @@ impl Engine {
                 None => self.agenda.push(Todo::Advance(run, task)),
             }
         }
+        for queue in waiting.alerts {
+            match &refusal {
+                Some(refusal) => self.give_up_queue(queue, &refusal.to_string()),
+                None => self.agenda.push(Todo::Deliver(queue)),
+            }
+        }
         for submitted in waiting.commands {
             self.work_off();
             match (&receipt, &refusal) {
@@ -122,6 +133,9 @@ impl Engine {
         let outcome = self.carry_out(&submitted.command);
         self.arm_schedules();
         let (resaved, unshared) = self.catalog.take_resaved();
+        if resaved.iter().any(|&workflow| self.catalog.next_tick(workflow).is_some()) {
+            self.look_ahead_soon();
+        }
         resaved.into_iter().for_each(|workflow| self.reconsider_trigger(workflow));
         if !unshared.is_empty() {
             self.cut_off_from(&unshared);
@@ -164,6 +178,12 @@ impl Engine {
                 self.reconsider_triggers();
                 Answer::Done
             }
+            Command::SetResource { workspace, path, upload: Some(upload) } => {
+                Answer::Resource(catalog.save_resource(workspace, path, upload, now, &mut self.changes)?)
+            }
+            Command::SetResource { workspace, path, upload: None } => {
+                catalog.delete_resource(workspace, path, &mut self.changes).map(|()| Answer::Done)?
+            }
             Command::SetTopic { workspace, topic, update } => {
                 self.set_topic(workspace, topic, update.as_ref())?
             }
@@ -177,9 +197,17 @@ impl Engine {
                 catalog.set_calendar(workspace, calendar, days.clone(), now, &mut self.changes)?;
                 Answer::Done
             }
+            Command::SetEnvironment { workspace, environment, content } => {
+                catalog.set_environment(workspace, environment, content.as_ref(), &mut self.changes)?;
+                Answer::Done
+            }
             Command::SetPool { workspace, pool, slots } => {
                 Answer::Pools(self.set_pool(workspace, pool, *slots)?)
             }
+            Command::SetAlertChannel { workspace, name, channel } => {
+                self.set_alert_channel(workspace, name, channel.as_deref()).map(|()| Answer::Done)?
+            }
+            Command::TestAlertChannel { workspace, name } => Answer::Alert(self.test_alert_channel(workspace, name)?),
             Command::Apply(apply) => {
                 Answer::Saved(catalog.apply(apply, &self.fleet.pools, active_runs, now, &mut self.changes)?)
             }
@@ -187,7 +215,9 @@ impl Engine {
                 Answer::Saved(vec![catalog.delete(workspace, workflow, &active_runs())?])
             }
             Command::SwitchSchedule { workspace, workflow, enabled } => {
-                Answer::Schedules(catalog.switch_schedules(workspace, workflow.as_deref(), *enabled, now)?)
+                let schedules = catalog.switch_schedules(workspace, workflow.as_deref(), *enabled, now)?;
+                self.look_ahead_soon();
+                Answer::Schedules(schedules)
             }
             Command::Drain { worker, drained, is_registered } => {
                 Answer::Workers(self.drain(worker, *drained, *is_registered)?)

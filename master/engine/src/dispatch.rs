@@ -1,7 +1,7 @@
 //! Hands ready tasks to workers.
 
 use iruka_model::attempt::{Assignment, Extras, Order};
-use iruka_model::credential::Parcel;
+use iruka_model::credential::{CredentialUse, Parcel};
 use iruka_model::run::Reason;
 use iruka_model::spec::{ParamType, TaskKind};
 use iruka_model::{AttemptId, Name, TaskIndex, Values};
@@ -49,18 +49,29 @@ impl Turn<'_> {
         }
         let parcel =
             |(kind, name)| self.catalog.parcel(workspace.id, kind, name).map_err(|why| why.to_string());
-        let values = self.scope(task).values_for_worker(attempt)?;
+        let files = self.catalog.files(workspace.id, workflow.task(task).resources(&workflow.defaults))?;
+        let mut credentials = workflow.task(task).credentials();
+        let in_files = files.templates.iter().flat_map(|(_, uses)| iruka_expr::references(uses));
+        credentials.extend(in_files.filter_map(CredentialUse::of).map(|used| (used.kind, used.name)));
+        let values = self.scope(task).values_for_worker(attempt, &files.templates)?;
         let types = values.keys().filter_map(|name| Some((name, workflow.params.get(name)?.kind())));
         let types = types.filter(|(_, kind)| *kind != ParamType::String);
-        let extras = Extras { types: types.map(|(name, kind)| (name.clone(), kind)).collect() };
+        let is_job = matches!(self.run.kind(task), Some(TaskKind::Kubernetes(_)));
+        let timeout = workflow.policy(task).timeout.filter(|_| is_job);
+        let policy = workflow.policy(task);
+        let environment = self.catalog.environment_of(workspace.id, &policy)?;
+        credentials.extend(environment.iter().flat_map(|(_, content)| content.credentials()));
+        let extras = Extras {
+            environment: environment.map(|(name, content)| (name.clone(), content.clone())),
+            cpu: policy.cpu,
+            memory: policy.memory_bytes(),
+            resources: files.needed,
+            timeout,
+            types: types.map(|(name, kind)| (name.clone(), kind)).collect(),
+        };
         Ok(Provisions {
             run_as: workspace.os_user(workflow.run_as.as_ref())?.cloned(),
-            credentials: workflow
-                .task(task)
-                .credentials()
-                .into_iter()
-                .map(parcel)
-                .collect::<Result<_, _>>()?,
+            credentials: credentials.into_iter().map(parcel).collect::<Result<_, _>>()?,
             values,
             extras,
         })
@@ -80,7 +91,7 @@ impl Turn<'_> {
             workflow: run.workflow.name.clone(),
             run: run.record.id,
             task: run.workflow.task_name(task).clone(),
-            number: run.tasks[task as usize].attempts.len() as u32,
+            number: run.tasks[task as usize].attempts_made(),
             planned_at: run.record.planned_at,
             rerun: run.record.membership().map(|membership| membership.rerun),
             kind: spec.kind.clone().expect("a task with no kind ends without being queued"),

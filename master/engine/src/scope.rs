@@ -26,6 +26,8 @@ pub struct Scope<'a> {
     /// The item of a `foreach`.
     item: Option<usize>,
     attempt: Option<AttemptId>,
+    /// Of the attempt that an `until` judges.
+    own_outputs: Option<&'a Values>,
 }
 
 /// A scope with the values of the names that one template uses.
@@ -42,7 +44,7 @@ impl<'a> Scope<'a> {
         record: &'a RunRecord,
         workflow: &'a ValidWorkflow,
     ) -> Self {
-        Self { catalog, now, record, workflow, task: None, item: None, attempt: None }
+        Self { catalog, now, record, workflow, task: None, item: None, attempt: None, own_outputs: None }
     }
 
     /// All the task's predecessors have ended.
@@ -52,6 +54,10 @@ impl<'a> Scope<'a> {
 
     pub fn with_item(self, item: usize) -> Self {
         Self { item: Some(item), ..self }
+    }
+
+    pub fn with_own_outputs(self, outputs: &'a Values) -> Self {
+        Self { own_outputs: Some(outputs), ..self }
     }
 
     /// The run's parameters other than those of its start, each held against its declaration.
@@ -68,11 +74,19 @@ impl<'a> Scope<'a> {
         Ok(params)
     }
 
-    /// Each name, macro and expression that the task's templates use, with its value.
-    pub fn values_for_worker(self, attempt: AttemptId) -> Result<Values, String> {
+    /// Each name, macro and expression that the task's templates use, with its value. `files` has the path
+    /// and the uses of each resource that is one of them.
+    pub fn values_for_worker(self, attempt: AttemptId, files: &[(&str, &'a str)]) -> Result<Values, String> {
         let (_, task) = self.task.expect("a task's scope");
-        let templates = || self.workflow.task(task).templates();
-        let wanted: Vec<_> = templates().flat_map(iruka_expr::references).collect();
+        let environment = self.catalog.environment_of(self.record.workspace, &self.workflow.policy(task))?;
+        let templates = || {
+            self.workflow
+                .task(task)
+                .templates()
+                .chain(environment.iter().flat_map(|(_, content)| content.templates()))
+        };
+        let wanted: Vec<_> =
+            templates().chain(files.iter().map(|file| file.1)).flat_map(iruka_expr::references).collect();
         let mut bound = Self { attempt: Some(attempt), ..self }.bind(wanted.clone())?;
         let mut values = Values::new();
         for template in templates() {
@@ -80,6 +94,10 @@ impl<'a> Scope<'a> {
                 iruka_expr::evaluate_parts(template, &bound, limits::VALUES_BYTES)
                     .map_err(|error| error.to_string())?,
             );
+        }
+        for (path, uses) in files {
+            let parts = iruka_expr::evaluate_parts(uses, &bound, limits::VALUES_BYTES);
+            values.extend(parts.map_err(|error| format!("resource `{path}`: {error}"))?);
         }
         values.extend(
             wanted.into_iter().filter_map(|name| Some((name.to_owned(), bound.known.remove(name)??))),
@@ -135,7 +153,10 @@ impl<'a> Scope<'a> {
 
     fn above(&self, name: &str) -> Option<String> {
         let inherited = || self.record.inherited_params.get(name).filter(|_| self.task.is_none());
-        self.of_item(name).or_else(|| self.record.start_params.get(name).or_else(inherited).cloned())
+        let own = || self.own_outputs?.get(name).cloned();
+        self.of_item(name)
+            .or_else(own)
+            .or_else(|| self.record.start_params.get(name).or_else(inherited).cloned())
     }
 
     fn definition(&self, name: &str) -> Option<&'a str> {

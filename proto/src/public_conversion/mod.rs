@@ -47,12 +47,14 @@ macro_rules! pages {
     )*};
 }
 
+mod alerts;
 mod cluster;
 mod credentials;
 mod events;
 mod forecast;
 mod people;
 mod reruns;
+mod resources;
 mod runs;
 mod workflows;
 mod workspaces;

@@ -21,12 +21,12 @@ use crate::text;
 const MASTER: Node = Node::Master(0);
 const WORKER: Node = Node::Worker(0);
 
-fn issue(sandbox: &Sandbox, secret: &str, groups: &str) -> Value {
+pub fn issue(sandbox: &Sandbox, secret: &str, groups: &str) -> Value {
     sandbox.iruka(format!("worker-credential --groups {groups}")).env("IRUKA_WORKER_SECRET", secret).json()
 }
 
 /// Starts the worker with this in place of the secret, which the masters keep.
-fn restart_worker_with(cluster: &mut Cluster, credential: &Value) {
+pub fn restart_worker_with(cluster: &mut Cluster, credential: &Value) {
     let secret = std::mem::replace(&mut cluster.worker_secret, text(&credential["credential"]).to_owned());
     cluster.restart(WORKER);
     cluster.worker_secret = secret;

@@ -10,7 +10,7 @@ macro_rules! plan {
     };
 }
 
-mod authority;
+pub mod authority;
 mod chain;
 mod draining;
 mod election;
@@ -19,6 +19,7 @@ mod groups;
 mod limited;
 mod lost_workers;
 mod outages;
+mod resources;
 mod rotation;
 mod run_as;
 mod scheduling;

@@ -11,6 +11,7 @@ use crate::capture::SHORT_BYTES;
 use crate::keeper::Folder;
 use crate::keeper::protocol::Outcome;
 use crate::leader::Session;
+use crate::resources::Lease;
 use crate::upload::Step;
 
 pub enum Place {
@@ -37,6 +38,8 @@ pub struct Held {
     pub delivery: Delivery,
     /// The leader said to forget it while it was running.
     pub unwanted: bool,
+    /// Keeps its resources in the cache until it has ended.
+    pub lease: Option<Lease>,
     /// How much of the log the leader has. Unknown if an earlier worker may have sent some.
     stored: Option<u64>,
     spool_error: Option<io::Error>,
@@ -50,13 +53,14 @@ impl Held {
             outcome: None,
             delivery: Delivery::Idle,
             unwanted: false,
+            lease: None,
             stored: Some(0),
             spool_error: None,
         }
     }
 
-    pub fn inherited() -> Self {
-        Self { stored: None, ..Self::launched(Place::Keeper) }
+    pub fn inherited(lease: Lease) -> Self {
+        Self { stored: None, lease: Some(lease), ..Self::launched(Place::Keeper) }
     }
 
     pub fn uploaded(&mut self, stored: io::Result<u64>) {

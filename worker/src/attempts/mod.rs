@@ -30,6 +30,7 @@ use crate::keeper::client::{Attachment, Event};
 use crate::keeper::protocol::{Launch, Outcome, Request, Status};
 use crate::kinds::{self, Host, Work};
 use crate::leader::{Leader, Session};
+use crate::resources::Lease;
 
 /// How often the deadline, and what memory and disk are free, are looked at.
 const PULSE: Duration = Duration::from_millis(500);
@@ -164,6 +165,7 @@ impl Attempts {
                     self.check_deadline()?;
                     self.renew_keeper();
                     self.host.publishers.drop_idle(Instant::now());
+                    self.host.databases.pool.close_idle(Instant::now());
                     self.standing.heartbeat_if_due().into_iter().for_each(|heartbeat| session.beat(heartbeat));
                 }
             }
@@ -217,14 +219,10 @@ impl Attempts {
         };
         let work = match Assignment::try_from(assignment) {
             Ok(assignment) if kinds::is_slow_to_prepare(&assignment) => {
-                let host = self.host.clone();
-                let preparing = tokio::task::spawn_blocking(move || kinds::prepare(assignment, &host));
-                return self.poll_here(id, |stop| async move {
-                    match stop.run_until_cancelled(preparing).await {
-                        Some(work) => Progress::Prepared(work.unwrap_or_else(|error| Err(error.to_string()))),
-                        None => Progress::Ended(Outcome::new(Ending::Cancelled)),
-                    }
-                });
+                match self.host.resources.lease(&assignment) {
+                    Ok(lease) => return self.prepare_aside(assignment, lease),
+                    Err(message) => Err(message),
+                }
             }
             Ok(assignment) => kinds::prepare(assignment, &self.host),
             Err(status) => Err(status.message().to_owned()),
@@ -232,10 +230,32 @@ impl Attempts {
         self.start(id, work);
     }
 
+    fn prepare_aside(&mut self, assignment: Assignment, lease: Lease) {
+        let (id, host) = (assignment.id, self.host.clone());
+        let preparing = AbortOnDropHandle::new(tokio::spawn(async move {
+            host.resources.fetch(&assignment).await?;
+            let prepared = tokio::task::spawn_blocking(move || kinds::prepare(assignment, &host)).await;
+            prepared.map_err(|error| error.to_string())?
+        }));
+        self.poll_here(id, |stop| async move {
+            match stop.run_until_cancelled(preparing).await {
+                Some(work) => Progress::Prepared(work.unwrap_or_else(|error| Err(error.to_string()))),
+                None => Progress::Ended(Outcome::new(Ending::Cancelled)),
+            }
+        });
+        self.held.entry(id).and_modify(|held| held.lease = Some(lease));
+    }
+
+    /// An attempt that moves on keeps its lease.
+    fn hold(&mut self, id: AttemptId, place: Place) {
+        let lease = self.held.remove(&id).and_then(|earlier| earlier.lease);
+        self.held.entry(id).insert_entry(Held::launched(place)).get_mut().lease = lease;
+    }
+
     fn start(&mut self, id: AttemptId, work: Result<Work, String>) {
         match work.unwrap_or_else(|message| Work::Done(Outcome::failed(message))) {
             Work::Process(process) => {
-                self.held.insert(id, Held::launched(Place::Keeper));
+                self.hold(id, Place::Keeper);
                 self.ask_keeper(Request::Launch(Box::new(Launch { id: id.into(), process: *process })));
             }
             Work::Inline(inline) => {
@@ -252,7 +272,7 @@ impl Attempts {
                 });
             }
             Work::Done(outcome) => {
-                self.held.insert(id, Held::launched(Place::Nowhere));
+                self.hold(id, Place::Nowhere);
                 self.end(id, outcome);
             }
         }
@@ -264,7 +284,7 @@ impl Attempts {
     {
         let stop = CancellationToken::new();
         let work = work(stop.clone());
-        self.held.insert(id, Held::launched(Place::Worker(stop)));
+        self.hold(id, Place::Worker(stop));
         self.futures.push(Box::pin(async move { (id, work.await) }));
     }
 
@@ -310,6 +330,7 @@ impl Attempts {
         // The first outcome stands: a later keeper knows less about it than the one that saw it.
         let Some(held) = self.held.get_mut(&id).filter(|held| held.outcome.is_none()) else { return };
         held.outcome = Some(outcome);
+        held.lease = None;
         if held.unwanted { self.forget(id) } else { self.changed.push(id) }
     }
 
@@ -349,7 +370,9 @@ impl Attempts {
         }
         for status in statuses {
             accounted_for.insert(status.id.into());
-            self.held.entry(status.id.into()).or_insert_with(Held::inherited);
+            self.held
+                .entry(status.id.into())
+                .or_insert_with(|| Held::inherited(self.host.resources.lease_all()));
             self.update(status);
         }
         let with_keeper = self.held.iter().filter(|(_, held)| matches!(held.place, Place::Keeper));

@@ -8,8 +8,8 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::deadline::Deadline;
+use crate::headroom::Headroom;
 use crate::keeper::protocol::Renew;
-use crate::resources::Resources;
 
 /// Several heartbeats can go unanswered before the deadline comes.
 const HEARTBEATS_A_DEADLINE: u32 = 8;
@@ -24,7 +24,7 @@ pub struct Standing {
     has_lapsed: bool,
     registry_renewals: watch::Receiver<Uptime>,
     heard: watch::Sender<Uptime>,
-    resources: Resources,
+    headroom: Headroom,
     pub leaving: CancellationToken,
     /// What the leader was last told, and since when.
     told: (Availability, Uptime),
@@ -36,7 +36,7 @@ impl Standing {
         has_deadline: bool,
         registry_renewals: watch::Receiver<Uptime>,
         heard: watch::Sender<Uptime>,
-        resources: Resources,
+        headroom: Headroom,
         leaving: CancellationToken,
     ) -> Self {
         Self {
@@ -46,7 +46,7 @@ impl Standing {
             has_lapsed: false,
             registry_renewals,
             heard,
-            resources,
+            headroom,
             leaving,
             told: Default::default(),
             last_heartbeat: Uptime::default(),
@@ -87,7 +87,7 @@ impl Standing {
     /// For a hello or a heartbeat that is sent now.
     pub fn availability(&mut self, now: Uptime) -> Availability {
         let current =
-            if self.leaving.is_cancelled() { Availability::Leaving } else { self.resources.availability() };
+            if self.leaving.is_cancelled() { Availability::Leaving } else { self.headroom.availability() };
         if current != self.told.0 {
             match current {
                 Availability::Open => tracing::info!("taking tasks again"),

@@ -6,6 +6,7 @@
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use bytes::{Buf, BufMut, Bytes, BytesMut};
@@ -14,9 +15,13 @@ use iruka_proto::internal::{AttemptId, Ending};
 use prost::{Message, Oneof};
 
 /// Rises with any change that an older keeper would get wrong by ignoring it.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 pub const CUT_OFF: &str = "the worker was cut off from the leader and from etcd for too long";
+
+/// A file beside the script of a process that has `companions`. If it holds a line when the process has ended,
+/// the attempt fails with that.
+pub const FAILURE_FILE: &str = "failure";
 
 #[derive(Message)]
 pub struct Greeting {
@@ -140,7 +145,7 @@ pub struct Process {
     /// A variable like `PATH`, which gets the working folder as its first entry.
     #[prost(string, optional, tag = 5)]
     pub search_path: Option<String>,
-    /// Without one, it runs in an empty folder of its own.
+    /// Without one, or with `files` or `resources`, it runs in a folder of its own.
     #[prost(bytes = "vec", optional, tag = 6)]
     pub work_dir: Option<Vec<u8>>,
     #[prost(uint64, tag = 7)]
@@ -154,9 +159,36 @@ pub struct Process {
     /// By name, to be written into the working folder.
     #[prost(btree_map = "string, string", tag = 10)]
     pub files: Values,
-    /// A bash script that runs once a cancelled attempt's processes are gone.
+    /// Runs in the place of `script` once the processes of an attempt that was cut short are gone.
     #[prost(string, optional, tag = 11)]
     pub after_cancel: Option<String>,
+    #[prost(message, repeated, tag = 12)]
+    pub resources: Vec<Placed>,
+    /// By name, to be written beside the script.
+    #[prost(btree_map = "string, string", tag = 13)]
+    pub companions: Values,
+    /// In cores.
+    #[prost(double, optional, tag = 14)]
+    pub cpu: Option<f64>,
+    /// In bytes.
+    #[prost(uint64, optional, tag = 15)]
+    pub memory: Option<u64>,
+    /// The first lines of its log.
+    #[prost(string, tag = 20)]
+    pub log_preface: String,
+}
+
+/// A resource that a process finds in its working folder.
+#[derive(Clone, Message)]
+pub struct Placed {
+    /// Within the working folder, with `/` between its folders.
+    #[prost(string, tag = 1)]
+    pub path: String,
+    /// The whole path of the file in the worker's cache, which stays there until the attempt has ended.
+    #[prost(bytes = "vec", tag = 2)]
+    pub cached: Vec<u8>,
+    #[prost(bool, tag = 3)]
+    pub is_executable: bool,
 }
 
 #[derive(Clone, Message)]
@@ -169,6 +201,19 @@ pub struct Account {
     pub group: u32,
     #[prost(uint32, repeated, tag = 4)]
     pub groups: Vec<u32>,
+}
+
+impl Process {
+    /// The folder that it shares with other attempts, unless it has one of its own.
+    pub fn shared_folder(&self) -> Option<&Path> {
+        let folder = self.work_dir.as_ref().filter(|_| self.files.is_empty() && self.resources.is_empty())?;
+        Some(Path::new(OsStr::from_bytes(folder)))
+    }
+
+    /// Whether its start takes steps that the keeper could not wait for.
+    pub fn needs_launcher(&self) -> bool {
+        self.account.is_some() || !self.resources.is_empty() || self.cpu.is_some() || self.memory.is_some()
+    }
 }
 
 impl Variable {

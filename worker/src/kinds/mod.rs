@@ -1,10 +1,20 @@
 //! One module for each kind of task. A kind turns an assignment into `Work`.
 
+pub mod beeline;
 mod echo;
+mod files;
+mod http;
 mod job;
+mod jobs;
+mod kubernetes;
 mod publish;
 mod python;
+mod setup;
+mod room;
 mod shell;
+mod sql;
+mod ssh;
+mod words;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -17,14 +27,17 @@ use iruka_model::credential::Endpoint;
 use iruka_model::spec::TaskKind;
 use iruka_model::{Values, limits};
 
+pub use self::sql::{Databases, SqliteFiles};
 use crate::attempts::live::Inline;
 pub use crate::attempts::live::{Failure, Live};
 use crate::capture::masked;
 use crate::credentials::{AllowedSecrets, Credentials};
 use crate::environment::Environment;
+use crate::identity::LentIdentity;
 use crate::keeper::protocol::{Outcome, Process};
 use crate::os_user::OsUser;
 use crate::publishers::Publishers;
+use crate::resources::{self, Resources};
 
 /// The longest text with all its values written in, each at its most heavily escaped.
 const RENDERED_BYTES: usize = limits::TEXT_BYTES + 6 * limits::VALUES_BYTES;
@@ -47,11 +60,15 @@ pub struct Host {
     pub allowed_secrets: AllowedSecrets,
     pub require_run_as: bool,
     pub publishers: Publishers,
+    pub databases: Databases,
+    pub http: iruka_connectors::http::Clients,
+    pub lent_identity: LentIdentity,
+    pub resources: Resources,
 }
 
 /// Whether preparing it may block.
 pub fn is_slow_to_prepare(assignment: &Assignment) -> bool {
-    assignment.run_as.is_some() || assignment.credentials.iter().any(Credentials::is_slow)
+    !assignment.extras.resources.is_empty() || assignment.run_as.is_some() || assignment.credentials.iter().any(Credentials::is_slow)
 }
 
 /// An error is the message that the attempt fails with.
@@ -60,7 +77,8 @@ pub fn prepare(mut assignment: Assignment, host: &Host) -> Result<Work, String> 
         Credentials::open(&assignment.credentials, &assignment.workspace, &host.allowed_secrets)?;
     assignment.values.append(&mut credentials.values);
     let task = Task { assignment: &assignment, credentials: &credentials, host };
-    task.by_kind().map_err(|why| masked(&credentials.secrets, why))
+    let work = task.by_kind().map_err(|why| masked(&credentials.secrets, why))?;
+    Ok(resources::announced(work, &assignment.extras.resources))
 }
 
 /// What a kind makes its work from.
@@ -70,26 +88,53 @@ pub struct Task<'a> {
     pub host: &'a Host,
 }
 
-type Renderer = fn(&str, Lookup<'_>, usize) -> Result<String, RenderError>;
+type Renderer<T> = fn(&str, Lookup<'_>, usize) -> Result<T, RenderError>;
 
 impl Task<'_> {
     fn by_kind(&self) -> Result<Work, String> {
         match &self.assignment.kind {
             TaskKind::Shell(script) => shell::prepare(script, self),
             TaskKind::Python(program) => python::prepare(program, self),
+            TaskKind::Sql(spec) => sql::prepare(spec, self),
+            TaskKind::Procedure(procedure) => sql::prepare_call(procedure, self),
             TaskKind::Echo(text) => echo::prepare(text, self),
             TaskKind::Publish(publish) => publish::prepare(publish, self),
+            TaskKind::Http(spec) => http::prepare(spec, self),
+            TaskKind::Ssh(spec) => ssh::prepare(spec, self),
+            TaskKind::Kubernetes(spec) => kubernetes::prepare(spec, self),
+            TaskKind::Spark(spark) => jobs::spark::prepare(spark, self),
+            TaskKind::Flink(flink) => jobs::flink::prepare(flink, self),
+            TaskKind::Hive(hive) => jobs::hadoop::hive(hive, self),
+            TaskKind::MapReduce(mapreduce) => jobs::hadoop::mapreduce(mapreduce, self),
+            TaskKind::DataX(datax) => jobs::datax::prepare(datax, self),
+            TaskKind::Sqoop(sqoop) => jobs::sqoop::prepare(sqoop, self),
+            TaskKind::SeaTunnel(seatunnel) => jobs::seatunnel::prepare(seatunnel, self),
+            TaskKind::Java(java) => jobs::java::prepare(java, self),
             _ => Err("this kind of task is the leader's own to run".to_owned()),
         }
     }
 
-    fn render(&self, renderer: Renderer, template: &str) -> Result<String, String> {
+    fn render<T>(&self, renderer: Renderer<T>, template: &str) -> Result<T, String> {
         renderer(template, &|name| self.assignment.values.get(name).map(String::as_str), RENDERED_BYTES)
             .map_err(|error| error.to_string())
     }
 
     fn text(&self, template: &str) -> Result<String, String> {
         self.render(iruka_expr::render_text, template)
+    }
+
+    fn sql(&self, template: &str, dialect: iruka_expr::SqlDialect) -> Result<String, String> {
+        use iruka_expr::SqlType;
+        use iruka_model::spec::ParamType;
+        let Assignment { values, extras, .. } = self.assignment;
+        let kind = |name: &str| match extras.types.get(name) {
+            Some(ParamType::Integer | ParamType::Number) => SqlType::Number,
+            Some(ParamType::Boolean) => SqlType::Boolean,
+            Some(ParamType::List) => SqlType::List,
+            Some(ParamType::String | ParamType::Date) | None => SqlType::Text,
+        };
+        let value = |name: &str| values.get(name).map(String::as_str);
+        iruka_expr::render_sql(template, &value, &kind, dialect, RENDERED_BYTES).map_err(|error| error.to_string())
     }
 
     fn optional_text(&self, template: &Option<String>) -> Result<Option<String>, String> {
@@ -101,6 +146,11 @@ impl Task<'_> {
             .connections
             .get(name)
             .ok_or_else(|| format!("connection `{name}` was not sent along"))
+    }
+
+    /// The task's variables on another machine, which gets none of the worker's.
+    fn variables_elsewhere(&self) -> Result<Values, String> {
+        Environment::default().additions(self.assignment, &Values::new())
     }
 
     fn inline<Run>(&self, body: impl FnOnce(Live) -> Run + Send + 'static) -> Work
@@ -128,8 +178,11 @@ impl Task<'_> {
         Ok(Process {
             variables: host.environment.additions(assignment, &user.variables)?,
             account: user.account,
+            cpu: assignment.extras.cpu,
+            memory: assignment.extras.memory,
             work_dir: host.work_dir.as_ref().map(|folder| folder.as_os_str().as_bytes().to_vec()),
             log_limit: host.log_limit,
+            resources: self.placed_resources()?,
             secrets: credentials.secrets.clone(),
             ..Process::default()
         })

@@ -1,14 +1,21 @@
 //! A workflow as its author writes it. The doc comments here are the JSON Schema's descriptions.
 
+mod alert;
 mod branch;
 mod call;
 mod depends;
 mod edge;
 mod event;
+mod http;
+pub mod jobs;
 mod kind;
+mod kubernetes;
 mod param;
 mod settings;
+mod sql;
+mod ssh;
 mod survey;
+mod until;
 
 use std::collections::BTreeSet;
 
@@ -17,17 +24,25 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::credential::{CredentialKind, CredentialUse};
+use crate::resource::{self, Named};
 use crate::schedule::Schedule;
 use crate::{Duration, Name, limits};
+pub use alert::{AlertRule, ChosenAlerts};
 pub use branch::{Case, Check, Condition, Outcome, Switch};
 pub use call::{Call, CallWithParams, Callee, Foreach, Item, Items, locate};
 pub use depends::{Depends, OnUpstreamFailure, Which};
 pub use edge::{Edge, GuardedEdge, Join, On, Otherwise};
 pub use event::{Data, OnEvent, OnRunFailure, Publish, ReadFrom};
+pub use http::{Http, HttpExpect, HttpMethod, HttpRequest, JsonBody, ResponsePart};
 pub use kind::TaskKind;
+pub use kubernetes::{Kubernetes, NodeOperator, NodeRule, PullPolicy};
 pub use param::{Declaration, Param, ParamType};
+pub(crate) use settings::bytes_of_memory;
 pub use settings::{OnFailure, OnLost, Overlap, Policy, Priority, TaskSettings};
+pub use sql::{ExpectedValue, OutParameter, Procedure, ProcedureArgument, Sql, SqlExpect, SqlOutput, SqlOutputs, ValueBounds};
+pub use ssh::Ssh;
 pub use survey::{Part, Segment, Survey, Surveyor, WorkerKind, is_resource};
+pub use until::{PacedUntil, Until};
 
 /// Named templates, in the author's order.
 pub type Templates = IndexMap<String, String>;
@@ -84,6 +99,12 @@ pub struct Workflow {
     /// time. `iruka forecast` says which runs will miss it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deadline: Option<String>,
+    /// How long a run may take before an alert is sent. It goes on. Default, or `0s`: no alert.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warn_after: Option<Duration>,
+    /// The alert channels that hear of its runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alerts: Vec<AlertRule>,
     /// Whose tasks go first when runs compete for slots. Default: `medium`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub priority: Option<Priority>,
@@ -118,6 +139,9 @@ pub struct Task {
     /// Environment variables for the task's process.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub env: Templates,
+    /// Repeats the task until a condition holds, holding no slot between tries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Box<Until>>,
     #[serde(flatten)]
     pub settings: TaskSettings,
     #[serde(flatten, deserialize_with = "kind::from_remaining_keys")]
@@ -139,7 +163,10 @@ impl Task {
     /// `defaults` are meant for scripts. A timeout or retries from there would end an approval, or multiply
     /// with those inside a sub-workflow, so a task that needs no worker takes only `on_failure`.
     pub fn policy<'a>(&'a self, defaults: &'a TaskSettings) -> Policy<'a> {
-        let all = self.settings.over(defaults);
+        let mut all = self.settings.over(defaults);
+        if !self.kind.as_ref().is_some_and(TaskKind::may_start_process) {
+            (all.environment, all.cpu, all.memory) = (None, None, None);
+        }
         if self.kind.as_ref().is_some_and(TaskKind::works_elsewhere) {
             Policy { on_lost: self.settings.on_lost.unwrap_or(OnLost::Fail), ..all }
         } else if self.needs_worker() {
@@ -160,6 +187,23 @@ impl Task {
         used.map(|used| (used.kind, used.name))
             .chain(own.map(|name| (CredentialKind::Connection, &**name)))
             .collect()
+    }
+
+    /// The files and folders of its workspace that it names. A task that could not read any takes none from
+    /// `defaults`.
+    pub fn resources<'a>(&'a self, defaults: &'a TaskSettings) -> BTreeSet<Named<'a>> {
+        let listed = match self.kind {
+            Some(TaskKind::Echo(_) | TaskKind::Publish(_)) => self.settings.resources.as_deref().unwrap_or_default(),
+            _ => self.policy(defaults).resources,
+        };
+        let named = |path, is_template| Named { path: resource::plain(path), is_template };
+        let own = self.kind.iter().flat_map(|kind| {
+            kind.parts(|part| match part {
+                Part::Resource { path, is_template } => Some(named(path, is_template)),
+                _ => None,
+            })
+        });
+        listed.iter().map(|path| named(path, false)).chain(own).collect()
     }
 
     /// Every text that a worker renders for this task.

@@ -3,8 +3,10 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use bytesize::ByteSize;
+
 use super::{Place, Review, check_name, quoted};
-use crate::spec::{Task, TaskSettings};
+use crate::spec::{Task, TaskKind, TaskSettings, Until, bytes_of_memory};
 use crate::{Duration, limits};
 
 impl Review<'_> {
@@ -15,6 +17,17 @@ impl Review<'_> {
         self.duration(place, "timeout", settings.timeout);
         self.duration(place, "delay", settings.delay);
         self.duration(place, "warn_after", settings.warn_after);
+        for (index, path) in settings.resources.iter().flatten().enumerate() {
+            self.check(&place.key("resources").index(index), crate::resource::check_named(path));
+        }
+        self.range(place, "cpu", settings.cpu, limits::CORES);
+        if settings.memory.as_deref().is_some_and(|memory| bytes_of_memory(memory).is_none()) {
+            let [least, most] =
+                [limits::MEMORY_BYTES.start(), limits::MEMORY_BYTES.end()].map(|end| ByteSize(*end));
+            let message =
+                format!("`memory` must be a size such as `512MiB` or `2GiB`, from {least:.0} to {most:.0}");
+            self.refuse(&place.key("memory"), message);
+        }
         if let Some(codes) = &settings.retry_on {
             if codes.is_empty() {
                 let message = "`retry_on` needs an exit code; for no retries, write `retries: 0`";
@@ -28,9 +41,11 @@ impl Review<'_> {
                 allowed,
             );
         }
-        for (key, what, name) in
-            [("worker_group", "worker group", &settings.worker_group), ("pool", "pool", &settings.pool)]
-        {
+        for (key, what, name) in [
+            ("worker_group", "worker group", &settings.worker_group),
+            ("pool", "pool", &settings.pool),
+            ("environment", "environment", &settings.environment),
+        ] {
             if let Some(name) = name {
                 self.check(&place.key(key), check_name(what, name));
             }
@@ -45,9 +60,12 @@ impl Review<'_> {
                 let message = "`retry_on` does nothing without `retries`";
                 self.warnings.push(place.key("retry_on").mistake(message.into()));
             }
+            self.process_settings(name, task, place);
+            task.until.iter().for_each(|until| self.until(until, settings, place));
             return;
         }
         let for_workers = [
+            ("until", task.until.is_some()),
             ("env", !task.env.is_empty()),
             ("retry_on", settings.retry_on.is_some()),
             ("worker_group", settings.worker_group.is_some()),
@@ -69,6 +87,32 @@ impl Review<'_> {
             // A task with no kind is often one whose script is yet to be written.
             let found = if task.kind.is_some() { &mut self.mistakes } else { &mut self.warnings };
             found.push(place.key(key).mistake(message));
+        }
+    }
+
+    fn process_settings(&mut self, name: &str, task: &Task, place: &Place) {
+        let is_idle = !task.kind.as_ref().is_some_and(TaskKind::may_start_process);
+        for key in task.settings.for_processes().filter(|_| is_idle) {
+            let message = format!(
+                "`{key}` does nothing, since {} starts no process on its worker; drop it",
+                quoted(name)
+            );
+            self.warnings.push(place.key(key).mistake(message));
+        }
+    }
+
+    fn until(&mut self, until: &Until, settings: &TaskSettings, place: &Place) {
+        self.range(
+            &place.key("until"),
+            "every",
+            Some(until.every()),
+            Until::SHORTEST_WAIT..=limits::DURATION,
+        );
+        self.duration(&place.key("until"), "timeout", until.timeout());
+        if until.condition().is_none() && settings.retries.is_some_and(|retries| retries > 0) {
+            let message =
+                "`retries` does nothing here, since an `until` with no `if` repeats after any failure";
+            self.warnings.push(place.key("retries").mistake(message.into()));
         }
     }
 

@@ -4,12 +4,19 @@ use std::collections::BTreeSet;
 
 use super::{Place, Review, check_credential_name, listed, quoted};
 use crate::credential::{CredentialKind, CredentialUse, Endpoint};
-use crate::spec::{Call, Data, Item, Items, Param, Part, Task, TaskKind, Templates};
+use crate::spec::{Call, Data, Item, Items, Param, Part, Task, TaskKind, Templates, Until};
 use crate::{Graph, TaskIndex, limits};
 
 /// Whether the text is surely its own value.
 pub fn is_literal(text: &str) -> bool {
     ["${", "$[", "#{", "!{"].iter().all(|opening| !text.contains(opening))
+}
+
+pub(crate) fn check_credential_use(reference: &str, used: CredentialUse) -> Result<(), String> {
+    if used.kind == CredentialKind::Connection && !Endpoint::PARTS.contains(&used.part) {
+        return Err(format!("{} must end in one of {}", quoted(reference), listed(Endpoint::PARTS)));
+    }
+    check_credential_name(used.kind, used.name)
 }
 
 impl Review<'_> {
@@ -58,6 +65,11 @@ impl Walk<'_, '_> {
                 self.condition(condition, &place.key("after").index(index).key("if"));
             }
         }
+        match task.until.as_deref().and_then(|until| Some((until, until.condition()?))) {
+            Some((Until::Plain(_), condition)) => self.condition(condition, &place.key("until")),
+            Some((Until::Paced(_), condition)) => self.condition(condition, &place.key("until").key("if")),
+            None => {}
+        }
         self.named(&task.params, &place.key("params"));
         self.is_on_worker = task.needs_worker() || task.kind.is_none();
         self.named(&task.env, &place.key("env"));
@@ -98,7 +110,7 @@ impl Walk<'_, '_> {
             Part::Connection(name) => {
                 self.review.check(place, check_credential_name(CredentialKind::Connection, name))
             }
-            Part::Resource { .. } => {}
+            Part::Resource { path, .. } => self.review.check(place, crate::resource::check_named(path)),
             Part::Mistake(message) => self.review.refuse(place, message.clone()),
             Part::Warning(message) => self.review.warnings.push(place.mistake(message.clone())),
         }
@@ -178,10 +190,7 @@ impl Walk<'_, '_> {
                 quoted(reference)
             ));
         }
-        if used.kind == CredentialKind::Connection && !Endpoint::PARTS.contains(&used.part) {
-            return Some(format!("{} must end in one of {}", quoted(reference), listed(Endpoint::PARTS)));
-        }
-        check_credential_name(used.kind, used.name).err()
+        check_credential_use(reference, used).err()
     }
 
     fn cannot_read(&mut self, task: &str) -> Option<String> {

@@ -118,6 +118,8 @@ fn outline(row: &Row) -> Result<Workflow> {
         max_active_runs: row.optional_number("max_active_runs")?,
         timeout: row.optional_number("timeout_ms")?.map(Duration::from_millis),
         deadline: row.get("deadline")?,
+        warn_after: row.optional_number("warn_after_ms")?.map(Duration::from_millis),
+        alerts: row.json_or_default("alerts")?,
         timezone: row.get("timezone")?,
         priority: row.optional_word("priority")?,
         params: row.json("params")?,

@@ -34,6 +34,7 @@ pub struct TaskRow {
     environment: Option<Name>,
     cpu: Option<f64>,
     memory: Option<String>,
+    repeat_until: Option<String>,
     params: Option<String>,
     env: Option<String>,
     kind_settings: Option<String>,
@@ -88,6 +89,7 @@ impl TaskRow {
             environment,
             cpu,
             memory,
+            repeat_until: task.until.as_ref().map(json),
             params: (!task.params.is_empty()).then(|| json(&task.params)),
             env: (!task.env.is_empty()).then(|| json(&task.env)),
             kind_settings,
@@ -108,6 +110,7 @@ pub fn task(row: &Row) -> Result<Task> {
         enabled: row.get("enabled")?,
         params: row.json_or_default("params")?,
         env: row.json_or_default("env")?,
+        until: row.json_or_default("repeat_until")?,
         settings: TaskSettings {
             retries: row.optional_number("retries")?,
             retry_delay: row.optional_number("retry_delay_ms")?.map(Duration::from_millis),

@@ -196,6 +196,7 @@ pub fn run(row: &Row) -> Result<RunRecord> {
         reason: row.json_or_default("reason")?,
         zone: row.name("timezone")?,
         deadline: row.optional_time("deadline")?,
+        warn_at: row.optional_time("warn_at")?,
         inherited_params: row.json_or_default("inherited_params")?,
         planned_at: row.time("planned_at")?,
         started_at: row.time("started_at")?,

@@ -8,15 +8,16 @@ use crate::sql::{json, json_unless_default};
 
 const UPSERT_RUNS: &str = "
     INSERT INTO run (id, workspace_id, workflow_id, version, state, planned_at, started_at, ended_at, start_params,
-                     params, inherited_params, mode, started_by, reason, timezone, deadline, event)
+                     params, inherited_params, mode, started_by, reason, timezone, deadline, event, warn_at)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT),
            CAST(value->>3 AS BIGINT), value->>4, CAST(value->>5 AS BIGINT), CAST(value->>6 AS BIGINT),
            CAST(value->>7 AS BIGINT), value->>8, value->>9, value->>10, value->>11, value->>12, value->>13,
-           value->>14, CAST(value->15->>0 AS BIGINT), value->15->>1
+           value->>14, CAST(value->15->>0 AS BIGINT), value->15->>1, CAST(value->15->>2 AS BIGINT)
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (id) DO UPDATE SET
         version = excluded.version, state = excluded.state, reason = excluded.reason,
         started_at = excluded.started_at, deadline = excluded.deadline, ended_at = excluded.ended_at,
+        warn_at = excluded.warn_at,
         start_params = coalesce(excluded.start_params, run.start_params), params = coalesce(excluded.params, run.params),
         inherited_params = coalesce(excluded.inherited_params, run.inherited_params)";
 
@@ -49,6 +50,10 @@ const UPSERT_ATTEMPTS: &str = "
         state = excluded.state, exit_code = excluded.exit_code, message = excluded.message,
         log_bytes = excluded.log_bytes, ended_at = excluded.ended_at";
 
+const DELETE_ATTEMPTS: &str = "
+    DELETE FROM attempt WHERE (run_id, task, number) IN
+        (SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT) FROM jsonb_each($rows))";
+
 pub fn write(changes: &Changes, statements: &mut Statements) {
     statements.add(
         UPSERT_RUNS,
@@ -56,6 +61,8 @@ pub fn write(changes: &Changes, statements: &mut Statements) {
     );
     statements.add(UPSERT_TASKS, changes.tasks.iter().map(task_row));
     statements.add(UPSERT_ATTEMPTS, changes.attempts.iter().map(attempt_row));
+    statements
+        .add(DELETE_ATTEMPTS, changes.dropped_attempts.iter().map(|row| (row.run, &row.task, row.number)));
     statements.add(UPSERT_CHILDREN, changes.children.iter().map(child_row));
 }
 
@@ -77,7 +84,11 @@ fn run_row(run: &RunRecord, with_values: bool) -> impl Serialize {
         json_unless_default(&run.reason),
         &run.zone,
         // serde writes tuples of up to 16.
-        (run.deadline.map(Time::micros), run.event.as_ref().filter(|_| with_values).map(json)),
+        (
+            run.deadline.map(Time::micros),
+            run.event.as_ref().filter(|_| with_values).map(json),
+            run.warn_at.map(Time::micros),
+        ),
     )
 }
 

@@ -81,6 +81,7 @@ tasks:
     environment: spark3
     cpu: 0.5
     memory: 2GiB
+    until: {if: "#{rows > 0}", every: 5m}
     retry_on: [3, 75]
     delay: 5s
     pool: db

@@ -8,6 +8,7 @@ mod lineage;
 mod logs;
 mod numbered;
 mod people;
+mod resources;
 mod runs;
 
 use std::sync::Arc;

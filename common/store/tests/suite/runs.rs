@@ -1,4 +1,4 @@
-use iruka_model::changes::{AttemptChange, Changes, TaskChange};
+use iruka_model::changes::{AttemptChange, Changes, DroppedAttempt, TaskChange};
 use iruka_model::run::{
     AttemptRecord, AttemptState, Mode, Parent, Reason, RunReason, RunRecord, RunState, Steering,
     TaskProgress, TaskRecord, TaskState, Trigger,
@@ -13,6 +13,7 @@ on_both!(a_run_keeps_its_version_and_all_its_records, runs_are_listed_newest_fir
 pub fn run(id: i64, workflow: i64, state: RunState) -> RunRecord {
     RunRecord {
         event: None,
+        warn_at: Some(Time::from_micros(4)),
         id: RunId(id),
         workspace: workspace().id,
         workflow: WorkflowId(workflow),
@@ -102,6 +103,11 @@ async fn a_run_keeps_its_version_and_all_its_records(store: Store) {
     assert_eq!(store.attempt(RunId(1), "b", None).await.unwrap(), Some((2, task.attempts[1].clone())));
     assert_eq!(store.attempt(RunId(1), "b", Some(1)).await.unwrap(), Some((1, task.attempts[0].clone())));
     assert!(store.run(RunId(2)).await.unwrap().is_none());
+
+    let earliest = DroppedAttempt { run: RunId(1), task: "b".into(), number: 1, id: task.attempts[0].id };
+    let changes = Changes { runs: vec![record], dropped_attempts: vec![earliest], ..Changes::default() };
+    writer.commit(&changes).await.unwrap();
+    assert_eq!(store.run(RunId(1)).await.unwrap().unwrap().tasks[0].1.attempts, task.attempts[1..]);
 }
 
 async fn runs_are_listed_newest_first(store: Store) {

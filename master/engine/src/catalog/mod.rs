@@ -1,9 +1,12 @@
 //! Workspaces, and the current version of each workflow.
 
+mod channels;
 mod credentials;
+mod environments;
 mod links;
 mod needs;
 mod reach;
+mod resources;
 mod saving;
 mod schedules;
 mod topics;
@@ -13,18 +16,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::Arc;
 
+use iruka_model::alert::AlertChannel;
 use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::command::Refusal;
 use iruka_model::credential::{Credential, CredentialKey};
+use iruka_model::environment::Environment;
 use iruka_model::event::TopicRecord;
 use iruka_model::reference::Reference;
 use iruka_model::rerun::is_generated_name;
+use iruka_model::resource::{ResourceKey, ResourceRecord};
 use iruka_model::schedule::{Calendar, Timetable};
 use iruka_model::workspace::{DEFAULT_WORKSPACE, Version, WorkflowHead, Workspace};
 use iruka_model::{Name, Time, TopicId, ValidWorkflow, WorkflowId, WorkspaceId, validate};
 
 use crate::Load;
 use crate::commands::Obstacle;
+pub use channels::{Audience, named_audience};
 
 struct Entry {
     head: WorkflowHead,
@@ -47,7 +54,11 @@ pub struct Catalog {
     /// Who holds each project code. A deleted workspace holds none.
     workspace_codes: BTreeMap<i64, Name>,
     calendars: BTreeMap<(WorkspaceId, Name), Arc<Calendar>>,
+    environments: BTreeMap<(WorkspaceId, Name), Arc<Environment>>,
     credentials: BTreeMap<CredentialKey, Credential>,
+    /// Of the workspaces that have any.
+    alert_channels: BTreeMap<WorkspaceId, BTreeMap<Name, AlertChannel>>,
+    resources: BTreeMap<ResourceKey, ResourceRecord>,
     topics: BTreeMap<TopicId, TopicRecord>,
     topic_ids: BTreeMap<(WorkspaceId, Name), TopicId>,
     workflows: BTreeMap<WorkflowId, Entry>,
@@ -70,6 +81,11 @@ impl Catalog {
         let (calendars, credentials) =
             (mem::take(&mut snapshot.calendars), mem::take(&mut snapshot.credentials));
         let mut catalog = Self { calendars, credentials, ..Self::default() };
+        catalog.resources = mem::take(&mut snapshot.resources);
+        catalog.environments = mem::take(&mut snapshot.environments);
+        for ((workspace, name), channel) in mem::take(&mut snapshot.alerts.channels) {
+            catalog.alert_channels.entry(workspace).or_default().insert(name, channel);
+        }
         snapshot.topics.drain(..).for_each(|topic| catalog.put_topic(topic));
         snapshot.workspaces.drain(..).for_each(|workspace| catalog.put_workspace(workspace));
         for head in snapshot.workflows.drain(..) {

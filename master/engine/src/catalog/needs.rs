@@ -63,12 +63,22 @@ impl Catalog {
                     let is_missing = !self.credentials.contains_key(&(id, kind, name.clone()));
                     is_missing.then(|| Refusal::no_credential(home, kind, name).to_string())
                 }
+                ReferenceKind::Resource => {
+                    let is_missing = self.resources_at(id, name).next().is_none();
+                    is_missing.then(|| Refusal::no_resource(home, name).to_string())
+                }
+                ReferenceKind::Environment if !self.environments.contains_key(&key) => {
+                    Some(Refusal::no_environment(home, name).to_string())
+                }
                 ReferenceKind::Listens => self.topic_warning((id, home), name, Reach::Read),
                 ReferenceKind::Publishes => self.topic_warning((id, home), name, Reach::Use),
                 _ => None,
             };
             warnings.extend(fault);
         }
+        warnings.extend(workflow.alerts.iter().filter_map(|rule| self.rule_warning((id, home), rule)));
+        let idle = workflow.tasks.iter().filter_map(|(name, task)| self.idle_setting(id, name, task));
+        warnings.extend(idle.take(MOST_WARNINGS.saturating_sub(warnings.len())));
         let published = workflow.tasks.values().filter_map(|task| match &task.kind {
             Some(TaskKind::Publish(publish)) if publish.connection().is_some() => publish.channel().ok(),
             _ => None,

@@ -249,7 +249,16 @@ impl Engine {
         changes
             .credentials
             .extend(catalog.credentials.extract_if(.., |key, _| key.0 == id).map(|(key, _)| (key, None)));
+        let resources = catalog.resources.extract_if(.., |key, _| key.0 == id);
+        changes.resources.extend(resources.map(|(key, _)| (key, Vec::new())));
+        changes
+            .environments
+            .extend(catalog.environments.extract_if(.., |key, _| key.0 == id).map(|(key, _)| (key, None)));
         changes.emptied_workspaces.push(name.clone());
+        let channels: Vec<_> = catalog.channels_in(id).map(|(channel, _)| channel.clone()).collect();
+        for channel in channels {
+            self.set_alert_channel(name, &channel, None)?;
+        }
         for pool in self.fleet.pools.view(id) {
             self.set_pool(name, &pool.name, None)?;
         }

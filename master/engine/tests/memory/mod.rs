@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use iruka_engine::{Load, Loaded};
+use iruka_model::alert::{AlertRecord, AlertState};
 use iruka_model::changes::{Changes, Snapshot};
 use iruka_model::command::Receipt;
 use iruka_model::event::{PageOfEvents, Passed, PassedEvent, Subscription, TopicEvent, TopicRecord};
@@ -21,6 +22,7 @@ pub struct Memory {
     pub subscriptions: BTreeMap<WorkflowId, Subscription>,
     pub passed_events: BTreeMap<(WorkflowId, Passed, i64), PassedEvent>,
     pub audit: Vec<iruka_model::audit::AuditEntry>,
+    pub alerts: BTreeMap<(WorkspaceId, i64), AlertRecord>,
     /// The most bytes of runs' values in one commit.
     pub heaviest_commit: usize,
     workspaces: BTreeMap<WorkspaceId, Workspace>,
@@ -54,10 +56,28 @@ impl Memory {
 
     pub fn commit(&mut self, changes: &Changes) {
         self.rest.last_run = changes.last_run;
+        let (alerts, stored) = (&changes.alerts, &mut self.rest.alerts);
+        set_or_delete(&mut stored.channels, &alerts.channels);
+        set_or_delete(&mut stored.watches, &alerts.watches);
+        if !alerts.records.is_empty() {
+            let is_waiting = |record: &AlertRecord| record.alert.state == AlertState::Waiting;
+            self.alerts
+                .retain(|(home, id), record| is_waiting(record) || alerts.forgotten.get(home) < Some(id));
+            self.alerts.extend(alerts.records.clone());
+            stored.waiting = self.alerts.values().filter(|record| is_waiting(record)).cloned().collect();
+            stored.last_ids = self.alerts.keys().copied().collect();
+        }
         self.workspaces.extend(changes.workspaces.iter().map(|workspace| (workspace.id, workspace.clone())));
         set_or_delete(&mut self.rest.pools, &changes.pools);
         set_or_delete(&mut self.rest.calendars, &changes.calendars);
+        set_or_delete(&mut self.rest.environments, &changes.environments);
         set_or_delete(&mut self.rest.credentials, &changes.credentials);
+        for (key, versions) in &changes.resources {
+            match versions.last() {
+                Some(current) => self.rest.resources.insert(key.clone(), current.clone()),
+                None => self.rest.resources.remove(key),
+            };
+        }
         self.topics.extend(changes.topics.iter().map(|topic| (topic.id, topic.clone())));
         for (topic, swept) in &changes.swept_events {
             swept.clone().for_each(|sequence| _ = self.events.remove(&(*topic, sequence)));
@@ -98,9 +118,13 @@ impl Memory {
                 *child = change.record.clone();
             }
         }
+        for dropped in &changes.dropped_attempts {
+            assert_eq!(self.task_mut(dropped.run, &dropped.task).attempts.remove(0).id, dropped.id);
+        }
         for change in &changes.attempts {
-            let attempts = &mut self.task_mut(change.run, &change.task).attempts;
-            let replaced = attempts.split_off(change.number as usize - 1);
+            let task = self.task_mut(change.run, &change.task);
+            let attempts = &mut task.attempts;
+            let replaced = attempts.split_off((change.number - task.progress.steering.dropped) as usize - 1);
             assert!(replaced.iter().all(|old| !old.state.is_final()), "an ended attempt was changed");
             attempts.push(change.record.clone());
         }

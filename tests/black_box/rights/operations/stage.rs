@@ -32,8 +32,13 @@ pub enum Given {
     User,
     Pool,
     Calendar,
+    Environment,
     Connection,
     Secret,
+    /// Which starts a workflow of its name, and has been tested.
+    AlertChannel,
+    /// With two versions.
+    Resource,
     Topic,
     TopicOfTheToken,
     /// With two versions and a schedule.
@@ -124,8 +129,19 @@ impl Stage {
             }
             Given::Pool => place.put(format!("/pools/{name}"), json!({"slots": 1})),
             Given::Calendar => place.put(format!("/calendars/{name}"), json!({"weekdays": ["mon"]})),
+            Given::Environment => place.put(format!("/environments/{name}"), json!({"setup": "umask"})),
             Given::Connection => place.put(format!("/connections/{name}"), json!({"url": api.url})),
+            Given::AlertChannel => {
+                place.apply(format!("{{name: {name}, tasks: {{a: {{}}}}}}"));
+                place.put(format!("/alert-channels/{name}"), json!({"workflow": name}));
+                place.call("POST", format!("/alert-channels/{name}/test")).succeeds();
+            }
             Given::Secret => place.put(format!("/secrets/{name}"), json!({"value": "a secret"})),
+            Given::Resource => {
+                for content in ["first", "second"] {
+                    place.call("PUT", format!("/resources/{name}")).body(content).succeeds();
+                }
+            }
             Given::Topic | Given::TopicOfTheToken => {
                 if given == Given::TopicOfTheToken {
                     name = TOPIC_OF_THE_TOKEN.to_owned();
@@ -177,8 +193,12 @@ impl Stage {
             "runs",
             "pools",
             "calendars",
+            "environments",
             "connections",
             "secrets",
+            "alert-channels",
+            "alerts",
+            "resources",
             "topics",
             "triggers",
             "members",

@@ -46,6 +46,7 @@ const WORKSPACE: &str = "name: '$ws'";
 const IN_WORKSPACE: &str = "workspace: '$ws'";
 const NAMED: &str = "workspace: '$ws' name: '$name'";
 const OF_WORKFLOW: &str = "workspace: '$ws' workflow: '$name'";
+const OF_RESOURCE: &str = "workspace: '$ws' path: '$name'";
 const NAME: &str = "name: '$name'";
 const ID: &str = "id: $id";
 
@@ -144,6 +145,18 @@ pub const WORKSPACES: &[Row] = &[
         .shows("tue")
         .logs("calendar.set"),
     row("delete_calendar", DEVELOPER, Calendar, NAMED).only_logs("calendar.delete"),
+    row("list_environments", VIEWER, Environment, WORKSPACE),
+    row("get_environment", VIEWER, Environment, NAMED).shows("umask"),
+    row(
+        "put_environment",
+        DEVELOPER,
+        Environment,
+        "workspace: '$ws' environment {name: '$name' setup: 'ulimit'}",
+    )
+    .rest(r#"{"setup": "ulimit"}"#)
+    .shows("ulimit")
+    .logs("environment.set"),
+    row("delete_environment", DEVELOPER, Environment, NAMED).only_logs("environment.delete"),
     row("list_connections", VIEWER, Connection, WORKSPACE),
     row("get_connection", VIEWER, Connection, NAMED),
     row(
@@ -157,6 +170,17 @@ pub const WORKSPACES: &[Row] = &[
     .logs("connection.set"),
     row("delete_connection", DEVELOPER, Connection, NAMED).only_logs("connection.delete"),
     row("test_connection", OPERATOR, Connection, NAMED).shows("is open"),
+    row("list_resources", VIEWER, Resource, IN_WORKSPACE),
+    row("get_resource", VIEWER, Resource, OF_RESOURCE),
+    row("list_resource_versions", VIEWER, Resource, OF_RESOURCE),
+    row("download_resource", VIEWER, Resource, OF_RESOURCE).shows("second"),
+    row("put_resource", DEVELOPER, Resource, "workspace: '$ws' path: '$name' size: 5 content: 'third'")
+        .rest("third")
+        .logs("resource.update"),
+    row("restore_resource", DEVELOPER, Resource, "workspace: '$ws' path: '$name' version: 1")
+        .rest(r#"{"version": 1}"#)
+        .logs("resource.update"),
+    row("delete_resource", DEVELOPER, Resource, OF_RESOURCE).only_logs("resource.delete"),
     row("list_secrets", VIEWER, Secret, WORKSPACE),
     row("get_secret", VIEWER, Secret, NAMED),
     row("put_secret", DEVELOPER, Secret, "workspace: '$ws' name: '$name' secret {variable: 'KEY'}")
@@ -240,6 +264,20 @@ pub const RUNS: &[Row] = &[
 ];
 
 pub const EVENTS: &[Row] = &[
+    row("list_alert_channels", VIEWER, AlertChannel, WORKSPACE),
+    row("get_alert_channel", VIEWER, AlertChannel, NAMED),
+    row(
+        "put_alert_channel",
+        DEVELOPER,
+        AlertChannel,
+        "workspace: '$ws' name: '$name' channel {workflow: '$name' on: ALERT_EVENT_WORKER_LOST}",
+    )
+    .rest(r#"{"workflow": "$name", "on": ["worker_lost"]}"#)
+    .shows("worker_lost")
+    .logs("alert.set"),
+    row("delete_alert_channel", DEVELOPER, AlertChannel, NAMED).only_logs("alert.delete"),
+    row("test_alert_channel", OPERATOR, AlertChannel, NAMED).shows("sent").logs("alert.test"),
+    row("list_alerts", VIEWER, AlertChannel, IN_WORKSPACE),
     row("list_topics", VIEWER, Topic, WORKSPACE),
     row("get_topic", VIEWER, Topic, NAMED),
     row("put_topic", DEVELOPER, Topic, "workspace: '$ws' name: '$name' share: 'partner'")

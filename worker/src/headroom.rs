@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use iruka_model::attempt::Availability;
 use sysinfo::{MemoryRefreshKind, System};
 
-pub struct Resources {
+pub struct Headroom {
     system: System,
     /// Where tasks and their logs are written.
     folders: Vec<PathBuf>,
@@ -13,7 +13,7 @@ pub struct Resources {
     min_free_disk: u64,
 }
 
-impl Resources {
+impl Headroom {
     pub fn new(
         folders: Vec<PathBuf>,
         min_free_memory: Option<u64>,

@@ -1,0 +1,135 @@
+//! S3-compatible storage. Each chunk is an object, so an upload that is given up leaves nothing unlisted behind.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use clap::Args;
+use futures::TryStreamExt;
+use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::path::Path;
+use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig};
+use url::Url;
+
+use crate::{Result, StoreError};
+
+const RETRIES: usize = 3;
+/// For one chunk.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Args)]
+pub struct BucketSettings {
+    /// Keep the contents of new resources in this S3 bucket [default: in the database]
+    #[arg(long, env = "IRUKA_S3_BUCKET", value_name = "BUCKET[/FOLDER]")]
+    #[arg(requires_all = ["s3_endpoint", "s3_access_key", "s3_secret_key"])]
+    pub s3_bucket: Option<String>,
+    /// Where the bucket is, such as https://s3.eu-west-1.amazonaws.com
+    #[arg(long, env = "IRUKA_S3_ENDPOINT", value_name = "URL", requires = "s3_bucket")]
+    pub s3_endpoint: Option<Url>,
+    /// The region that requests to the bucket are signed for
+    #[arg(long, env = "IRUKA_S3_REGION", value_name = "REGION", default_value = "us-east-1")]
+    pub s3_region: String,
+    /// The id of the key for the bucket
+    #[arg(long, env = "IRUKA_S3_ACCESS_KEY", value_name = "ID", requires = "s3_bucket")]
+    pub s3_access_key: Option<String>,
+    /// The secret of that key
+    #[arg(long, env = "IRUKA_S3_SECRET_KEY", value_name = "SECRET", hide_env_values = true)]
+    #[arg(requires = "s3_bucket")]
+    pub s3_secret_key: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Bucket {
+    client: Arc<AmazonS3>,
+    folder: Path,
+}
+
+impl std::fmt::Debug for Bucket {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.client, self.folder)
+    }
+}
+
+impl BucketSettings {
+    /// It uses the given key alone, and never the machine's own identity.
+    pub fn bucket(self) -> Result<Option<Bucket>> {
+        let (Some(place), Some(endpoint), Some(key), Some(secret)) =
+            (self.s3_bucket, self.s3_endpoint, self.s3_access_key, self.s3_secret_key)
+        else {
+            return Ok(None);
+        };
+        let (name, folder) = place.split_once('/').unwrap_or((&place, ""));
+        let is_name = |c: char| c.is_ascii_alphanumeric() || ".-_".contains(c);
+        let folder = Path::parse(folder).ok().filter(|_| !name.is_empty() && name.chars().all(is_name));
+        let folder = folder.ok_or_else(|| unusable("--s3-bucket takes BUCKET or BUCKET/FOLDER"))?;
+        if !matches!(endpoint.scheme(), "http" | "https") || endpoint.password().is_some() {
+            return Err(unusable(
+                "--s3-endpoint takes a URL that begins with https:// or http://, and has no password",
+            ));
+        }
+        let (key, secret) = (key.trim(), secret.trim());
+        if [key, secret, &self.s3_region]
+            .iter()
+            .any(|text| text.is_empty() || text.contains(char::is_control))
+        {
+            return Err(unusable(
+                "--s3-access-key, --s3-secret-key and --s3-region each take one line of text",
+            ));
+        }
+        let names_bucket = endpoint.host_str().is_some_and(|host| host.starts_with(&format!("{name}.")));
+        let client = AmazonS3Builder::new()
+            .with_client_options(
+                ClientOptions::new().with_allow_http(endpoint.scheme() == "http").with_timeout(PATIENCE),
+            )
+            .with_retry(RetryConfig {
+                max_retries: RETRIES,
+                retry_timeout: PATIENCE,
+                ..RetryConfig::default()
+            })
+            .with_endpoint(endpoint.as_str().trim_end_matches('/'))
+            .with_virtual_hosted_style_request(names_bucket)
+            .with_bucket_name(name)
+            .with_region(self.s3_region)
+            .with_access_key_id(key)
+            .with_secret_access_key(secret)
+            .build();
+        Ok(Some(Bucket { client: Arc::new(client.map_err(failed)?), folder }))
+    }
+}
+
+impl Bucket {
+    pub(super) async fn put(&self, content: i64, position: u64, chunk: Bytes) -> Result<()> {
+        self.client.put(&self.object(content, position), chunk.into()).await.map(drop).map_err(failed)
+    }
+
+    pub(super) async fn get(&self, content: i64, position: u64) -> Result<Option<Bytes>> {
+        match self.client.get(&self.object(content, position)).await {
+            Err(object_store::Error::NotFound { .. }) => Ok(None),
+            found => found.map_err(failed)?.bytes().await.map(Some).map_err(failed),
+        }
+    }
+
+    pub(super) async fn remove(&self, content: i64) -> Result<()> {
+        let objects = self.client.list(Some(&self.folder_of(content))).map_ok(|object| object.location);
+        self.client.delete_stream(Box::pin(objects)).try_for_each(async |_| Ok(())).await.map_err(failed)
+    }
+
+    fn folder_of(&self, content: i64) -> Path {
+        Path::from_iter(self.folder.parts().chain([format!("{content:016x}").into()]))
+    }
+
+    fn object(&self, content: i64, position: u64) -> Path {
+        Path::from_iter(self.folder_of(content).parts().chain([format!("{position:012}").into()]))
+    }
+}
+
+fn unusable(why: &str) -> StoreError {
+    StoreError::Unusable(why.to_owned())
+}
+
+fn failed(error: object_store::Error) -> StoreError {
+    match error {
+        object_store::Error::Generic { .. } => StoreError::BucketUnavailable(error.to_string()),
+        _ => StoreError::Unusable(format!("the S3 bucket refused: {error}")),
+    }
+}
