@@ -12,11 +12,13 @@ pub struct Job {
     pub program: String,
     /// Anyone on the machine can read these, so none holds a password.
     pub arguments: Vec<String>,
-    /// By name. They are in the working folder, which only the task's user can enter, until the attempt ends.
+    /// By name, with no folder. They are in the working folder, which only the task's user can enter, until the attempt ends.
     pub files: Vec<(String, String)>,
     pub variables: Values,
-    /// Bash that runs first, and holds no value.
+    /// Bash that runs first. A value in it is `quoted`.
     pub before: String,
+    /// Bash that all of the program's output is piped through. If it fails, so does the job.
+    pub through: Option<String>,
     /// Bash that runs after a stop or a timeout, to end what the program has started elsewhere.
     pub after_cancel: Option<String>,
 }
@@ -28,7 +30,8 @@ impl Job {
             None => quoted(&self.program),
         };
         let words = Vec::from_iter(self.arguments.iter().map(|argument| quoted(argument)));
-        format!("{}\nexec {program} {}\n", self.before, words.join(" "))
+        let filter = self.through.as_ref().map(|filter| format!(" 2>&1 | {filter}")).unwrap_or_default();
+        format!("{}\nexec {program} {}{filter}\n", self.before, words.join(" "))
     }
 }
 
@@ -39,8 +42,9 @@ pub fn quoted(text: &str) -> String {
 
 impl Task<'_> {
     pub fn run(&self, job: Job) -> Result<Work, String> {
-        let shows = |secret: &String| job.arguments.iter().any(|argument| argument.contains(secret));
-        if self.used_secrets().any(shows) {
+        // Masking also knows a secret as SQL or a shell would spell it.
+        let line = job.arguments.join("\0");
+        if crate::capture::masked(&Vec::from_iter(self.used_secrets().cloned()), line.clone()) != line {
             return Err(
                 "a secret would be on the command line, where anyone on the worker's machine can read it; \
                         pass it in `env`"
@@ -54,9 +58,10 @@ impl Task<'_> {
         process.program = self.host.find_program("bash", None)?;
         process.arguments = ["-e", "-o", "pipefail"].map(String::from).into();
         process.script = job.script();
-        process.variables.extend(job.variables);
         process.files = job.files.into_iter().collect();
         process.after_cancel = job.after_cancel;
+        self.set_up(&mut process, &job.variables)?;
+        process.variables.extend(job.variables);
         Ok(Work::Process(Box::new(process)))
     }
 

@@ -2,7 +2,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
-use super::{Call, Callee, Condition, Depends, Foreach, Part, Publish, Survey, Surveyor, Switch, WorkerKind};
+use super::jobs::{DataX, Flink, Hive, Java, MapReduce, SeaTunnel, Spark, Sqoop};
+use super::{
+    Call, Callee, Condition, Depends, Foreach, Http, Kubernetes, Part, Publish, Ssh, Survey, Surveyor,
+    Switch, WorkerKind,
+};
 use crate::rerun::Step;
 use crate::{Duration, Name};
 
@@ -16,6 +20,10 @@ pub enum TaskKind {
     Python(String),
     /// Text to write to the log. No process is started.
     Echo(String),
+    /// Runs SQL in a database.
+    Sql(Box<super::Sql>),
+    /// Calls a stored procedure.
+    Procedure(Box<super::Procedure>),
     /// Runs another workflow for the same planned time, and takes over its outputs.
     Workflow(Call),
     /// Runs another workflow once for each item of a list.
@@ -32,6 +40,31 @@ pub enum TaskKind {
     Approval(String),
     /// Sends an event to a built-in topic, to Kafka or to DIS.
     Publish(Box<Publish>),
+    /// Sends an HTTP request, and checks the response.
+    Http(Http),
+    /// Runs a bash script on another machine.
+    Ssh(Box<Ssh>),
+    /// Runs a container as a Kubernetes Job.
+    Kubernetes(Box<Kubernetes>),
+    /// A Spark application, or Spark SQL.
+    Spark(Box<Spark>),
+    /// A Flink job, or Flink SQL.
+    Flink(Box<Flink>),
+    /// HiveQL, run by the worker's `hive`.
+    Hive(Box<Hive>),
+    /// A Hadoop program, run by `hadoop jar`.
+    #[serde(rename = "mapreduce")]
+    MapReduce(Box<MapReduce>),
+    /// Copies rows with DataX.
+    #[serde(rename = "datax")]
+    DataX(Box<DataX>),
+    /// Copies rows between a database and HDFS or Hive with Sqoop.
+    Sqoop(Box<Sqoop>),
+    /// A SeaTunnel job.
+    #[serde(rename = "seatunnel")]
+    SeaTunnel(Box<SeaTunnel>),
+    /// A Java program, from a jar or from source.
+    Java(Box<Java>),
     #[schemars(skip)]
     Step(Box<Step>),
 }
@@ -41,6 +74,19 @@ impl TaskKind {
     fn worker_kind(&self) -> Option<(&'static str, &dyn WorkerKind)> {
         Some(match self {
             Self::Publish(publish) if self.needs_worker() => ("publish", &**publish),
+            Self::Sql(sql) => ("sql", &**sql),
+            Self::Procedure(procedure) => ("procedure", &**procedure),
+            Self::Http(http) => ("http", http),
+            Self::Ssh(ssh) => ("ssh", &**ssh),
+            Self::Kubernetes(kubernetes) => ("kubernetes", &**kubernetes),
+            Self::Spark(spark) => ("spark", &**spark),
+            Self::Flink(flink) => ("flink", &**flink),
+            Self::Hive(hive) => ("hive", &**hive),
+            Self::MapReduce(mapreduce) => ("mapreduce", &**mapreduce),
+            Self::DataX(datax) => ("datax", &**datax),
+            Self::Sqoop(sqoop) => ("sqoop", &**sqoop),
+            Self::SeaTunnel(seatunnel) => ("seatunnel", &**seatunnel),
+            Self::Java(java) => ("java", &**java),
             _ => return None,
         })
     }
@@ -83,6 +129,15 @@ impl TaskKind {
             | Self::Approval(_) => false,
             Self::Publish(publish) => publish.connection().is_some(),
             _ => true,
+        }
+    }
+
+    /// On its worker. `sql` does where its connection needs beeline.
+    pub fn may_start_process(&self) -> bool {
+        match self {
+            Self::Echo(_) | Self::Publish(_) | Self::Procedure(_) => false,
+            Self::Http(_) | Self::Ssh(_) | Self::Kubernetes(_) => false,
+            _ => self.needs_worker(),
         }
     }
 

@@ -1,0 +1,120 @@
+use iruka_expr::SqlDialect;
+use iruka_model::spec::jobs::{Flink, FlinkMode};
+
+use super::super::job::Job;
+use super::super::words::{Line, Rule};
+use super::super::{Task, Work};
+use super::{SQL_FILE, Settings, on_jvm, stop};
+
+const HOME: &str = "FLINK_HOME";
+
+/// The SQL client stops at a failing statement, but exits with 0.
+const FAIL_ON_ERROR: &str =
+    r"{ sed -u '/\[ERROR\] Could not execute SQL/w iruka-errors'; [[ ! -s iruka-errors ]]; }";
+
+pub fn prepare(flink: &Flink, task: &Task) -> Result<Work, String> {
+    let Flink { submission, mode, .. } = flink;
+    let is_sql = flink.program.is_sql();
+    let own = [
+        ("pipeline.name", &submission.name),
+        ("yarn.application.name", &submission.name),
+        ("yarn.application.queue", &submission.queue),
+        ("parallelism.default", &flink.parallelism),
+        ("taskmanager.numberOfTaskSlots", &flink.slots),
+        ("jobmanager.memory.process.size", &flink.job_manager_memory),
+        ("taskmanager.memory.process.size", &flink.task_manager_memory),
+        // Otherwise the task would succeed once its inserts were submitted.
+        ("table.dml-sync", &is_sql.then(|| "true".to_owned())),
+    ];
+    let is_old = *mode == Some(FlinkMode::YarnCluster);
+    let mut settings = Settings::new(submission, if is_old { &[] } else { &own }, task)?;
+    let has_own_cluster = is_old || matches!(mode, Some(FlinkMode::YarnPerJob | FlinkMode::YarnApplication));
+    let tag = (has_own_cluster || mode.is_none()).then(stop::new_tag);
+    if let Some(tag) = &tag {
+        settings.tag("yarn.tags", tag);
+    }
+
+    let mut cluster = Line::default();
+    if is_old {
+        old_options(flink, &mut cluster, task)?.option("-yD", settings.properties.clone());
+    } else {
+        cluster
+            .option("-t", mode.map(target))
+            .add(settings.properties.iter().map(|pair| format!("-D{pair}")));
+    }
+    let mut job = if is_sql { sql(flink, settings, task)? } else { run(flink, &cluster, settings, task)? };
+    if let Some(tag) = &tag {
+        job.cancel_tagged(tag, has_own_cluster);
+    }
+    if !has_own_cluster && *mode != Some(FlinkMode::Local) {
+        job.cancel_flink_jobs(&cluster.0);
+    }
+    task.run(job)
+}
+
+fn target(mode: FlinkMode) -> &'static str {
+    match mode {
+        FlinkMode::Local => "local",
+        FlinkMode::Remote => "remote",
+        FlinkMode::YarnSession => "yarn-session",
+        FlinkMode::YarnPerJob => "yarn-per-job",
+        FlinkMode::YarnApplication => "yarn-application",
+        FlinkMode::YarnCluster => "yarn-cluster",
+    }
+}
+
+/// Flink ignores these beside `-t`.
+fn old_options<'l>(flink: &Flink, line: &'l mut Line, task: &Task) -> Result<&'l mut Line, String> {
+    line.add(["-m", target(FlinkMode::YarnCluster)]);
+    for (option, template) in [
+        ("-ynm", &flink.submission.name),
+        ("-yqu", &flink.submission.queue),
+        ("-p", &flink.parallelism),
+        ("-ys", &flink.slots),
+        ("-yjm", &flink.job_manager_memory),
+        ("-ytm", &flink.task_manager_memory),
+    ] {
+        line.option(option, task.optional_word(template, Rule::Setting)?);
+    }
+    Ok(line)
+}
+
+fn run(flink: &Flink, cluster: &Line, settings: Settings, task: &Task) -> Result<Job, String> {
+    let program = &flink.program;
+    let path = |file: &Option<String>| file.as_ref().map(|file| task.path(file, None)).transpose();
+    let args = task.words(&program.args, Rule::Any)?;
+    let mut line = Line::default();
+    line.add([if flink.mode == Some(FlinkMode::YarnApplication) { "run-application" } else { "run" }])
+        .add(&cluster.0)
+        .add(settings.options)
+        .option("-c", task.optional_word(&program.class, Rule::Setting)?)
+        .add(path(&program.jar)?)
+        .option("-py", path(&program.python)?)
+        // A jar ends Flink's own options, but `-py` is one of them.
+        .flag("--", program.python.is_some() && !args.is_empty())
+        .add(args);
+    Ok(on_jvm(HOME, "flink", line.0))
+}
+
+fn sql(flink: &Flink, settings: Settings, task: &Task) -> Result<Job, String> {
+    let target = flink.mode.map(|mode| format!("execution.target={}", target(mode)));
+    let mut script = String::new();
+    for pair in target.iter().chain(&settings.properties) {
+        if pair.contains(char::is_control) {
+            return Err("Flink's SQL client cannot be given a setting with a tab or a line break".to_owned());
+        }
+        script += &format!("SET '{}';\n", pair.replace('\'', "''").replacen('=', "' = '", 1));
+    }
+    let main = task.template(&flink.program.sql, &flink.program.sql_file)?;
+    for template in flink.init.iter().chain([&main]) {
+        // The client passes over a last statement that has no `;`.
+        for statement in task.typed_statements(template, SqlDialect::Flink)? {
+            script += &format!("{statement};\n");
+        }
+    }
+    let mut line = Line::default();
+    // The statements may hold secrets, which the client would keep in the user's home.
+    line.add(settings.options).add(["--history", "iruka-history", "-f", SQL_FILE]);
+    let job = on_jvm(HOME, "sql-client.sh", line.0).with_file(SQL_FILE, script);
+    Ok(Job { through: Some(FAIL_ON_ERROR.to_owned()), ..job })
+}

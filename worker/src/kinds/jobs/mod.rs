@@ -1,0 +1,106 @@
+//! The kinds that start a program of the Hadoop world, or Java itself. Each builds a `Job`.
+
+pub mod datax;
+pub mod flink;
+pub mod hadoop;
+pub mod java;
+pub mod seatunnel;
+pub mod spark;
+pub mod sqoop;
+mod stop;
+
+use iruka_expr::SqlDialect;
+use iruka_model::credential::Endpoint;
+use iruka_model::spec::jobs::Submission;
+
+use super::Task;
+use super::job::Job;
+use super::words::Rule;
+
+const SQL_FILE: &str = "iruka.sql";
+
+/// A job for a program that runs on a JVM.
+pub fn on_jvm(home: &'static str, program: &str, arguments: Vec<String>) -> Job {
+    Job {
+        home: Some(home),
+        program: program.to_owned(),
+        arguments,
+        // A service often has no locale, and a JVM then garbles all of its arguments and files that is not ASCII.
+        before: "export LANG=${LANG:-C.UTF-8}\n".to_owned(),
+        ..Job::default()
+    }
+}
+
+/// A connection that a program opens with its own JDBC driver.
+fn database<'t>(name: &str, task: &'t Task) -> Result<(&'t Endpoint, SqlDialect), String> {
+    let endpoint = task.connection(name)?;
+    let dialect =
+        endpoint.sql_dialect().ok_or_else(|| format!("connection `{name}` is not to a database"))?;
+    Ok((endpoint, dialect))
+}
+
+impl Job {
+    pub fn with_file(mut self, name: &str, text: String) -> Self {
+        self.files.push((name.to_owned(), text));
+        self
+    }
+}
+
+impl Task<'_> {
+    fn statements(&self, template: &str, dialect: SqlDialect) -> Result<Vec<String>, String> {
+        let statements = iruka_expr::split_sql(&self.sql(template, dialect)?, dialect);
+        Ok(statements
+            .map_err(|error| error.to_string())?
+            .into_iter()
+            .map(|statement| statement.text)
+            .collect())
+    }
+
+    /// As beeline or Flink's SQL client has to be given them.
+    pub fn typed_statements(&self, template: &str, dialect: SqlDialect) -> Result<Vec<String>, String> {
+        let typed = |(statement, number): (&String, u32)| {
+            iruka_expr::for_client(statement, dialect)
+                .map_err(|problem| format!("statement {number} {problem}"))
+        };
+        self.statements(template, dialect)?.iter().zip(1..).map(typed).collect()
+    }
+
+    fn statement(&self, template: &str, dialect: SqlDialect) -> Result<String, String> {
+        let [statement] = self
+            .statements(template, dialect)?
+            .try_into()
+            .map_err(|all: Vec<_>| format!("`query` must be one statement, but it has {}", all.len()))?;
+        Ok(statement)
+    }
+}
+
+/// A [`Submission`] with its values.
+struct Settings {
+    /// Each is `name=value`.
+    properties: Vec<String>,
+    options: Vec<String>,
+}
+
+impl Settings {
+    /// `own` has the properties that the kind's keys stand for. The author's `conf` overrides them.
+    fn new(submission: &Submission, own: &[(&str, &Option<String>)], task: &Task) -> Result<Self, String> {
+        let own = own.iter().filter_map(|(name, template)| Some((name.to_string(), (*template).clone()?)));
+        let properties = task.pairs(&own.chain(submission.conf.clone()).collect(), Rule::Setting)?;
+        Ok(Self { properties, options: task.words(&submission.options, Rule::Setting)? })
+    }
+
+    /// Adds the tag to a list of YARN tags, wherever the author has set that too.
+    fn tag(&mut self, property: &str, tag: &str) {
+        let opening = format!("{property}=");
+        if !self.properties.iter().any(|pair| pair.starts_with(&opening)) {
+            self.properties.push(opening.clone());
+        }
+        for word in self.properties.iter_mut().chain(&mut self.options).filter(|word| word.contains(&opening))
+        {
+            if !word.ends_with(&opening) {
+                word.push(',');
+            }
+            word.push_str(tag);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+use iruka_expr::SqlDialect;
+use iruka_model::spec::jobs::Spark;
+
+use super::super::words::{Line, Rule};
+use super::super::{Task, Work};
+use super::{SQL_FILE, Settings, on_jvm, stop};
+
+pub fn prepare(spark: &Spark, task: &Task) -> Result<Work, String> {
+    let Spark { program, submission, .. } = spark;
+    let master = task.optional_word(&spark.master, Rule::Setting)?;
+    let own = [
+        ("spark.driver.cores", &spark.driver_cores),
+        ("spark.driver.memory", &spark.driver_memory),
+        ("spark.executor.instances", &spark.executors),
+        ("spark.executor.cores", &spark.executor_cores),
+        ("spark.executor.memory", &spark.executor_memory),
+        ("spark.yarn.queue", &submission.queue),
+    ];
+    let mut settings = Settings::new(submission, &own, task)?;
+    let is_on_yarn = master.as_ref().is_some_and(|master| master.starts_with("yarn"));
+    let chooses_master = settings.options.iter().any(|option| option.starts_with("--master"));
+    let tag = (is_on_yarn || master.is_none() || chooses_master).then(stop::new_tag);
+    if let Some(tag) = &tag {
+        settings.tag("spark.yarn.tags", tag);
+    }
+
+    let mut line = Line::default();
+    line.option("--master", master)
+        .option("--deploy-mode", spark.deploy_mode.map(<&str>::from))
+        .option("--class", task.optional_word(&program.class, Rule::Setting)?)
+        .option("--name", task.optional_word(&submission.name, Rule::Setting)?)
+        .option("--jars", task.paths(&spark.jars, ',')?)
+        .option("--files", task.paths(&spark.files, ',')?)
+        .option("--py-files", task.paths(&spark.py_files, ',')?)
+        .option("--conf", settings.properties)
+        .add(settings.options);
+    let mut job = match program.jar.as_ref().or(program.python.as_ref()) {
+        Some(file) => {
+            line.add([task.path(file, None)?]).add(task.words(&program.args, Rule::Any)?);
+            on_jvm("SPARK_HOME", "spark-submit", line.0)
+        }
+        None => {
+            let sql = task.sql(&task.template(&program.sql, &program.sql_file)?, SqlDialect::Hive)?;
+            line.add(["-f", SQL_FILE]);
+            on_jvm("SPARK_HOME", "spark-sql", line.0).with_file(SQL_FILE, sql)
+        }
+    };
+    if let Some(tag) = &tag {
+        job.cancel_tagged(tag, is_on_yarn);
+    }
+    task.run(job)
+}
