@@ -152,13 +152,20 @@ impl Service {
     ) -> Result<(WorkspaceId, ResourceRecord)> {
         let id = self.workspace(caller, workspace).await?.id;
         check_path(path)?;
-        let missing = || match version {
+        if let Some(record) = self.store.resource(id, path, version).await? {
+            return Ok((id, record));
+        }
+        let is_folder = !self.store.resources(id, Some(path), "", 1).await?.items.is_empty();
+        let missing = match version {
+            _ if is_folder => Refusal::NotFound(format!(
+                "`{path}` is a folder; name one of its files, which `iruka resource list` shows"
+            )),
             Some(version) => Refusal::NotFound(format!(
                 "workspace `{workspace}` has no version {version} of a resource `{path}`"
             )),
             None => Refusal::no_resource(workspace, path),
         };
-        Ok((id, self.store.resource(id, path, version).await?.ok_or_else(missing)?))
+        Err(missing.into())
     }
 }
 

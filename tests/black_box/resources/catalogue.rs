@@ -82,6 +82,7 @@ fn no_path_leaves_its_folder_or_is_both_a_file_and_a_folder() {
     for path in ["lib", "lib/deep", "lib/deep/a/b"] {
         assert_contains!(api.put(url(path)).body("x").refused(409), "a file and a folder");
     }
+    assert_contains!(server.iruka("resource delete lib").exits_with(1).stderr, "`lib` is a folder");
     assert_eq!(listed(api, "default"), ["lib/deep/a 1"]);
 }
 
