@@ -13,6 +13,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/kafka.sh"
 source "$(dirname "${BASH_SOURCE[0]}")/s3.sh"
 # shellcheck source=scripts/lib/databases.sh
 source "$(dirname "${BASH_SOURCE[0]}")/databases.sh"
+# shellcheck source=scripts/lib/mailpit.sh
+source "$(dirname "${BASH_SOURCE[0]}")/mailpit.sh"
 
 # Below the range that the kernel hands out, so that no outgoing connection takes it in the meantime.
 free_port() {

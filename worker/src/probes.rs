@@ -48,9 +48,14 @@ impl Probes {
 }
 
 async fn try_connection(probe: Probe, host: Arc<Host>) -> Result<String, String> {
+    let (databases, workspace) = (host.databases.clone(), probe.workspace.clone());
     let open = move || Credentials::open(&[probe.connection], &probe.workspace, &host.allowed_secrets);
     let credentials = tokio::task::spawn_blocking(open).await.map_err(|error| error.to_string())??;
     let endpoint = credentials.connections.values().next().ok_or("only a connection can be tested")?;
     let mask = |message| masked(&credentials.secrets, message);
-    iruka_connectors::probe(endpoint).await.map(mask).map_err(mask)
+    let found = match iruka_connectors::sql::dialect(endpoint) {
+        Some(_) => databases.probe(workspace, endpoint.clone()).await,
+        None => iruka_connectors::probe(endpoint).await,
+    };
+    found.map(mask).map_err(mask)
 }

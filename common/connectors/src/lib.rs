@@ -2,9 +2,14 @@
 //!
 //! An error is a sentence for users, with the connection's secrets masked.
 
+pub mod alerts;
 mod dis;
+pub mod http;
 mod kafka;
+pub mod kubernetes;
 mod probe;
+pub mod sql;
+pub mod ssh;
 
 use iruka_model::bookmark::StreamId;
 use iruka_model::credential::Endpoint;
@@ -36,19 +41,29 @@ pub fn check(endpoint: &Endpoint) -> Result<()> {
     match endpoint.kind.as_str() {
         "kafka" => kafka::check(endpoint),
         "dis" => dis::check(endpoint),
+        "http" | "https" => http::check(endpoint),
+        "ssh" => ssh::check(endpoint),
+        "kubernetes" => kubernetes::check(endpoint),
+        _ if sql::dialect(endpoint).is_some() => sql::check(endpoint),
         _ => Ok(()),
     }
     .map_err(|why| endpoint.mask(&why))
 }
 
-/// Tries a connection, and says what that showed.
+/// Tries a connection, and says what that showed. For a database there is [`sql::Session::probe`].
 pub async fn probe(endpoint: &Endpoint) -> Result<String> {
     match endpoint.kind.as_str() {
         "kafka" => kafka::probe(endpoint).await,
         "dis" => dis::probe(endpoint).await,
+        "ssh" => ssh::probe(endpoint).await,
+        "kubernetes" => kubernetes::probe(endpoint).await,
         _ => probe::other(endpoint).await,
     }
     .map_err(|why| endpoint.mask(&why))
+}
+
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 enum ByKind<Kafka, Dis> {

@@ -6,3 +6,5 @@ mod kubernetes;
 mod ssh;
 mod verdicts;
 mod web;
+mod sql;
+mod sql_values;

@@ -32,7 +32,7 @@ impl<T> Allowed<T> {
         Ok(Self { workspace: workspace.map(Into::into), what })
     }
 
-    fn to(&self, workspace: &str) -> Option<&T> {
+    pub(crate) fn to(&self, workspace: &str) -> Option<&T> {
         self.workspace.as_deref().is_none_or(|only| only == workspace).then_some(&self.what)
     }
 }

@@ -148,11 +148,6 @@ impl Task<'_> {
             .ok_or_else(|| format!("connection `{name}` was not sent along"))
     }
 
-    /// The task's variables on another machine, which gets none of the worker's.
-    fn variables_elsewhere(&self) -> Result<Values, String> {
-        Environment::default().additions(self.assignment, &Values::new())
-    }
-
     fn inline<Run>(&self, body: impl FnOnce(Live) -> Run + Send + 'static) -> Work
     where
         Run: Future<Output = Result<Values, Failure>> + Send + 'static,

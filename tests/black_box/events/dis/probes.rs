@@ -17,13 +17,13 @@ fn an_unknown_kind_is_only_connected_to_and_the_answer_says_so() {
     closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let (open, closed) = (open.local_addr().unwrap(), closed.local_addr().unwrap());
 
-    let answer = probe(&endpoint(&format!("mysql://user:secret@{closed},{open}/db"))).unwrap();
+    let answer = probe(&endpoint(&format!("redis://user:secret@{closed},{open}/db"))).unwrap();
     assert_contains!(
         answer,
         format!("port {} of 127.0.0.1 is open", open.port()),
         "the login was not checked"
     );
-    assert_contains!(probe(&endpoint(&format!("mysql://{closed}"))).unwrap_err(), "cannot reach", "refused");
+    assert_contains!(probe(&endpoint(&format!("redis://{closed}"))).unwrap_err(), "cannot reach", "refused");
     assert_contains!(probe(&endpoint("odd://127.0.0.1")).unwrap_err(), "needs a port");
 }
 

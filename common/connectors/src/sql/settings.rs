@@ -1,0 +1,121 @@
+//! The options of a database's URL. Only those named here have any effect: a JDBC URL has many more, and a
+//! driver would follow some of them to the worker's files and sockets.
+
+use iruka_model::credential::Endpoint;
+use jiff::tz::TimeZone;
+
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tls {
+    Disable,
+    Prefer,
+    Require,
+    VerifyCa,
+    VerifyFull,
+}
+
+pub fn check(endpoint: &Endpoint) -> Result<()> {
+    zone(endpoint, "UTC")?;
+    tls(endpoint)?;
+    is_pooled(endpoint).map(drop)
+}
+
+/// The first of these that is set, in any case of letters.
+pub fn option<'a>(endpoint: &'a Endpoint, names: &[&str]) -> Option<&'a str> {
+    let find = |wanted: &&str| endpoint.options.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+    names.iter().find_map(find).map(|(_, value)| value.0.as_str())
+}
+
+fn switch(endpoint: &Endpoint, name: &str) -> Result<Option<bool>> {
+    match option(endpoint, &[name]).map(str::to_ascii_lowercase).as_deref() {
+        None => Ok(None),
+        Some("true" | "1") => Ok(Some(true)),
+        Some("false" | "0") => Ok(Some(false)),
+        Some(_) => Err(format!("the option `{name}` is true or false")),
+    }
+}
+
+pub fn is_pooled(endpoint: &Endpoint) -> Result<bool> {
+    Ok(switch(endpoint, "pool")? != Some(false))
+}
+
+/// What the URL asks for, in the words of libpq, of MySQL or of a JDBC driver.
+pub fn tls(endpoint: &Endpoint) -> Result<Option<Tls>> {
+    let mode =
+        option(endpoint, &["sslmode", "ssl-mode"]).map(|mode| mode.to_ascii_lowercase().replace('_', "-"));
+    match mode.as_deref() {
+        Some("disable" | "disabled") => return Ok(Some(Tls::Disable)),
+        Some("allow" | "prefer" | "preferred") => return Ok(Some(Tls::Prefer)),
+        Some("require" | "required" | "trust") => return Ok(Some(Tls::Require)),
+        Some("verify-ca") => return Ok(Some(Tls::VerifyCa)),
+        Some("verify-full" | "verify-identity") => return Ok(Some(Tls::VerifyFull)),
+        // With these two, ClickHouse's driver leaves it to `ssl` whether there is TLS.
+        None | Some("none" | "strict") => {}
+        Some(_) => return Err("`sslmode` is disable, prefer, require, verify-ca or verify-full".to_owned()),
+    }
+    let switches = [
+        ("tls", Tls::VerifyFull),
+        ("ssl", Tls::VerifyFull),
+        ("useSSL", Tls::Require),
+        ("requireSSL", Tls::Require),
+        ("verifyServerCertificate", Tls::VerifyCa),
+    ];
+    let mut asked = None;
+    for (index, (name, level)) in switches.into_iter().enumerate() {
+        match switch(endpoint, name)? {
+            Some(true) => asked = asked.max(Some(level)),
+            Some(false) if index < 3 => return Ok(Some(Tls::Disable)),
+            _ => {}
+        }
+    }
+    Ok(asked.or(endpoint.option("ca").map(|_| Tls::VerifyFull)))
+}
+
+pub struct Zone {
+    /// As the zone database spells it, so it holds nothing that needs escaping.
+    pub name: String,
+    pub rules: TimeZone,
+}
+
+pub fn zone(endpoint: &Endpoint, otherwise: &str) -> Result<Zone> {
+    let rules = TimeZone::get(option(endpoint, &["timezone"]).unwrap_or(otherwise)).ok();
+    let zone = rules.and_then(|rules| Some(Zone { name: rules.iana_name()?.to_owned(), rules }));
+    zone.ok_or_else(|| "the option `timezone` is an IANA zone, such as Asia/Shanghai or UTC".to_owned())
+}
+
+pub fn user(endpoint: &Endpoint) -> Result<&str> {
+    let missing = || format!("the URL needs a user: {}://USER:PASSWORD@HOST/DATABASE", endpoint.kind);
+    endpoint.user.as_deref().ok_or_else(missing)
+}
+
+pub fn password(endpoint: &Endpoint) -> Option<&str> {
+    endpoint.password.as_ref().map(|password| password.0.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use iruka_model::credential::Connection;
+
+    use super::*;
+
+    #[test]
+    fn every_drivers_way_to_ask_for_tls_is_heeded() {
+        for (options, expected) in [
+            ("characterEncoding=utf8", None),
+            ("sslmode=verify-ca", Some(Tls::VerifyCa)),
+            ("sslMode=VERIFY_IDENTITY&useSSL=false", Some(Tls::VerifyFull)),
+            ("ssl-mode=REQUIRED", Some(Tls::Require)),
+            ("useSSL=false&verifyServerCertificate=true", Some(Tls::Disable)),
+            ("useSSL=true&verifyServerCertificate=false", Some(Tls::Require)),
+            ("useSSL=true&verifyServerCertificate=true", Some(Tls::VerifyCa)),
+            ("SSL=true", Some(Tls::VerifyFull)),
+            ("ssl=true&sslmode=strict", Some(Tls::VerifyFull)),
+            ("ca=text", Some(Tls::VerifyFull)),
+        ] {
+            let connection =
+                Connection { url: format!("mysql://db?{options}").into(), ..Connection::default() };
+            assert_eq!(tls(&connection.endpoint(|_| unreachable!()).unwrap()), Ok(expected), "{options}");
+        }
+    }
+}
