@@ -53,7 +53,8 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
     let keys = Keys::derive(Role::ApiServer, &arguments.cluster_secret)?;
     let registry = Registry::etcd(&arguments.etcd).await?;
     let dialer = Dialer::new(registry.leader_address(), &keys, &arguments.tls)?;
-    let store = Store::postgres(arguments.database_url.reveal()).await?.with_bucket(arguments.bucket.bucket()?);
+    let store =
+        Store::postgres(arguments.database_url.reveal()).await?.with_bucket(arguments.bucket.bucket()?);
     let fingerprints = Fingerprints {
         database: Some(store.installation(iruka_runtime::random_id()).await?),
         cluster_secret: Some(keys.fingerprint()),

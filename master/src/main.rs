@@ -86,7 +86,8 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
     let listener = process::listen(arguments.listen).await?;
     let address = advertised(arguments.advertise, listener.local_addr()?)?;
     let registry = Registry::etcd(&arguments.etcd).await?;
-    let store = Store::postgres(arguments.database_url.reveal()).await?.with_bucket(arguments.bucket.bucket()?);
+    let store =
+        Store::postgres(arguments.database_url.reveal()).await?.with_bucket(arguments.bucket.bucket()?);
     let fingerprints = Fingerprints {
         database: Some(store.installation(iruka_runtime::random_id()).await?),
         cluster_secret: Some(api_keys.fingerprint()),

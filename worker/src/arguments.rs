@@ -144,7 +144,10 @@ impl WorkerArguments {
             min_free_disk: self.min_free_disk.as_u64(),
             tasks_outlive_worker: true,
             require_run_as: self.require_run_as,
-            lent_identity: LentIdentity { metadata: self.allow_metadata, cluster: self.allow_cluster_identity },
+            lent_identity: LentIdentity {
+                metadata: self.allow_metadata,
+                cluster: self.allow_cluster_identity,
+            },
             limit: None,
             allowed_sqlite: self.allow_sqlite,
             is_attended: false,

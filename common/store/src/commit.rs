@@ -8,8 +8,8 @@ use iruka_model::{Epoch, RunId};
 
 use crate::sql::{Arg, Rows, Session};
 use crate::{
-    Result, Store, StoreError, alerts, audit, catalog, cluster, credentials, definitions, receipts, resources, runs, settings,
-    topics, triggers,
+    Result, Store, StoreError, alerts, audit, catalog, cluster, credentials, definitions, receipts,
+    resources, runs, settings, topics, triggers,
 };
 
 /// Breaks the table's constraint, and so the whole commit, unless the epoch is this writer's.
