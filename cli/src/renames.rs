@@ -34,6 +34,7 @@ impl Renames {
         if let Some(OnEvent { kafka, dis, topic, stream, .. }) = &mut workflow.on_event {
             self.rename_in_channel([kafka, dis, topic, stream]);
         }
+        self.rename(workflow.alerts.iter_mut().map(iruka_model::spec::AlertRule::channel_mut));
         self.rename_in_settings(&mut workflow.defaults);
         for task in workflow.tasks.values_mut() {
             self.rename_in_settings(&mut task.settings);
@@ -149,6 +150,7 @@ mod tests {
                 "workspace": workspace,
                 "share": [first],
                 "share_read_only": [second],
+                "alerts": [first, { "channel": second }],
                 "on_event": { "topic": format!("{workspace}/{first}") },
                 "defaults": { "worker_group": first },
                 "tasks": {

@@ -12,6 +12,7 @@ use iruka_store::{StoreError, Writer};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 
+use crate::alerts::Alerts;
 use crate::bars::Bars;
 use crate::connections::{Mail, Outgoing, Outlets};
 use crate::feeds::Feeds;
@@ -35,6 +36,7 @@ pub struct Term<'a> {
     load_turns: Arc<Semaphore>,
     bars: Bars,
     feeds: Feeds,
+    alerts: Alerts,
     /// What the open batch has taken in so far.
     inputs: usize,
     bytes: usize,
@@ -61,6 +63,7 @@ impl<'a> Term<'a> {
         let (mailbox, mail) = mpsc::channel(MAILBOX);
         let bars = Bars::new(master.registry.clone(), mailbox.clone());
         let feeds = Feeds::new(master.vault.clone(), mailbox.clone());
+        let alerts = Alerts::new(master, mailbox.clone());
         master.mailbox.send_replace(Some(mailbox));
         let (outlets, loads) = (Outlets::default(), JoinSet::new());
         let mut term = Self {
@@ -74,6 +77,7 @@ impl<'a> Term<'a> {
             load_turns: Arc::new(Semaphore::new(LOADS_AT_ONCE)),
             bars,
             feeds,
+            alerts,
             inputs: 0,
             bytes: 0,
         };
@@ -188,6 +192,8 @@ impl<'a> Term<'a> {
                     self.outlets.close(id);
                 }
                 Effect::Bar(bar) => self.bars.impose(bar),
+                Effect::Deliver(delivery) => self.alerts.deliver(*delivery),
+                Effect::Forecast(workers) => self.alerts.forecast(workers),
                 Effect::Load(load) => {
                     _ = self.loads.spawn(loads::until_answered(
                         self.master.store.clone(),
@@ -199,6 +205,11 @@ impl<'a> Term<'a> {
         }
         let ended = batch.changes.attempts.iter().filter(|attempt| attempt.record.state.is_final());
         self.master.logs.wake_readers(ended.map(|attempt| attempt.record.id));
+        if !batch.changes.dropped_attempts.is_empty() {
+            self.master
+                .logs
+                .delete(batch.changes.dropped_attempts.iter().map(|attempt| attempt.id).collect());
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use iruka_model::attempt::Order;
 use iruka_model::changes::{Changes, Snapshot};
-use iruka_model::credential::{CredentialKind, Parcel, label};
+use iruka_model::credential::{CredentialKind, Endpoint, Parcel, label};
 use iruka_runtime::vault::Vault;
 use iruka_store::{StoreError, Writer};
 
@@ -32,6 +32,19 @@ pub fn open(vault: &Vault, workspace: &str, parcel: &mut Parcel) {
              cluster as the masters' IRUKA_PREVIOUS_CLUSTER_SECRET, under `iruka serve` as the file `key`"
         ))
     });
+}
+
+/// Of an opened connection that the master uses itself, for a `user` such as "a trigger".
+pub fn stored_endpoint(parcel: Parcel, user: &str) -> Result<Endpoint, String> {
+    match parcel {
+        Parcel::Connection(name, connection) => connection.endpoint(|_| {
+            Err(format!(
+                "the password of connection `{name}` is on the workers, and {user} needs a stored one"
+            ))
+        }),
+        Parcel::Unopened(why) => Err(why),
+        Parcel::Sealed(..) | Parcel::Secret(..) => unreachable!("an opened connection"),
+    }
 }
 
 /// The store's snapshot, once all that was sealed for the previous cluster secret is sealed for the present one.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use iruka_connectors::Reader;
 use iruka_engine::{FeedId, FeedNews, FeedOrder, Input};
 use iruka_model::bookmark::Bookmark;
-use iruka_model::credential::{Endpoint, Parcel};
+use iruka_model::credential::Endpoint;
 use iruka_model::event::{Positions, Reading};
 use iruka_model::{Name, Time};
 use iruka_runtime::vault::Vault;
@@ -38,6 +38,7 @@ impl Feeds {
         match order {
             FeedOrder::Open { workspace, mut connection, stream, bookmark } => {
                 credentials::open(&self.vault, &workspace, &mut connection);
+                let endpoint = credentials::stored_endpoint(connection, "a trigger");
                 let (fetch, fetches) = mpsc::unbounded_channel();
                 let feed = Feed {
                     id,
@@ -48,26 +49,11 @@ impl Feeds {
                     owed: None,
                     ends: None,
                 };
-                self.open.insert(
-                    id,
-                    (fetch, AbortOnDropHandle::new(tokio::spawn(feed.run(endpoint(connection))))),
-                );
+                self.open.insert(id, (fetch, AbortOnDropHandle::new(tokio::spawn(feed.run(endpoint)))));
             }
             FeedOrder::Fetch(most) => _ = self.open.get(&id).map(|(fetch, _)| fetch.send(most)),
             FeedOrder::Close => _ = self.open.remove(&id),
         }
-    }
-}
-
-fn endpoint(parcel: Parcel) -> Result<Endpoint, String> {
-    match parcel {
-        Parcel::Connection(name, connection) => connection.endpoint(|_| {
-            Err(format!(
-                "the password of connection `{name}` is on the workers, and a trigger needs a stored one"
-            ))
-        }),
-        Parcel::Unopened(why) => Err(why),
-        Parcel::Sealed(..) | Parcel::Secret(..) => unreachable!("an opened connection"),
     }
 }
 

@@ -109,7 +109,7 @@ impl Definition {
     }
 }
 
-fn option((name, value): (String, String)) -> anyhow::Result<(String, Hidden)> {
+pub(super) fn option((name, value): (String, String)) -> anyhow::Result<(String, Hidden)> {
     let Some(path) = value.strip_prefix('@') else { return Ok((name, value.into())) };
     // What is cut short here is still above the limit, and the server refuses it.
     let text =

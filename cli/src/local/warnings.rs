@@ -27,6 +27,12 @@ impl Project<'_> {
                     format!("`run_as: {user}` of `{}` is ignored here: its tasks run as you.", workflow.name);
                 output::note(text::line(note));
             }
+            if !workflow.alerts.is_empty() {
+                output::note(text::line(format!(
+                    "The alerts of `{}` are not sent from here.",
+                    workflow.name
+                )));
+            }
             self.warn_of_unshared_calls(document);
             self.warn_of_waits(document);
         }

@@ -40,7 +40,8 @@ const DELETE_WATCHES: &str = "
 
 pub(crate) fn write(changes: &AlertChanges, statements: &mut Statements) {
     let channels = || changes.channels.iter();
-    let saved = channels().filter_map(|((workspace, name), saved)| Some((workspace, name, json(saved.as_ref()?))));
+    let saved =
+        channels().filter_map(|((workspace, name), saved)| Some((workspace, name, json(saved.as_ref()?))));
     statements.add(UPSERT_CHANNELS, saved);
     statements.add(DELETE_CHANNELS, channels().filter(|(_, saved)| saved.is_none()).map(|(key, _)| key));
 
@@ -92,7 +93,12 @@ impl Store {
     }
 
     /// Newest first.
-    pub async fn alerts(&self, workspace: WorkspaceId, filter: AlertFilter<'_>, limit: u32) -> Result<Page<Alert>> {
+    pub async fn alerts(
+        &self,
+        workspace: WorkspaceId,
+        filter: AlertFilter<'_>,
+        limit: u32,
+    ) -> Result<Page<Alert>> {
         let sql = "
             SELECT record FROM alert WHERE workspace_id = $1 AND id < $2 AND $3 IN ('', channel) AND $4 IN ('', state)
             ORDER BY id DESC LIMIT $5 + 1";

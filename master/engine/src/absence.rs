@@ -64,6 +64,7 @@ impl Engine {
             |worker: &crate::fleet::Worker| worker.connection.is_none() && worker.since == bar.absent_since;
         if self.fleet.get(bar.worker).is_some_and(is_same_absence) {
             self.end_absence(bar.worker);
+            self.alert_of_lost_worker(bar.worker);
             self.lose_attempts(bar.worker, |_| true);
         }
     }

@@ -7,7 +7,7 @@ use iruka_model::command::Control;
 use iruka_model::spec::TaskKind;
 use iruka_model::{RunId, TaskIndex, WorkflowId};
 
-use crate::Engine;
+use crate::{Engine, QueueId};
 
 /// Runs that the engine starts by itself in one batch. More follow in the next, so that no catch-up or `foreach`
 /// makes a commit without bound.
@@ -25,6 +25,10 @@ pub enum Todo {
     Take(WorkflowId),
     /// What a parent passes down.
     Control(RunId, Control),
+    /// Send what waits in a queue of alerts, if it may.
+    Deliver(QueueId),
+    /// Tell that this task has failed and paused its run.
+    TellOfPause(RunId, TaskIndex),
 }
 
 #[derive(Default)]
@@ -84,6 +88,8 @@ impl Engine {
                 Some(Todo::Fire(workflow)) => self.fire(workflow),
                 Some(Todo::Take(workflow)) => self.take_events(workflow),
                 Some(Todo::Control(run, control)) => self.pass_down(run, control),
+                Some(Todo::Deliver(queue)) => self.deliver(queue),
+                Some(Todo::TellOfPause(run, task)) => self.alert_of_pause(run, task),
                 None => return,
             }
         }
@@ -96,6 +102,9 @@ impl Engine {
         let (state, tasks) = (run.record.state, mem::take(&mut run.news));
         let has_moved = run.announced.replace(state) != Some(state);
         let may_give_way = (run.busy == 0 && !run.awaited.is_empty()).then_some(run.record.workflow);
+        if mem::take(&mut run.has_just_ended) {
+            self.alert_of_end(id);
+        }
         self.tell_dependents(id, has_moved, &tasks);
         if let Some(workflow) = may_give_way {
             self.release_lane(workflow);

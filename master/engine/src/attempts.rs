@@ -23,6 +23,8 @@ impl Turn<'_> {
         lost_after: iruka_model::Duration,
     ) {
         self.set_task(task, TaskState::Running, None);
+        self.set_task_warning(task);
+        self.begin_try(task);
         let holder = self.fleet.worker(worker);
         let attempt = AttemptRecord {
             id,
@@ -100,7 +102,7 @@ impl Turn<'_> {
         let timeout = self.run.workflow.policy(task).timeout;
         let (state, message) = match report.ending {
             Ending::Succeeded => match self.check_room_for(&report.outputs) {
-                Ok(()) => (AttemptState::Succeeded, None),
+                Ok(()) => (AttemptState::Succeeded, self.shortfall(task, &report.outputs)),
                 Err(why) => (AttemptState::Failed, Some(why)),
             },
             Ending::Failed => (AttemptState::Failed, report.message),
@@ -127,8 +129,9 @@ impl Turn<'_> {
         let has_chosen_code = |codes: &[i32]| {
             state == AttemptState::Failed && report.exit_code.is_some_and(|code| codes.contains(&code))
         };
+        let is_too_early = self.is_too_early(task);
         match state {
-            AttemptState::Succeeded => self.succeed(task, report.outputs),
+            AttemptState::Succeeded if !is_too_early => self.succeed(task, report.outputs),
             AttemptState::Stopped | AttemptState::Lost if self.run.is_stopping() => {
                 self.end_task(task, TaskState::Stopped, None)
             }
@@ -136,6 +139,7 @@ impl Turn<'_> {
                 self.run.edit(task).progress.losses_forgiven += 1;
                 self.start_task(task);
             }
+            _ if is_too_early => self.try_later(task, ended_at),
             _ if policy.retry_on.is_none_or(has_chosen_code) => self.retry_or_fail(task, ended_at, None),
             _ => self.fail_task(task, None),
         }

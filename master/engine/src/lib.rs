@@ -6,6 +6,7 @@
 
 mod absence;
 mod agenda;
+mod alerts;
 mod attempts;
 mod audit;
 mod branches;
@@ -37,6 +38,7 @@ mod tasks;
 mod timers;
 mod triggers;
 
+mod until;
 mod watchers;
 
 use std::collections::BTreeMap;
@@ -49,13 +51,16 @@ use iruka_model::{Duration, Epoch, Name, RunId, Time, TopicId};
 use rustc_hash::FxHashMap;
 
 use agenda::Agenda;
+use alerts::Alerts;
+pub use alerts::QueueId;
 use catalog::Catalog;
 use commands::Commands;
 use depends::Upstreams;
 use fleet::Fleet;
 use lanes::Lanes;
 pub use messages::{
-    Bar, Batch, Caller, ConnectionId, Effect, FeedId, FeedNews, FeedOrder, Input, Load, Loaded,
+    Bar, Batch, Caller, ConnectionId, Delivery, DeliveryFailure, Effect, FeedId, FeedNews, FeedOrder, Input,
+    Load, Loaded,
 };
 use probes::Probes;
 use progress::Turn;
@@ -73,6 +78,7 @@ pub struct Settings {
 
 pub struct Engine {
     settings: Settings,
+    untils_hold: bool,
     epoch: Epoch,
     now: Time,
     leading_since: Time,
@@ -89,6 +95,7 @@ pub struct Engine {
     upstreams: Upstreams,
     triggers: Triggers,
     retention: Retention,
+    alerts: Alerts,
     /// When a circle of events last filled each topic.
     overrun_at: BTreeMap<TopicId, Time>,
     fleet: Fleet,
@@ -107,6 +114,7 @@ impl Engine {
     pub fn new(settings: Settings, epoch: Epoch, now: Time, mut snapshot: Snapshot) -> Self {
         let mut engine = Self {
             settings,
+            untils_hold: false,
             epoch,
             now,
             leading_since: now,
@@ -122,6 +130,7 @@ impl Engine {
             fleet: Fleet::new(snapshot.drained_workers, snapshot.pools),
             triggers: Triggers::new(snapshot.subscriptions),
             retention: Retention::default(),
+            alerts: Alerts::default(),
             overrun_at: BTreeMap::new(),
             probes: Probes::default(),
             timers: Timers::default(),
@@ -132,6 +141,7 @@ impl Engine {
             effects: Vec::new(),
         };
         engine.arm_schedules();
+        engine.restore_alerts(snapshot.alerts);
         for stored in snapshot.active_runs {
             engine.catalog.remember(&stored.version);
             engine.lanes.restore(&stored.record);
@@ -139,7 +149,8 @@ impl Engine {
             engine.hold(stored).restore();
         }
         // Their attempts are then unknown, and so are ended as each worker says hello.
-        for (record, _) in snapshot.unreadable_runs {
+        for (record, why) in snapshot.unreadable_runs {
+            engine.alert_of_unreadable(&record, why);
             engine.changes.runs_with_stored_values.insert(record.id);
             engine.changes.runs.push(RunRecord { state: RunState::Failed, ended_at: Some(now), ..record });
         }
@@ -176,6 +187,11 @@ impl Engine {
                     self.effects.push(Effect::Reply(caller, Err(refusal)));
                 }
             }
+            Input::Request(caller, Request::AlertEnd(workspace, id)) => {
+                self.await_alert(caller, workspace, id)
+            }
+            Input::Delivered(queue, outcome) => self.hear_of_delivery(queue, outcome),
+            Input::Forecast(late) => self.hear_of_forecast(late),
             Input::Probed(connection, probed) => self.accept_probe(connection, probed),
             Input::Feed(feed, news) => self.hear_of_feed(feed, news),
             Input::Request(caller, Request::Idle(worker)) => _ = self.idle_waiters.insert(caller, worker),
@@ -243,9 +259,20 @@ impl Engine {
                 Timer::Tick(workflow) => self.tick(workflow),
                 Timer::Expire(topic) => self.look_for_expired(topic),
                 Timer::Absence(worker) => self.note_absence(worker),
+                Timer::SlowRun(run) => self.warn_of_slow_run(run),
+                Timer::SlowTask(run, task) => self.warn_of_slow_task(run, task),
+                Timer::Deadline(workflow, planned_at) => self.miss_deadline(workflow, planned_at),
+                Timer::Forecast => self.look_ahead(),
+                Timer::Departure(worker) => self.lose_idle_worker(worker),
+                Timer::Rested(queue) => self.end_rest(queue),
             }
             self.work_off();
         }
+    }
+
+    /// For a forecast, which cannot know what a try will find.
+    pub fn supposing_untils_hold(self) -> Self {
+        Self { untils_hold: true, ..self }
     }
 
     fn turn(&mut self, id: RunId) -> Turn<'_> {
@@ -259,6 +286,7 @@ impl Engine {
         Turn {
             run,
             now: self.now,
+            untils_hold: self.untils_hold,
             catalog: &self.catalog,
             agenda: &mut self.agenda,
             upstreams: &mut self.upstreams,

@@ -1,14 +1,19 @@
 //! What goes into the engine, and what comes out.
 
+use iruka_model::alert::{AlertRecord, ChannelKind, Recipients};
 use iruka_model::attempt::{Heartbeat, Hello, Order, Probed, Report};
 use iruka_model::bookmark::Bookmark;
 use iruka_model::changes::Changes;
+use iruka_model::cluster::Worker;
 use iruka_model::command::{Receipt, Reply, Request};
 use iruka_model::credential::Parcel;
 use iruka_model::event::{PageOfEvents, Positions, Reading, TopicEvent};
+use iruka_model::forecast::ForecastRun;
 use iruka_model::run::{HistoryQuery, PastRun, StoredRun};
 use iruka_model::workspace::Version;
 use iruka_model::{Duration, Name, RunId, Time, WorkerId, WorkflowId};
+
+use crate::QueueId;
 
 /// One stream from a worker or an API server. The driver never reuses an id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,6 +39,9 @@ pub enum Input {
     /// The bar has been in place for its whole period, so the worker's tasks are dead unless it has returned.
     BarServed(Bar),
     Loaded(Load, Loaded),
+    Delivered(QueueId, Result<(), DeliveryFailure>),
+    /// The runs that miss their deadlines in it. None if it could not be made.
+    Forecast(Vec<ForecastRun>),
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +57,29 @@ pub enum Effect {
     /// The driver times this, on a clock that nobody can set forward.
     Bar(Bar),
     Feed(FeedId, Box<FeedOrder>),
+    /// Try once to send this, and hand in [`Input::Delivered`].
+    Deliver(Box<Delivery>),
+    /// Make a forecast with these workers, and hand in [`Input::Forecast`].
+    Forecast(Vec<Worker>),
+}
+
+/// One message for an alert channel.
+#[derive(Clone, Debug)]
+pub struct Delivery {
+    pub queue: QueueId,
+    pub workspace: Name,
+    pub kind: ChannelKind,
+    pub connection: Parcel,
+    pub recipients: Recipients,
+    /// At least one, oldest first.
+    pub alerts: Vec<AlertRecord>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeliveryFailure {
+    pub message: String,
+    /// The least time to wait. `None` if trying again cannot help.
+    pub retry_after: Option<std::time::Duration>,
 }
 
 /// One spell of reading a stream for a workflow. What is heard of an earlier one is ignored.

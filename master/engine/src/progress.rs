@@ -17,6 +17,7 @@ use crate::timers::{Timer, Timers};
 pub struct Turn<'a> {
     pub run: &'a mut Run,
     pub now: Time,
+    pub untils_hold: bool,
     pub catalog: &'a Catalog,
     pub agenda: &'a mut Agenda,
     pub upstreams: &'a mut Upstreams,
@@ -36,13 +37,15 @@ impl Turn<'_> {
         let is_new =
             |task: &TaskRecord| task.progress.state == TaskState::Pending && task.attempts.is_empty();
         let is_new = self.run.tasks.iter().all(is_new);
+        let warn_after = self.run.workflow.warn_after.filter(|after| after.millis() > 0);
         let record = self.run.edit_record();
         record.state = RunState::Running;
         record.deadline = timeout.map(|timeout| now + timeout);
+        record.warn_at = warn_after.map(|after| now + after);
         if is_new {
             record.started_at = now;
         }
-        self.set_run_timeout();
+        self.set_run_timers();
         self.find_decidable();
     }
 
@@ -52,20 +55,26 @@ impl Turn<'_> {
         self.run.decidable = decidable;
     }
 
-    fn set_run_timeout(&mut self) {
+    fn set_run_timers(&mut self) {
         if let Some(deadline) = self.run.record.deadline {
             self.timers.set(deadline, Timer::RunTimeout(self.run.record.id));
+        }
+        if let Some(warn_at) = self.run.record.warn_at {
+            self.timers.set(warn_at, Timer::SlowRun(self.run.record.id));
         }
     }
 
     /// Puts a run from the store back into the queues, timers and workers that its records imply.
     pub fn restore(&mut self) {
         let id = self.run.record.id;
-        self.set_run_timeout();
+        self.set_run_timers();
         for task in self.run.workflow.indexes() {
             let progress = self.run.progress(task);
             if let Some(deadline) = progress.steering.deadline {
                 self.timers.set(deadline, Timer::Timeout(id, task));
+            }
+            if let Some(warn_at) = progress.steering.warn_at {
+                self.timers.set(warn_at, Timer::SlowTask(id, task));
             }
             match (progress.state, &progress.reason) {
                 (TaskState::Running, _) if self.run.workflow.task(task).needs_worker() => {
@@ -108,6 +117,13 @@ impl Turn<'_> {
             if let Some(deadline) = progress.steering.deadline.take() {
                 self.timers.clear(deadline, Timer::Timeout(id, task));
             }
+            // The tries of an `until` share one `warn_after`.
+            let tries_on = progress.steering.trying_since.is_some()
+                && !state.is_final()
+                && reason != Some(Reason::FailedAndPaused);
+            if let Some(warn_at) = progress.steering.warn_at.take_if(|_| !tries_on) {
+                self.timers.clear(warn_at, Timer::SlowTask(id, task));
+            }
             if let Some(Reason::Awaiting(_)) = progress.reason {
                 self.upstreams.release((id, task));
             }
@@ -125,7 +141,7 @@ impl Turn<'_> {
             Some(Reason::PoolSlot(slot)) => {
                 self.fleet.enqueue(&slot.0, Some((workspace, slot.1.clone())), run.ticket(task))
             }
-            Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at)) => {
+            Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at) | Reason::Until(at)) => {
                 self.timers.set(*at, Timer::Wake(run.record.id, task))
             }
             Some(Reason::Awaiting(Some(awaited))) => {
@@ -144,7 +160,7 @@ impl Turn<'_> {
             Some(Reason::PoolSlot(slot)) => {
                 self.fleet.dequeue(&slot.0, Some((workspace, slot.1.clone())), run.ticket(task))
             }
-            Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at)) => {
+            Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at) | Reason::Until(at)) => {
                 self.timers.clear(*at, Timer::Wake(run.record.id, task))
             }
             Some(Reason::Awaiting(_)) => _ = self.run.awaited.remove(&task),
@@ -180,6 +196,10 @@ impl Turn<'_> {
         if let Some(deadline) = record.deadline.take() {
             self.timers.clear(deadline, Timer::RunTimeout(record.id));
         }
+        if let Some(warn_at) = record.warn_at.take() {
+            self.timers.clear(warn_at, Timer::SlowRun(record.id));
+        }
+        self.run.has_just_ended = true;
     }
 
     fn outcome(&self) -> RunState {

@@ -47,6 +47,7 @@ impl Engine {
             return;
         }
         let cause = self.cause_of(run).map(|event| (event.hops + 1, event.published_at));
+        let cause = cause.or_else(|| Some((self.alert_above(run)?, run.record.started_at)));
         let published = self.event_of(run, task).and_then(|(topic, data)| {
             cause.map(|(hops, caused_at)| self.check_no_circle(topic, hops, caused_at)).transpose()?;
             self.check_room_for_event(id, &data)?;
@@ -70,7 +71,7 @@ impl Engine {
     }
 
     /// The event that started the run, or one that called it.
-    fn cause_of<'a>(&'a self, run: &'a Run) -> Option<&'a Event> {
+    pub(crate) fn cause_of<'a>(&'a self, run: &'a Run) -> Option<&'a Event> {
         let caller = |run: &&Run| {
             if let Trigger::Parent(parent) = &run.record.trigger { self.runs.get(&parent.run) } else { None }
         };

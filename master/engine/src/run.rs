@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::Arc;
 
-use iruka_model::changes::{AttemptChange, Changes, ChildChange, TaskChange};
+use iruka_model::changes::{AttemptChange, Changes, ChildChange, DroppedAttempt, TaskChange};
 use iruka_model::run::{
     AttemptRecord, ChildRecord, RunRecord, RunState, RunView, StoredRun, TaskProgress, TaskRecord, TaskState,
     TaskView, fails_the_run,
@@ -41,6 +41,8 @@ pub struct Run {
     pub decidable: Vec<TaskIndex>,
     /// A failure has asked for the run to be stopped, once its descendants have been told.
     pub stops_for_failure: bool,
+    /// Its end is yet to be alerted of.
+    pub has_just_ended: bool,
     pub touched: bool,
     pub stirred: bool,
     /// The state that others were last told of, and the tasks that have ended or reopened since.
@@ -52,6 +54,7 @@ pub struct Run {
     /// Each changed task, with the index of its first attempt that may have changed.
     changed: BTreeMap<TaskIndex, usize>,
     changed_children: BTreeSet<(TaskIndex, usize)>,
+    dropped_attempts: Vec<DroppedAttempt>,
     /// What was changed under an earlier version, whose indexes no longer hold.
     carried: Option<Box<Changes>>,
 }
@@ -90,6 +93,7 @@ impl Run {
             outputs: RefCell::default(),
             decidable: Vec::new(),
             stops_for_failure: false,
+            has_just_ended: false,
             touched: false,
             stirred: false,
             news: Vec::new(),
@@ -97,6 +101,7 @@ impl Run {
             values_changed: false,
             changed: BTreeMap::new(),
             changed_children: BTreeSet::new(),
+            dropped_attempts: Vec::new(),
             carried: None,
         };
         run.recount();
@@ -191,6 +196,16 @@ impl Run {
         record
     }
 
+    /// That attempt has ended in an earlier batch.
+    pub fn drop_earliest_attempt(&mut self, task: TaskIndex) {
+        let record = self.edit(task);
+        record.progress.steering.dropped += 1;
+        let (number, id) = (record.progress.steering.dropped, record.attempts.remove(0).id);
+        self.changed.entry(task).and_modify(|first| *first -= 1);
+        let (run, task) = (self.record.id, self.workflow.task_name(task).clone());
+        self.dropped_attempts.push(DroppedAttempt { run, task, number, id });
+    }
+
     /// The one way to change a child. It leaves the task's own row alone.
     pub fn edit_child(&mut self, task: TaskIndex, item: usize, change: impl FnOnce(&mut ChildRecord)) {
         let (child, brood) =
@@ -253,6 +268,7 @@ impl Run {
     /// Writes each changed row once, as it is now, however often it changed.
     pub fn flush(&mut self, changes: &mut Changes) {
         self.touched = false;
+        changes.dropped_attempts.append(&mut self.dropped_attempts);
         if mem::take(&mut self.record_changed) {
             changes.runs.push(self.record.clone());
             changes
@@ -271,7 +287,7 @@ impl Run {
         for (task, first_attempt) in mem::take(&mut self.changed) {
             let (name, record) = (self.workflow.task_name(task), &self.tasks[task as usize]);
             changes.tasks.push(TaskChange { run, task: name.clone(), progress: record.progress.clone() });
-            for (number, attempt) in (1..).zip(&record.attempts).skip(first_attempt) {
+            for (number, attempt) in record.numbered_attempts().skip(first_attempt) {
                 changes.attempts.push(AttemptChange {
                     run,
                     task: name.clone(),

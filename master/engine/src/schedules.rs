@@ -36,6 +36,8 @@ impl Engine {
     /// Whether ticks were missed is settled here, at once. However long making their runs takes changes nothing.
     pub(crate) fn tick(&mut self, workflow: WorkflowId) {
         if let Some(passed_over) = self.last_tick_to_pass_over(workflow) {
+            let first = self.catalog.next_tick(workflow).unwrap_or(passed_over);
+            self.watch_missed_ticks(workflow, first, passed_over);
             self.catalog.advance_schedule(workflow, passed_over);
             self.reconsider_dependents_of(workflow);
         }

@@ -21,6 +21,7 @@ impl Engine {
             self.part_with(earlier);
         }
         self.end_absence(hello.worker);
+        self.end_departure(hello.worker);
         self.fleet.connect(connection, &hello, self.now);
         self.effects.push(Effect::Welcome(connection));
         self.reconcile(connection, &hello);
@@ -70,6 +71,7 @@ impl Engine {
 
     pub(crate) fn part_with(&mut self, connection: ConnectionId) {
         self.give_up_probes_of(connection);
+        self.note_departure(connection);
         if let Some(worker) = self.fleet.disconnect(connection, self.now) {
             self.await_return(worker);
         }

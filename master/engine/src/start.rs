@@ -32,6 +32,7 @@ impl Engine {
             zone: self.catalog.zone_of(workspace, &version.definition),
             started_at: self.now,
             deadline: None,
+            warn_at: None,
             ended_at: None,
             start_params: Values::new(),
             params: Values::new(),
@@ -57,7 +58,9 @@ impl Engine {
         self.agenda.weigh(record.value_bytes());
         let run = self.hold(StoredRun::new(record, version)).run;
         (run.announced, run.values_changed) = (None, true);
-        run.edit_record().id
+        let id = run.edit_record().id;
+        self.watch_deadline_of(id);
+        id
     }
 
     pub(crate) fn start(&mut self, start: &Start) -> Result<RunId, Obstacle> {

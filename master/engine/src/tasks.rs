@@ -91,6 +91,7 @@ impl Turn<'_> {
     fn start_waiting(&mut self, task: TaskIndex, state: TaskState, reason: Option<Reason>) {
         let id = self.run.record.id;
         self.set_task(task, state, reason);
+        self.set_task_warning(task);
         if let Some(timeout) = self.run.workflow.policy(task).timeout {
             self.run.edit(task).progress.steering.deadline = Some(self.now + timeout);
             self.timers.set(self.now + timeout, Timer::Timeout(id, task));
@@ -159,6 +160,7 @@ impl Turn<'_> {
             && !matches!(reason, Some(Reason::Unfit(_)))
         {
             self.set_task(task, TaskState::Waiting, Some(Reason::FailedAndPaused));
+            self.agenda.push(Todo::TellOfPause(self.run.record.id, task));
             self.pause();
         } else {
             self.end_task(task, TaskState::Failed, reason);

@@ -5,13 +5,22 @@ use iruka_model::{RunId, TaskIndex, Time, TopicId, WorkerId, WorkflowId};
 /// None is stored: each follows from a stored record, and is set again when that is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timer {
-    /// A retry delay, a delay or a sleep is over.
+    /// A retry delay, a delay, a sleep or the wait between two tries is over.
     Wake(RunId, TaskIndex),
     Timeout(RunId, TaskIndex),
     RunTimeout(RunId),
     Tick(WorkflowId),
     Expire(TopicId),
     Absence(WorkerId),
+    /// A `warn_after` has passed.
+    SlowRun(RunId),
+    SlowTask(RunId, TaskIndex),
+    /// Of this planned time.
+    Deadline(WorkflowId, Time),
+    Forecast,
+    Departure(WorkerId),
+    /// A queue of alerts may send again.
+    Rested(crate::QueueId),
 }
 
 #[derive(Default)]

@@ -26,6 +26,7 @@ use crate::commit_loop::now;
 use past::Past;
 use play::Play;
 
+#[derive(Clone)]
 pub struct Forecaster {
     store: Store,
     settings: Settings,
@@ -48,6 +49,8 @@ impl Forecaster {
             let _turn = turn;
             let (mut snapshot, histories) =
                 tokio::try_join!(store.whole_snapshot(), store.task_histories()).map_err(unread)?;
+            // With no channel, no alert starts a workflow, and no forecast is asked for within this one.
+            snapshot.alerts = Default::default();
             let (from, names) = (now(), Names::of(&snapshot));
             let supposed = what_if::suppose(&scenario, &names, &mut snapshot)?;
             let past = Past::read(store, &snapshot, &names, histories, from).await.map_err(unread)?;

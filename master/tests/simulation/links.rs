@@ -122,7 +122,7 @@ pub fn hold_at_the_end(seed: u64, disk: &Disk, controlled: &BTreeSet<RunId>) {
                 let is_first = places.insert((parent.run, &parent.task, parent.item));
                 assert!(is_first || may_repeat, "a child was started twice");
             }
-            Trigger::Manual | Trigger::Event | Trigger::Rerun(_) => {}
+            Trigger::Manual | Trigger::Event | Trigger::Rerun(_) | Trigger::Alert { .. } => {}
         }
     }
     let schedule = disk.workflows.values().find(|head| *head.name == *SCHEDULED).unwrap().schedule.unwrap();

@@ -34,7 +34,11 @@ impl Network {
         let id = match effect {
             Effect::Reply(caller, _) => caller.connection,
             Effect::Welcome(id) | Effect::Order(id, _) | Effect::Dismiss(id, _) => id,
-            Effect::Load(_) | Effect::Bar(_) | Effect::Feed(..) => unreachable!("it stays in the master"),
+            Effect::Load(_)
+            | Effect::Bar(_)
+            | Effect::Feed(..)
+            | Effect::Deliver(_)
+            | Effect::Forecast(_) => unreachable!("it stays in the master"),
         };
         if let Some(queue) = self.to_peer.get_mut(&id) {
             queue.push_back(Some(effect).filter(|effect| !matches!(effect, Effect::Dismiss(..))));

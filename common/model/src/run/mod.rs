@@ -6,6 +6,7 @@ mod state;
 mod view;
 mod why;
 
+pub use reasons::local as local_time;
 pub use record::{
     AttemptRecord, Awaited, ChildRecord, HistoryQuery, Mode, Parent, PastRun, Preset, Reason, RunReason,
     RunRecord, Steering, StoredRun, TaskProgress, TaskRecord, Trigger,

@@ -48,7 +48,11 @@ pub fn of_task(
             });
             (silent, child)
         }
-        (None, TaskState::Stopped) => (None, child),
+        // Its attempt has a message if work elsewhere could not be cancelled.
+        (None, TaskState::Stopped) => {
+            let stopped = task.attempts.last().filter(|last| last.state == super::AttemptState::Stopped);
+            (stopped.and_then(|last| last.message.as_deref()).map(str::to_owned), child)
+        }
         (None, _) => (None, None),
     }
 }
@@ -87,6 +91,8 @@ fn sentence(reason: &Reason, state: TaskState, failure: &str, zone: &str, worker
             }
         },
         Reason::Retry(time) => format!("{failure}; the next attempt is at {}", at(time)),
+        Reason::Until(time) => format!("waiting for its `until`: {failure}; the next try is at {}", at(time)),
+        Reason::Unmet => format!("its `until` timed out: {failure}"),
         Reason::Delay(time) => format!("delayed until {}", at(time)),
         Reason::Sleep(time) => format!("sleeping until {}", at(time)),
         Reason::Turn => "waiting for other dates of the same workflow to end".to_owned(),
@@ -124,7 +130,8 @@ fn upstream(Awaited { workflow, task, time, run, has_failed }: &Awaited, zone: &
     format!("{task}`{workflow}` of {}, {standing}", local(*time, zone))
 }
 
-fn local(time: Time, zone: &str) -> String {
+/// To the second, with the offset of the zone.
+pub fn local(time: Time, zone: &str) -> String {
     let zone = crate::zone(zone);
     let time = Timestamp::from(time);
     format!("{:.0}", time.display_with_offset(zone.to_offset(time)))

@@ -28,6 +28,8 @@ pub struct RunRecord {
     pub started_at: Time,
     /// When its `timeout` ends it.
     pub deadline: Option<Time>,
+    /// When it passes its `warn_after`, until that has been told.
+    pub warn_at: Option<Time>,
     pub ended_at: Option<Time>,
     /// Given when the run was started. They outrank every other source.
     pub start_params: Values,
@@ -50,7 +52,7 @@ impl RunRecord {
         match &self.trigger {
             Trigger::Parent(parent) => parent.rerun,
             Trigger::Rerun(launch) => Some(Membership { rerun: self.id, yields: launch.yields }),
-            Trigger::Manual | Trigger::Schedule | Trigger::Event => None,
+            Trigger::Manual | Trigger::Schedule | Trigger::Event | Trigger::Alert { .. } => None,
         }
     }
 
@@ -102,6 +104,10 @@ pub enum Trigger {
     Parent(Parent),
     /// It holds a rerun or a backfill.
     Rerun(Box<Launch>),
+    /// With the events in a row that led to the alert.
+    Alert {
+        hops: u32,
+    },
 }
 
 /// The task that started a run as its sub-workflow.
@@ -140,6 +146,15 @@ pub struct TaskRecord {
 }
 
 impl TaskRecord {
+    /// The attempts on record, each with its number.
+    pub fn numbered_attempts(&self) -> impl Iterator<Item = (u32, &AttemptRecord)> {
+        (self.progress.steering.dropped + 1..).zip(&self.attempts)
+    }
+
+    pub fn attempts_made(&self) -> u32 {
+        self.progress.steering.dropped + self.attempts.len() as u32
+    }
+
     pub fn push_attempt(&mut self, attempt: AttemptRecord) {
         // Nearly every task has one attempt, and a vector would otherwise make room for four.
         self.attempts.reserve_exact(usize::from(self.attempts.is_empty()));
@@ -165,10 +180,17 @@ pub struct Steering {
     pub preset: Option<Preset>,
     /// When its `timeout` ends a task that has no attempts.
     pub deadline: Option<Time>,
+    /// When it passes its `warn_after`, until that has been told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warn_at: Option<Time>,
     /// How many children it has. Stored rows past that are left from an earlier, longer list.
     pub children: u32,
     /// Whether its failed children are retried on their latest versions.
     pub latest: bool,
+    /// When the first try of its `until` started.
+    pub trying_since: Option<Time>,
+    /// How many of its earliest attempts are no longer on record.
+    pub dropped: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -213,6 +235,10 @@ pub enum Reason {
     Retry(Time),
     Delay(Time),
     Sleep(Time),
+    /// Its `until` does not hold yet, and the next try is at this time.
+    Until(Time),
+    /// Its `until` did not hold in time.
+    Unmet,
     /// A step of a rerun, behind others of the same workflow.
     Turn,
     /// Ready, but its run is paused.

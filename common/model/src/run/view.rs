@@ -50,6 +50,7 @@ pub struct TaskView {
     pub waits_for: Option<WaitKind>,
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     pub outputs: Values,
+    /// Of a task with `until`, only the latest.
     pub attempts: Vec<AttemptView>,
     /// The runs that it has started as sub-workflows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -69,13 +70,14 @@ pub enum TriggerKind {
     Parent,
     /// It holds a rerun or a backfill.
     Rerun,
+    Alert,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WaitKind {
     Slot,
-    /// The end of a delay, a retry delay or a sleep.
+    /// The end of a delay, a retry delay or a sleep, or the next try of an `until`.
     Time,
     Resume,
     Approval,
@@ -86,7 +88,7 @@ impl WaitKind {
     fn of(reason: &Reason) -> Option<Self> {
         Some(match reason {
             Reason::Slot(_) | Reason::PoolSlot(_) | Reason::Turn => Self::Slot,
-            Reason::Retry(_) | Reason::Delay(_) | Reason::Sleep(_) => Self::Time,
+            Reason::Retry(_) | Reason::Delay(_) | Reason::Sleep(_) | Reason::Until(_) => Self::Time,
             Reason::Paused | Reason::FailedAndPaused => Self::Resume,
             Reason::Approval(_) => Self::Approval,
             Reason::Awaiting(_) => Self::Dependency,
@@ -103,7 +105,7 @@ pub struct AttemptView {
     pub state: AttemptState,
     pub worker: Name,
     pub exit_code: Option<i32>,
-    /// Why it did not succeed.
+    /// Why it did not succeed, or did not meet its `until`.
     pub reason: Option<String>,
     /// The size of its log, once it has ended with a result.
     pub log_bytes: u64,
@@ -120,6 +122,7 @@ impl RunView {
             Trigger::Schedule => (TriggerKind::Schedule, None),
             Trigger::Rerun(_) => (TriggerKind::Rerun, None),
             Trigger::Event => (TriggerKind::Event, None),
+            Trigger::Alert { .. } => (TriggerKind::Alert, None),
             Trigger::Parent(parent) => (TriggerKind::Parent, Some(parent.run)),
         };
         Self {
@@ -145,7 +148,7 @@ impl RunView {
 
 impl TaskView {
     pub fn new(name: Name, record: &TaskRecord, zone: &str, workers: &dyn Presence) -> Self {
-        let attempts: Vec<_> = (1..).zip(&record.attempts).map(AttemptView::new).collect();
+        let attempts: Vec<_> = record.numbered_attempts().map(AttemptView::new).collect();
         let last_failure = attempts.last().and_then(|attempt| attempt.reason.as_deref());
         let (reason, cause) = reasons::of_task(record, last_failure, zone, workers);
         let waiting = record.progress.reason.as_ref().filter(|_| record.progress.state == TaskState::Waiting);
@@ -161,13 +164,22 @@ impl TaskView {
             cause,
         }
     }
+
+    pub fn attempts_made(&self) -> u32 {
+        self.attempts.last().map_or(0, |last| last.number)
+    }
+
+    /// Panics unless it is on record.
+    pub fn attempt(&self, number: u32) -> &AttemptView {
+        &self.attempts[(number - self.attempts[0].number) as usize]
+    }
 }
 
 impl AttemptView {
     fn new((number, record): (u32, &AttemptRecord)) -> Self {
         let reason = match (record.state, &record.message, record.exit_code) {
-            (AttemptState::Running | AttemptState::Succeeded, ..) => None,
             (_, Some(message), _) => Some(message.to_string()),
+            (AttemptState::Running | AttemptState::Succeeded, ..) => None,
             (AttemptState::Failed, None, Some(code)) => Some(format!("exit code {code}")),
             (state, None, _) => Some(state.to_string().replace('_', " ")),
         };

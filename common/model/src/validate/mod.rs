@@ -1,5 +1,6 @@
 //! The rules that make a workflow fit to run. They run on every save and load, so each is linear.
 
+mod alerts;
 mod branches;
 mod cycles;
 mod edges;
@@ -24,9 +25,11 @@ use crate::{Ancestry, Graph, Name, TaskIndex, limits};
 pub use cycles::find as find_cycles;
 use mistake::Place;
 pub use mistake::{Mistake, Step};
+pub(crate) use names::check_parameter;
 pub use names::{check_credential_name, check_name, check_os_user, check_variable};
 pub use params::check_values;
 use suggestions::Suggestions;
+pub(crate) use templates::check_credential_use;
 pub use templates::is_literal;
 pub(crate) use wording::{did_you_mean, listed, size};
 pub use wording::{nearest, quoted};
@@ -182,6 +185,7 @@ impl Review<'_> {
         }
         self.trigger();
         self.rights();
+        self.alerts();
         self.range(&top, "max_active_runs", spec.max_active_runs, 1..=limits::ACTIVE_RUNS);
         self.duration(&top, "timeout", spec.timeout);
         if let Some(Err(message)) = spec.deadline.as_deref().map(str::parse::<crate::schedule::Deadline>) {

@@ -87,6 +87,22 @@ fn of_the_defaults_only_on_failure_reaches_the_engines_kinds() {
 }
 
 #[test]
+fn alerts_need_an_event_and_whole_addresses() {
+    let file = |rule: &str| format!("name: w\ntasks: {{a: {{}}}}\nalerts:\n  - {rule}");
+    for (rule, message) in [
+        ("a/b", "cannot contain `/`"),
+        ("{channel: c, on: []}", "needs an event"),
+        ("{channel: c, on: [failur]}", "`failure`"),
+        ("{channel: c, to: ['a@b.c, d@e.f']}", "is not one e-mail address"),
+        ("{channel: c, cc: [\"a@b.c\\nBcc: d\"]}", "is not one e-mail address"),
+    ] {
+        let found = outcome(&[("f", file(rule).as_bytes())], None);
+        assert!(found.len() == 1 && found[0].starts_with("f:4:") && found[0].contains(message), "{found:?}");
+    }
+    assert!(warnings(&file("{channel: c, on: [deadline_missed]}"))[0].contains("no `deadline`"));
+}
+
+#[test]
 fn ranges_in_a_file() {
     check(
         "name: w
@@ -123,4 +139,37 @@ fn ranges_without_a_file() {
             "`sleep` must be from 0s to 366d",
         ]
     );
+}
+
+#[test]
+fn limits_and_until_are_checked() {
+    check(
+        "name: w
+defaults: {cpu: 0}
+tasks:
+  a: {shell: x, memory: 512}
+  b: {shell: x, memory: lots}
+  c: {shell: x, until: rows > 0}
+  d: {shell: x, until: {every: 0s}}
+  e: {shell: x, until: {if: '#{secret.key == 1}'}}
+  f: {sleep: 1s, until: {}}",
+        "f:2:12: `cpu` must be from 0.01 to 10000
+         f:4:17: `memory` must be a size such as `512MiB` or `2GiB`, from 4 MiB to 1 PiB
+         f:5:17: `memory` must be a size such as `512MiB` or `2GiB`, from 4 MiB to 1 PiB
+         f:6:17: `rows > 0` is text, and never true or false; write all of it as one expression in quotes, such as `\"#{rows > 0}\"`
+         f:7:25: `every` must be from 100ms to 366d
+         f:8:32: `secret.key` would be on show here; use it in a script or in `env`, which only the worker renders
+         f:9:18: `until` is for tasks that a worker runs, which `f` is not; drop it",
+    );
+}
+
+#[test]
+fn settings_for_a_process_draw_a_warning_only_in_a_task_that_starts_none() {
+    let text = "name: w
+defaults: {environment: etl, memory: 1GiB}
+tasks: {a: {echo: x}, b: {echo: x, cpu: 1}, c: {shell: x}}";
+    let found = warnings(text);
+    assert!(matches!(&found[..], [only] if only.contains("`cpu` does nothing, since `b`")), "{found:?}");
+    let workflow = read_one(text);
+    assert_eq!([0, 2].map(|task| workflow.policy(task).memory_bytes()), [None, Some(1 << 30)]);
 }

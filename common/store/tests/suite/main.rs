@@ -1,5 +1,6 @@
 //! One suite, run on SQLite and on PostgreSQL.
 
+mod alerts;
 mod audit;
 mod definitions;
 mod forecast;

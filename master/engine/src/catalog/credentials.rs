@@ -58,6 +58,10 @@ impl Catalog {
             None => {
                 self.credential(key.0, kind, name)?;
                 self.check_unused(workspace, &Reference { kind: kind.into(), name: name.clone() })?;
+                self.check_no_environment_uses(&key)?;
+                if kind == CredentialKind::Connection {
+                    self.check_no_channel_uses(key.0, name, |channel| &channel.connection)?;
+                }
                 self.credentials.remove(&key)
             }
         };

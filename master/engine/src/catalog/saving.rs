@@ -133,6 +133,7 @@ impl Catalog {
                 "cannot delete workflow `{name}` until its run {run} has ended"
             )));
         }
+        self.check_no_channel_uses(head.workspace, &name, |channel| &channel.workflow)?;
         let workspace = self.settings(head.workspace).name.clone();
         Ok(Saved { workspace, name, version: head.version, change: Change::Deleted, warnings: Vec::new() })
     }

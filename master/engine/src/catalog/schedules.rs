@@ -27,6 +27,12 @@ impl Catalog {
         self.head(id).schedule?.next
     }
 
+    /// The workflows that have a tick to come.
+    pub fn ticking(&self) -> impl Iterator<Item = (WorkflowId, &iruka_model::ValidWorkflow)> {
+        let ticking = self.workflows.iter().filter(|(id, _)| self.next_tick(**id).is_some());
+        ticking.filter_map(|(id, entry)| Some((*id, entry.definition.as_deref()?)))
+    }
+
     pub fn take_rescheduled(&mut self) -> BTreeMap<WorkflowId, Option<Time>> {
         std::mem::take(&mut self.rescheduled)
     }

@@ -25,6 +25,8 @@ pub struct Driver {
     pub cancelled: Vec<AttemptId>,
     pub dismissed: Vec<ConnectionId>,
     pub bars: Vec<iruka_engine::Bar>,
+    pub deliveries: Vec<iruka_engine::Delivery>,
+    pub forecasts: usize,
     pub feeds: Vec<(iruka_engine::FeedId, iruka_engine::FeedOrder)>,
 }
 
@@ -65,6 +67,8 @@ impl Driver {
             cancelled: Vec::new(),
             dismissed: Vec::new(),
             bars: Vec::new(),
+            deliveries: Vec::new(),
+            forecasts: 0,
             feeds: Vec::new(),
         }
     }
@@ -187,8 +191,12 @@ impl Driver {
         self.now.since(before).as_secs()
     }
 
+    pub fn next_timer(&self) -> Option<Time> {
+        self.engine.next_deadline()
+    }
+
     pub fn is_idle(&self) -> bool {
-        self.engine.next_deadline().is_none()
+        self.next_timer().is_none()
     }
 
     pub fn send(&mut self, input: Input) -> Option<Reply> {
@@ -208,6 +216,8 @@ impl Driver {
                 }
                 Effect::Order(_, Order::Cancel(id)) => self.cancelled.push(id),
                 Effect::Bar(bar) => self.bars.push(bar),
+                Effect::Deliver(delivery) => self.deliveries.push(*delivery),
+                Effect::Forecast(_) => self.forecasts += 1,
                 Effect::Feed(feed, order) => self.feeds.push((feed, *order)),
                 Effect::Dismiss(connection, _) => self.dismissed.push(connection),
                 Effect::Load(load) => {

@@ -1,5 +1,6 @@
 //! Each rule on a small workflow, with the driver's part played by hand.
 
+mod alerts;
 mod branches;
 mod catalog;
 mod children;
@@ -14,5 +15,6 @@ mod memory;
 mod reruns;
 mod rights;
 mod schedules;
+mod until;
 mod values;
 mod workers;
