@@ -63,6 +63,18 @@ impl LogSink {
         WatchStream::new(ticks).map(move |()| _ = &reader)
     }
 
+    /// Nothing refers to these any more, so one that is missed only takes up room.
+    pub fn delete(&self, attempts: Vec<AttemptId>) {
+        let store = self.store.clone();
+        tokio::spawn(async move {
+            for attempt in attempts {
+                if let Err(error) = store.delete_log(attempt).await {
+                    return tracing::warn!("cannot delete the log of an old try: {error}");
+                }
+            }
+        });
+    }
+
     pub fn wake_readers(&self, attempts: impl Iterator<Item = AttemptId>) {
         self.readers.wake(attempts);
     }

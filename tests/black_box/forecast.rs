@@ -95,6 +95,13 @@ fn run_of<'a>(forecast: &'a Forecast, workflow: &str) -> &'a ForecastRun {
 }
 
 #[test]
+fn a_forecast_takes_an_until_to_hold_at_the_first_try() {
+    let (Server { api, .. }, tick) =
+        &serving("{name: w, schedule: DAILY, tasks: {a: {echo: x, until: '#{rows > 0}'}}}");
+    assert_eq!(tick.runs(&forecast(api, "")), ["w 0..10"]);
+}
+
+#[test]
 fn a_forecast_follows_dependencies_slots_and_delays_and_changes_nothing() {
     let (Server { api, .. }, tick) = &serving(WAREHOUSE);
     let before = everything(api);

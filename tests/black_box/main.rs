@@ -3,6 +3,7 @@
 mod alerts;
 mod apply;
 mod bad_input;
+mod channels;
 mod chaos;
 mod check;
 mod cli;

@@ -16,7 +16,7 @@ pub fn is_root() -> bool {
 }
 
 /// Its data folder was there before it, open to all.
-fn server(options: &str) -> Option<Server> {
+pub fn server(options: &str) -> Option<Server> {
     if !is_root() {
         return None;
     }
@@ -80,4 +80,18 @@ fn a_task_can_read_nothing_of_the_server_and_none_runs_as_the_server() {
         server.api.log(other.run("look", json!({})).id, "it"),
         "workspace `other` has no OS user"
     );
+}
+
+#[test]
+fn resources_are_the_users_own_copies() {
+    let Some(server) = server("") else { return };
+    crate::resources::put(&server.api, "lib/deep/a.txt", "first\n");
+    let script = "stat -c %U lib lib/deep lib/deep/a.txt; cat lib/deep/a.txt; echo spoilt > lib/deep/a.txt";
+    server.api.apply(format!("{{name: w, tasks: {{it: {{resources: [lib], shell: '{script}'}}}}}}"));
+    for _ in 0..2 {
+        let run = server.api.wait(server.api.start("w"));
+        assert_eq!(run.state, "succeeded");
+        assert_contains!(server.api.log(run.id, "it"), "nobody\nnobody\nnobody\nfirst\n");
+    }
+    eventually("its files are gone", || fs::read_dir(server.sandbox.path("tmp")).unwrap().count() == 0);
 }

@@ -104,7 +104,9 @@ impl Service {
             Some(task) if task.attempts.is_empty() => {
                 format!("task `{name}` has no log, since it has made no attempt; its state is {}", task.state)
             }
-            Some(task) => format!("task `{name}` has attempts 1 to {}", task.attempts.len()),
+            Some(task) => {
+                format!("task `{name}` has attempts {} to {}", task.attempts[0].number, task.attempts_made())
+            }
             None => {
                 let nearest = validate::nearest(name, run.tasks.iter().map(|task| &*task.name));
                 format!("run {id} has no task `{name}`{}", command::suggestion(nearest))

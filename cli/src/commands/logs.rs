@@ -73,7 +73,7 @@ impl Logs {
             return Ok(());
         };
         let hint = if task.state.is_final() || self.follow { "" } else { "; -f waits for it" };
-        match (task.attempts.len(), self.attempt) {
+        match (task.attempts_made() as usize, self.attempt) {
             (0, _) => {
                 bail!("task `{}` has no log, as it has made no attempt ({}){hint}", task.name, task.state)
             }
@@ -82,6 +82,13 @@ impl Logs {
                     "task `{}` has made {}, so there is no attempt {wanted}{hint}",
                     task.name,
                     text::count(made, "attempt")
+                )
+            }
+            (_, Some(wanted)) if wanted < task.attempts[0].number => {
+                bail!(
+                    "task `{}` keeps only its latest tries, from attempt {} on",
+                    task.name,
+                    task.attempts[0].number
                 )
             }
             _ => Ok(()),

@@ -83,7 +83,7 @@ fn tasks(run: &RunView) -> Table<6> {
         table.row([
             cell(&task.name),
             state_cell(task.state),
-            cell(task.attempts.len()),
+            cell(task.attempts_made()),
             optional_cell(task_time(task)),
             optional_cell(task.attempts.last().map(|attempt| &attempt.worker)),
             optional_cell(task.reason.as_ref()),

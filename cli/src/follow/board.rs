@@ -91,7 +91,8 @@ impl Board {
             let task = Arc::new(task);
             let (place, had_ended) = self.put(task.clone());
             let mut ended_at = None;
-            for attempt in task.attempts.iter().skip(self.entries[place].told as usize) {
+            let told = self.entries[place].told;
+            for attempt in task.attempts.iter().filter(|attempt| attempt.number > told) {
                 if !attempt.state.is_final() {
                     break;
                 }
@@ -128,12 +129,12 @@ impl Board {
                 (place, before.state.is_final())
             }
             None => {
-                let begun_before = task.attempts.len() as u32;
+                let begun_before = task.attempts_made();
                 let told = match self.selection.attempts {
                     Attempts::All | Attempts::Only(_) => 0,
                     Attempts::FromLatest => begun_before.saturating_sub(1),
                     Attempts::Unfinished => {
-                        task.attempts.iter().filter(|a| a.state.is_final()).count() as u32
+                        task.attempts.iter().rfind(|a| a.state.is_final()).map_or(0, |a| a.number)
                     }
                 };
                 self.places.insert(task.name.clone(), self.entries.len());

@@ -316,6 +316,6 @@ fn poll_log(reader: &mut LogReader, context: &mut Context<'_>) -> Poll<Option<an
 
 /// The size of a log is known only from a worker's result, which a lost or stopped attempt may not have.
 fn may_have_log(task: &TaskView, number: u32) -> bool {
-    let attempt = &task.attempts[number as usize - 1];
+    let attempt = task.attempt(number);
     attempt.log_bytes > 0 || !matches!(attempt.state, AttemptState::Succeeded | AttemptState::Failed)
 }

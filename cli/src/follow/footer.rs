@@ -18,7 +18,7 @@ pub fn footer(feed: &Feed, prefixes: &Prefixes, frame: usize) -> Vec<String> {
     let spinner = spinner(frame);
     let mut lines = vec![String::new()];
     for task in board.running().take(RUNNING_SHOWN) {
-        let attempt = match task.attempts.len() {
+        let attempt = match task.attempts_made() {
             0 | 1 => String::new(),
             number => format!(", attempt {number}"),
         };

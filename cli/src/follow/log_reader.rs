@@ -74,6 +74,8 @@ async fn read(
             Ok(()) if !query.follow => return Ok(()),
             // Either the attempt has ended or the server is shutting down. Only the run's updates say which.
             Ok(()) => drop(attempt_ended.run_until_cancelled(backoff.wait()).await),
+            // Later tries of an `until` have taken its place.
+            Err(error) if ApiError::is_not_found(&error) => return Ok(()),
             Err(error) => outage.sit_out(error).await?,
         }
     }

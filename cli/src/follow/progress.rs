@@ -181,8 +181,8 @@ pub fn state_line(run: RunId, state: RunState) -> Option<String> {
 
 /// What went wrong with an attempt, unless the task's own last line says it.
 fn setback(task: &TaskView, number: u32) -> Option<String> {
-    let attempt = &task.attempts[number as usize - 1];
-    let is_last_word = task.state.is_final() && number as usize == task.attempts.len();
+    let attempt = task.attempt(number);
+    let is_last_word = task.state.is_final() && number == task.attempts_made();
     let reason = attempt.reason.as_deref().filter(|_| !is_last_word)?;
     let time = text::elapsed(attempt.started_at, attempt.ended_at);
     Some(format!("attempt {number} ended after {time}: {}", text::one_line(reason)))
@@ -194,7 +194,7 @@ pub fn ending(task: &TaskView) -> String {
         line += &format!(" {} {time}", if task.state == TaskState::Succeeded { "in" } else { "after" });
     }
     if task.attempts.len() > 1 {
-        line += &format!(", on attempt {}", task.attempts.len());
+        line += &format!(", on attempt {}", task.attempts_made());
     }
     if task.runs.len() > 1 && task.reason.is_none() {
         line += &format!(": {}", text::count(task.runs.len(), "run"));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use clap::Args;
 use iruka_model::Time;
 use iruka_model::credential::{Connection, CredentialKind, SecretSource};
+use iruka_model::environment::Environment;
 
 use super::Key;
 use crate::client::{Client, Credential};
@@ -23,6 +24,9 @@ pub struct Supplies {
     /// A secret that its tasks use; repeat it for more. WORKSPACE/NAME gives it to one workspace
     #[arg(long = "secret", value_name = "NAME=VALUE", value_parser = secret)]
     secrets: Vec<(String, SecretSource)>,
+    /// An environment that its tasks use, as a file of set-up text; repeat it for more. WORKSPACE/NAME gives it to one workspace
+    #[arg(long = "environment", value_name = "NAME=FILE", value_parser = super::environments::argument)]
+    pub environments: Vec<(String, Environment)>,
     /// Pass over every `depends` task, in sub-workflows too, and run what follows
     #[arg(long)]
     pub skip_depends: bool,
@@ -69,14 +73,19 @@ impl Supplies {
     }
 }
 
-/// For each need of this kind, what was given for it. One with its workspace outranks a bare name.
+/// One with its workspace outranks a bare name.
+pub fn given_for<'a, T>(given: &'a [(String, T)], (workspace, name): Key<'_>) -> Option<&'a (String, T)> {
+    let find = |name: &str| given.iter().rfind(|given| given.0 == name);
+    find(&format!("{workspace}/{name}")).or_else(|| find(name))
+}
+
+/// For each need of this kind, what was given for it.
 fn matches<'a, C: Credential>(
     given: &'a [(String, C)],
     needs: &Needs<'a>,
 ) -> BTreeMap<Key<'a>, Option<&'a (String, C)>> {
-    let find = |name: &str| given.iter().rfind(|given| given.0 == name);
     let keys = needs.iter().filter(|(kind, _)| *kind == C::KIND).map(|(_, key)| *key);
-    keys.map(|key| (key, find(&format!("{}/{}", key.0, key.1)).or_else(|| find(key.1)))).collect()
+    keys.map(|key| (key, given_for(given, key))).collect()
 }
 
 /// The options that are missing. Those that are of no use get a warning.

@@ -58,6 +58,7 @@ impl Turn<'_> {
                 (_, Some(Reason::FailedAndPaused)) => {
                     let progress = &mut self.run.edit(task).progress;
                     (progress.retries_used, progress.losses_forgiven) = (0, 0);
+                    progress.steering.trying_since = None;
                     self.start_task(task);
                 }
                 (TaskState::Running, _) => self.control_children(task, Control::Resume),

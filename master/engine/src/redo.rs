@@ -167,7 +167,8 @@ impl Turn<'_> {
             .steering
             .preset
             .filter(|&preset| preset == Preset::NotSelected || progress.reason != Some(Reason::Marked));
-        let steering = Steering { preset, children: progress.steering.children, ..Steering::default() };
+        let Steering { children, dropped, .. } = progress.steering;
+        let steering = Steering { preset, children, dropped, ..Steering::default() };
         *progress = TaskProgress { steering, ..TaskProgress::default() };
         self.run.news.push(task);
     }

@@ -76,7 +76,7 @@ impl Play {
             attempts: FxHashMap::default(),
             endings: BTreeSet::new(),
             // No real attempt has this epoch, so ids cannot clash.
-            engine: Engine::new(settings, Epoch(i64::MAX), now, snapshot),
+            engine: Engine::new(settings, Epoch(i64::MAX), now, snapshot).supposing_untils_hold(),
         };
         for (run, task, attempt) in &running {
             play.start(connections[&attempt.worker], attempt.id, *run, task, attempt.started_at);

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use iruka_model::attempt::{Assignment, Ending};
 use iruka_model::run::{
-    AttemptState, Mode, Reason, RunState, RunView, StoredRun, TaskState, TaskView, Trigger,
+    AttemptRecord, AttemptState, Mode, Reason, RunState, RunView, StoredRun, TaskRecord, TaskState, TaskView,
+    Trigger,
 };
-use iruka_model::spec::{OnFailure, OnLost, TaskKind};
+use iruka_model::spec::{OnFailure, OnLost, TaskKind, Until};
 use iruka_model::{RunId, TaskIndex, Time};
 
 use crate::client::Client;
@@ -62,7 +63,7 @@ pub fn hold_at_launch(
     let (run, worker) = (&disk.runs[&assignment.run], &workers[index]);
     let workflow = &run.version.definition;
     let task = workflow.index_of(&assignment.task).unwrap();
-    let stored = &run.tasks[task as usize].attempts[assignment.number as usize - 1];
+    let stored = attempt(disk, assignment);
     assert_eq!((stored.id, stored.worker, stored.state), (assignment.id, worker.id, AttemptState::Running));
     assert_eq!(workflow.task(task).kind.as_ref(), Some(&assignment.kind), "not the run's own version");
     assert_ne!(run.record.mode, Mode::Dry);
@@ -89,10 +90,14 @@ pub fn hold_at_launch(
     workflow.policy(task).timeout.is_some()
 }
 
+fn attempt<'a>(disk: &'a Disk, assignment: &Assignment) -> &'a AttemptRecord {
+    let mut attempts = disk.task(assignment.run, &assignment.task).numbered_attempts();
+    attempts.find(|(number, _)| *number == assignment.number).expect("it is on record").1
+}
+
 /// A worker is told to forget a result only once it is in the store.
 pub fn result_is_kept(disk: &Disk, held: &Held) {
-    let assignment = &held.assignment;
-    let state = disk.task(assignment.run, &assignment.task).attempts[assignment.number as usize - 1].state;
+    let state = attempt(disk, &held.assignment).state;
     let expected: &[_] = match held.ending {
         Ending::Succeeded => &[AttemptState::Succeeded],
         Ending::Failed => &[AttemptState::Failed],
@@ -156,9 +161,10 @@ pub fn hold_at_rest(disk: &Disk, workers: &[Worker], now: Time) {
                     state == RunState::Running
                         && (waits_for_worker(&slot.0) || links::free_pool_slots(disk) == 0)
                 }
-                (TaskState::Waiting, Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at))) => {
-                    *at > now
-                }
+                (
+                    TaskState::Waiting,
+                    Some(Reason::Retry(at) | Reason::Delay(at) | Reason::Sleep(at) | Reason::Until(at)),
+                ) => *at > now,
                 (TaskState::Waiting, Some(Reason::Approval(_))) => true,
                 (TaskState::Waiting, Some(Reason::Turn)) => {
                     links::is_line_full(run, task) || state != RunState::Running
@@ -234,6 +240,9 @@ fn outcome_follows_from_attempts(run: &StoredRun, task: TaskIndex, was_controlle
     let count = |wanted| record.attempts.iter().filter(|attempt| attempt.state == wanted).count() as u32;
     assert_eq!(count(AttemptState::Running), 0);
     assert!(may_lose || count(AttemptState::Lost) == 0, "losing only a master lost an attempt");
+    if let Some(until) = &workflow.task(task).until {
+        return outcome_follows_from_tries(record, until, was_controlled);
+    }
     // A retry redoes a task that succeeded only if it may have run because of a failure.
     let sees_failures = |task| {
         let spec = workflow.task(task);
@@ -272,4 +281,28 @@ fn outcome_follows_from_attempts(run: &StoredRun, task: TaskIndex, was_controlle
             "failed with retries left"
         );
     }
+}
+
+fn outcome_follows_from_tries(record: &TaskRecord, until: &Until, was_controlled: bool) {
+    let Some(last) = record.attempts.last() else { return };
+    let is_met =
+        |attempt: &AttemptRecord| attempt.state == AttemptState::Succeeded && attempt.message.is_none();
+    assert!(record.progress.state != TaskState::Succeeded || is_met(last), "succeeded too early: {record:?}");
+    if was_controlled {
+        return;
+    }
+    let gives_up_at = record.attempts[0].started_at + until.timeout().unwrap();
+    let is_too_early = |attempt: &AttemptRecord| match until.condition() {
+        Some(_) => attempt.state == AttemptState::Succeeded,
+        None => attempt.state == AttemptState::Failed,
+    };
+    for pair in record.attempts.windows(2) {
+        assert!(!is_met(&pair[0]), "tried again after it held");
+        let ended_at = pair[0].ended_at.unwrap();
+        let is_due =
+            ended_at < gives_up_at && (ended_at + until.every()).min(gives_up_at) <= pair[1].started_at;
+        assert!(!is_too_early(&pair[0]) || is_due, "a try came at the wrong time: {record:?}");
+    }
+    let has_given_up = record.progress.state == TaskState::Failed && is_too_early(last);
+    assert!(!has_given_up || gives_up_at <= last.ended_at.unwrap(), "gave up with time left");
 }

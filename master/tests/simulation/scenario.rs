@@ -130,6 +130,10 @@ fn task(rng: &mut StdRng, workflow: usize, own: usize, size: usize, density: f64
         if kind == "shell" && rng.random_bool(0.3) {
             task["retry_on"] = json!([rng.random_range(1..=2)]);
         }
+        if rng.random_bool(0.2) {
+            let condition = one_of(rng, &[None, Some(format!("#{{!empty {OUTPUT}}}"))]);
+            task["until"] = json!({"if": condition, "every": "1s", "timeout": "6s"});
+        }
         task["pool"] = rng.random_bool(0.3).then_some(POOL).into();
     }
     task

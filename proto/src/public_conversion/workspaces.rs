@@ -1,3 +1,4 @@
+use iruka_model::environment::NamedEnvironment;
 use iruka_model::schedule::NamedCalendar;
 use iruka_model::spec::Join;
 use iruka_model::workspace::{Pool, Workspace};
@@ -6,7 +7,7 @@ use super::{strings, timestamp};
 use crate::v1;
 
 same_variants!(Join: Any, All);
-lists!(Pool => Pools, NamedCalendar => Calendars);
+lists!(Pool => Pools, NamedCalendar => Calendars, NamedEnvironment => Environments);
 pages!(Workspace => ListWorkspacesResponse);
 
 impl From<Workspace> for v1::Workspace {
@@ -37,6 +38,17 @@ impl From<NamedCalendar> for v1::Calendar {
             weekdays: days.weekdays,
             holidays: days.holidays,
             workdays: days.workdays,
+        }
+    }
+}
+
+impl From<NamedEnvironment> for v1::Environment {
+    fn from(NamedEnvironment { name, content }: NamedEnvironment) -> Self {
+        Self {
+            name: name.to_string(),
+            description: content.description,
+            variables: content.variables.into_iter().collect(),
+            setup: content.setup,
         }
     }
 }

@@ -26,8 +26,9 @@ use super::protocol::{self, Attach, Envelope, Greeting, Request, Status, Variabl
 use super::{ARGUMENT, Folder};
 use crate::environment::Environment;
 
-/// Well above the time a keeper may take to end stubborn processes before it greets or exits.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// Well above the time a keeper may take, before it greets or exits, to end stubborn processes and to cancel
+/// what they started elsewhere.
+const PATIENCE: Duration = Duration::from_secs(120);
 /// A worker that cannot start a keeper for this long gives up, rather than take tasks that it cannot run.
 const RESTART_WITHIN: Duration = Duration::from_secs(3);
 const READ_BYTES: usize = 16 * 1024;

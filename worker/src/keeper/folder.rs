@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -44,6 +44,12 @@ impl Folder {
 
     pub fn inline_spool(&self, id: AttemptId) -> PathBuf {
         self.inline_spools().join(id.to_string())
+    }
+
+    /// Starts the name of what its keepers make outside it. A copy of the folder has another.
+    pub fn prefix(&self) -> io::Result<String> {
+        let folder = self.path("").metadata()?;
+        Ok(format!("iruka-task-{:x}-{:x}-", folder.dev(), folder.ino()))
     }
 
     pub fn create(&self) -> io::Result<()> {

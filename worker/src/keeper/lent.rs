@@ -12,19 +12,17 @@ use std::thread;
 use rustix::fs::{Gid, Uid};
 
 use super::protocol::Account;
-use super::scratch::{self, ENTRIES, FOLDER_MODE};
+use super::scratch::{self, FOLDER_MODE, WORK};
 
 const PASSAGE_MODE: u32 = 0o711;
 
-/// Names the folders of the keepers of one data folder, and not those of a copy.
 pub struct Lender {
     prefix: String,
 }
 
 impl Lender {
-    pub fn of(keeper_folder: &Path) -> io::Result<Self> {
-        let folder = keeper_folder.metadata()?;
-        Ok(Self { prefix: format!("iruka-task-{:x}-{:x}-", folder.dev(), folder.ino()) })
+    pub fn new(prefix: String) -> Self {
+        Self { prefix }
     }
 
     pub fn make_folder(&self) -> io::Result<PathBuf> {
@@ -48,17 +46,22 @@ impl Lender {
     }
 }
 
+/// Without an `owner`, it stays the keeper's.
+pub fn give(path: &Path, owner: Option<&Account>) -> io::Result<()> {
+    owner.map_or(Ok(()), |owner| lchown(path, Some(owner.user), Some(owner.group)))
+}
+
+/// Lets the user in, once the folder has been filled.
 pub fn hand_over(folder: &Path, account: &Account) -> io::Result<()> {
-    ENTRIES.iter().try_for_each(|name| lchown(folder.join(name), Some(account.user), Some(account.group)))?;
+    fs::read_dir(folder)?.try_for_each(|entry| give(&entry?.path(), Some(account)))?;
     fs::set_permissions(folder, Permissions::from_mode(PASSAGE_MODE))
 }
 
 /// The working folder is emptied with its user's rights alone, since a task can move into it what it could not
 /// remove. Any such thing stays, in a folder that is closed to all.
 pub fn take_back(folder: &Path) {
-    let [script, output, work] = ENTRIES.map(|name| folder.join(name));
-    fs::remove_file(script).ok();
-    fs::remove_file(output).ok();
+    let work = folder.join(WORK);
+    fs::read_dir(folder).into_iter().flatten().flatten().for_each(|entry| _ = fs::remove_file(entry.path()));
     if let Ok(owner) = work.symlink_metadata() {
         let empty = || {
             // Only the effective ids, so that the user cannot signal this thread.

@@ -1,7 +1,9 @@
 //! The keeper: a small process that spawns task processes, owns their pipes and holds their results, so that
 //! they do not depend on the worker's life. `client` runs in the worker, and `server` is the keeper's loop.
 
+mod aftermath;
 mod attempt;
+mod cgroups;
 pub mod client;
 mod connection;
 mod family;
@@ -10,6 +12,7 @@ mod launcher;
 mod leftovers;
 mod lent;
 mod marks;
+mod placing;
 mod processes;
 pub mod protocol;
 mod running;
@@ -28,16 +31,20 @@ use bytes::BytesMut;
 pub use self::folder::Folder;
 use self::protocol::Greeting;
 use self::server::Keeper;
+use crate::kinds::beeline;
 
 const ARGUMENT: &str = "--as-keeper";
 /// The time between TERM and KILL, and then how long KILL is given to work.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// If this process was started as a keeper or its launcher, runs that and exits. Call it first in `main`, before anything opens
-/// a file or starts a thread.
+/// If this process was started as a keeper, its launcher or the driver of beeline, runs that and exits. Call it first
+/// in `main`, before anything opens a file or starts a thread.
 pub fn run_keeper_if_asked() {
     let mut arguments = std::env::args_os().skip(1);
     let Some(flag) = arguments.next() else { return };
+    if flag == beeline::driver::ARGUMENT {
+        beeline::driver::run();
+    }
     if flag == launcher::ARGUMENT {
         launcher::run();
     }

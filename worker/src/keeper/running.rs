@@ -1,7 +1,7 @@
 //! The attempts that a keeper is running.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -12,12 +12,14 @@ use rustix::event::epoll::{self, EventData, EventFlags};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::Folder;
+use super::aftermath::Aftermath;
 use super::attempt::{self, Attempt, Cut, Teardown};
+use super::cgroups::{Cgroups, Confinement};
 use super::family::Family;
 use super::marks::{Marks, Serial};
 use super::processes::Census;
 use super::protocol::{Outcome, Process, Variable};
-use super::scratch::ScratchSpace;
+use super::scratch::{Scratch, ScratchSpace};
 use crate::capture::{ANNOUNCE_AFTER, Capture, masked};
 
 /// What a main process leaves behind has this long to end by itself, like `tee` in `exec > >(tee file)`.
@@ -36,10 +38,11 @@ pub struct Running {
     /// Watches each pipe, with its attempt's serial as the token.
     poller: Rc<OwnedFd>,
     family: Family,
+    cgroups: Cgroups,
     attempts: FxHashMap<Serial, Attempt>,
     serials: FxHashMap<AttemptId, Serial>,
     announcements: VecDeque<(Instant, Serial)>,
-    /// One for each attempt that was cut short, or whose main process has exited.
+    /// One for each attempt that was cut short, or whose main process has exited. An aftermath has one from its start.
     teardowns: FxHashMap<Serial, Teardown>,
     descriptors: Rlimit,
     buffer: Vec<u8>,
@@ -50,6 +53,7 @@ impl Running {
         Ok(Self {
             news: Vec::new(),
             scratch: ScratchSpace::new(&folder)?,
+            cgroups: Cgroups::find(&folder.prefix()?),
             folder,
             poller,
             family: Family::new(marks),
@@ -79,36 +83,103 @@ impl Running {
         self.teardowns.values().map(|teardown| teardown.due).chain(announcement).min()
     }
 
-    pub fn launch(&mut self, id: AttemptId, process: &Process, environment: &[Variable]) {
-        if let Err(error) = self.spawn(id, process, environment) {
-            let program = String::from_utf8_lossy(&process.program);
-            let place =
-                process.work_dir.as_ref().map(|folder| format!(" in {}", String::from_utf8_lossy(folder)));
-            let message = format!("cannot start {program}{}: {error}", place.unwrap_or_default());
-            self.news.push((id, News::Ended(Outcome::failed(masked(&process.secrets, message)))));
+    pub fn launch(&mut self, id: AttemptId, mut process: Process, environment: &[Variable]) {
+        match self.start(id, &process, environment) {
+            Ok((serial, mut attempt)) => {
+                attempt.after_cancel = process.after_cancel.take().map(|script| {
+                    // The working folder stays as it is, with the resources in it.
+                    process.work_dir = process.shared_folder().and(process.work_dir.clone());
+                    Box::new((Process { script, resources: Vec::new(), ..process }, environment.to_vec()))
+                });
+                self.hold(serial, attempt);
+            }
+            Err(message) => {
+                self.news.push((id, News::Ended(Outcome::failed(masked(&process.secrets, message)))))
+            }
         }
     }
 
-    fn spawn(&mut self, id: AttemptId, process: &Process, environment: &[Variable]) -> io::Result<()> {
+    fn start(
+        &mut self,
+        id: AttemptId,
+        process: &Process,
+        environment: &[Variable],
+    ) -> Result<(Serial, Attempt), String> {
+        let cannot_start = |error| {
+            let place = process.shared_folder().map(|folder| format!(" in {}", folder.display()));
+            format!(
+                "cannot start {}{}: {error}",
+                String::from_utf8_lossy(&process.program),
+                place.unwrap_or_default()
+            )
+        };
         self.make_room_for_descriptors();
-        let scratch = self.scratch.take(process)?;
-        let spawned = attempt::command(process, environment, &scratch).and_then(|(mut command, pipe)| {
-            let serial = self.family.next_serial();
-            epoll::add(&*self.poller, &pipe, EventData::new_u64(serial), EventFlags::IN)?;
-            self.family.spawn(serial, &mut command).map(|()| (serial, pipe))
-        });
-        let (serial, pipe) = match spawned {
+        let confinement = self.cgroups.confine(process)?;
+        let scratch = self.scratch.take(process).map_err(cannot_start)?;
+        let (serial, pipe) = match self.spawn(process, environment, &scratch, &confinement) {
             Ok(spawned) => spawned,
             Err(error) => {
                 self.scratch.give_back(scratch);
-                return Err(error);
+                return Err(cannot_start(error));
             }
         };
-        let capture = Capture::new(process.log_limit, Some(self.folder.spool(id)), &process.secrets);
-        let attempt = Attempt { id, pipe, capture, scratch, announcing: false, exit: None, cut_short: None };
+        let mut capture = Capture::new(process.log_limit, Some(self.folder.spool(id)), &process.secrets);
+        capture.write_data(process.log_preface.as_bytes());
+        let (announcing, exit, cut_short, after_cancel, aftermath) = Default::default();
+        Ok((
+            serial,
+            Attempt {
+                id,
+                pipe,
+                capture,
+                scratch,
+                confinement,
+                announcing,
+                exit,
+                cut_short,
+                after_cancel,
+                aftermath,
+            },
+        ))
+    }
+
+    fn spawn(
+        &mut self,
+        process: &Process,
+        environment: &[Variable],
+        scratch: &Scratch,
+        confinement: &Confinement,
+    ) -> io::Result<(Serial, PipeReader)> {
+        let (mut command, pipe) = attempt::command(process, environment, scratch, confinement)?;
+        let serial = self.family.next_serial();
+        epoll::add(&*self.poller, &pipe, EventData::new_u64(serial), EventFlags::IN)?;
+        self.family.spawn(serial, &mut command).map(|()| (serial, pipe))
+    }
+
+    fn hold(&mut self, serial: Serial, attempt: Attempt) {
+        self.serials.insert(attempt.id, serial);
         self.attempts.insert(serial, attempt);
-        self.serials.insert(id, serial);
-        Ok(())
+    }
+
+    /// Gives the serial under which the attempt goes on, if it does.
+    fn start_aftermath(&mut self, attempt: &mut Attempt, survivors: bool) -> Option<Serial> {
+        let (process, environment) = *attempt.after_cancel.take().filter(|_| attempt.cut_short.is_some())?;
+        let aftermath = attempt.aftermath.insert(Aftermath::starting(attempt.exit.take(), survivors));
+        let written = attempt.scratch.write_script(&process.script);
+        match written
+            .and_then(|()| self.spawn(&process, &environment, &attempt.scratch, &attempt.confinement))
+        {
+            Ok((serial, pipe)) => {
+                (attempt.pipe, attempt.announcing) = (pipe, true);
+                self.announcements.push_back((Instant::now() + ANNOUNCE_AFTER, serial));
+                self.teardowns.insert(serial, Teardown::starting(aftermath.due));
+                Some(serial)
+            }
+            Err(error) => {
+                aftermath.note(format!("cannot cancel its work elsewhere: {error}").as_bytes());
+                None
+            }
+        }
     }
 
     /// Raised only as far as needed, since tasks inherit the limit and some programs suffer from a high one.
@@ -152,10 +223,11 @@ impl Running {
         }
     }
 
-    /// With no grace: the tasks may be started elsewhere in a moment.
+    /// With no grace: the tasks may be started elsewhere in a moment. An aftermath only ends things, and goes on.
     pub fn kill_all(&mut self) {
         self.cut_all_short(Cut::Deadline);
-        self.teardowns.values_mut().for_each(|teardown| teardown.hurry(Instant::now()));
+        let own = self.teardowns.iter_mut().filter(|(serial, _)| self.attempts[*serial].aftermath.is_none());
+        own.for_each(|(_, teardown)| teardown.hurry(Instant::now()));
     }
 
     pub fn reap(&mut self) {
@@ -166,7 +238,8 @@ impl Running {
                 serial.and_then(|serial| Some((serial, self.attempts.get_mut(&serial)?)))
             {
                 attempt.exit = Some(exit);
-                self.teardowns.entry(serial).or_insert_with(|| Teardown::starting(Instant::now() + LINGER));
+                let due = Instant::now() + LINGER;
+                self.teardowns.entry(serial).or_insert(Teardown::starting(due)).start_by(due);
             }
         }
         if !reaped {
@@ -204,14 +277,19 @@ impl Running {
     }
 
     fn finish(&mut self, serial: Serial, survivors: bool) {
-        let Some(attempt) = self.attempts.remove(&serial) else { return };
+        let Some(mut attempt) = self.attempts.remove(&serial) else { return };
         let id = attempt.id;
         self.serials.remove(&id);
         self.teardowns.remove(&serial);
         self.family.release(serial, survivors);
         // Closing would not do: a child that is starting holds a copy of the pipe for a moment.
         epoll::delete(&*self.poller, &attempt.pipe).ok();
-        let (outcome, scratch) = attempt.finish(survivors, &mut self.buffer);
+        attempt.drain(&mut self.buffer);
+        if let Some(serial) = self.start_aftermath(&mut attempt, survivors) {
+            return self.hold(serial, attempt);
+        }
+        let survivors = survivors || attempt.aftermath.as_ref().is_some_and(|aftermath| aftermath.survivors);
+        let (outcome, scratch) = attempt.finish(survivors);
         if survivors {
             self.scratch.discard(scratch)
         } else {

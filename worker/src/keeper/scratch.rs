@@ -2,28 +2,34 @@
 //! attempt left as it found it is used again.
 
 use std::fs::{self, DirBuilder, File, Permissions};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
+use iruka_model::limits;
+
 use super::Folder;
 use super::lent::{self, Lender};
-use super::protocol::Process;
+use super::protocol::{FAILURE_FILE, Process};
 
-pub const ENTRIES: [&str; 3] = ["script", "output", "work"];
+pub const WORK: &str = "work";
+const ENTRIES: [&str; 3] = ["script", "output", WORK];
 pub const FOLDER_MODE: u32 = 0o700;
 const FILE_MODE: u32 = 0o600;
 
 pub struct Scratch {
-    folder: PathBuf,
+    pub folder: PathBuf,
     pub script: PathBuf,
     pub output: PathBuf,
     pub work: PathBuf,
     /// To another OS user.
     is_lent: bool,
     holds_secrets: bool,
+    /// The process's files and companions.
+    written: Vec<PathBuf>,
+    failure: Option<PathBuf>,
 }
 
 type Removal = (fn(&Path), PathBuf);
@@ -42,7 +48,7 @@ pub struct ScratchSpace {
 impl ScratchSpace {
     /// Also removes what earlier keepers left.
     pub fn new(folder: &Folder) -> io::Result<Self> {
-        let (parent, lender) = (folder.path("scratch"), Lender::of(&folder.path(""))?);
+        let (parent, lender) = (folder.path("scratch"), Lender::new(folder.prefix()?));
         let root = parent.join(format!("{:08x}", rand::random::<u32>()));
         let mut space = Self { root, lender, made: 0, used: Vec::new(), clean: Vec::new(), remover: None };
         fs::read_dir(parent).into_iter().flatten().flatten().for_each(|old| space.remove_later(old.path()));
@@ -63,20 +69,23 @@ impl ScratchSpace {
             }
         };
         let [script, output, work] = ENTRIES.map(|name| folder.join(name));
-        let scratch = Scratch { folder, script, output, work, is_lent, holds_secrets };
+        let (written, failure) = (Vec::new(), None);
+        let mut scratch = Scratch { folder, script, output, work, is_lent, holds_secrets, written, failure };
         let Err(error) = scratch.fill(process, is_new) else { return Ok(scratch) };
         self.discard(scratch);
         if is_new { Err(error) } else { self.take(process) }
     }
 
     pub fn give_back(&mut self, scratch: Scratch) {
-        if scratch.is_lent || scratch.holds_secrets { self.discard(scratch) } else { self.used.push(scratch) }
+        let is_spent = scratch.is_lent || scratch.holds_secrets || !scratch.written.is_empty();
+        if is_spent { self.discard(scratch) } else { self.used.push(scratch) }
     }
 
     /// For files that something may still be using.
     pub fn discard(&mut self, scratch: Scratch) {
+        // These are gone before anyone hears that the attempt has ended.
+        scratch.written.iter().for_each(|file| _ = fs::remove_file(file));
         if scratch.holds_secrets {
-            // These are gone before anyone hears that the attempt has ended.
             fs::remove_file(&scratch.script).ok();
             fs::remove_file(&scratch.output).ok();
         }
@@ -120,18 +129,37 @@ impl ScratchSpace {
 }
 
 impl Scratch {
-    fn fill(&self, process: &Process, is_new: bool) -> io::Result<()> {
+    fn fill(&mut self, process: &Process, is_new: bool) -> io::Result<()> {
         if is_new {
             DirBuilder::new().recursive(true).mode(FOLDER_MODE).create(&self.work)?;
             for file in [&self.script, &self.output] {
-                File::options().write(true).create_new(true).mode(FILE_MODE).open(file)?;
+                create(file)?;
             }
         }
         self.write_script(&process.script)?;
-        process.account.iter().try_for_each(|account| lent::hand_over(&self.folder, account))
+        if process.needs_launcher() || !process.companions.is_empty() {
+            self.failure = Some(self.folder.join(FAILURE_FILE));
+        }
+        let files = process.files.iter().map(|(name, text)| (self.work.join(name), &**text));
+        let companions = process.companions.iter().map(|(name, text)| (self.folder.join(name), &**text));
+        for (path, text) in files.chain(companions).chain(self.failure.clone().map(|path| (path, ""))) {
+            self.written.push(path.clone());
+            create(&path)?.write_all(text.as_bytes())?;
+            lent::give(&path, process.account.as_ref())?;
+        }
+        Ok(())
     }
 
-    fn write_script(&self, script: &str) -> io::Result<()> {
+    /// What kept the task itself from starting, if anything did.
+    pub fn failure(&self) -> Option<String> {
+        // Opening a pipe would block.
+        let file = File::open(self.failure.as_ref().filter(|path| path.is_file())?).ok()?;
+        let mut text = String::new();
+        file.take(limits::SECRET_BYTES as u64).read_to_string(&mut text).ok()?;
+        Some(text).filter(|text| !text.is_empty())
+    }
+
+    pub fn write_script(&self, script: &str) -> io::Result<()> {
         // Cut afterwards: ext4 writes a file that was emptied and refilled to disk as soon as it is closed.
         let mut file = File::options().write(true).open(&self.script)?;
         file.write_all(script.as_bytes())?;
@@ -160,6 +188,10 @@ impl Scratch {
         }
         Ok(untouched)
     }
+}
+
+fn create(path: &Path) -> io::Result<File> {
+    File::options().write(true).create_new(true).mode(FILE_MODE).open(path)
 }
 
 /// What cannot be removed is left for the next keeper to try.

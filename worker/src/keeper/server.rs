@@ -185,7 +185,7 @@ impl Keeper {
                     self.running.news.push((launch.id.into(), News::Ended(Outcome::cut_off())));
                 }
                 Next::Request(Request::Launch(launch)) => {
-                    self.running.launch(launch.id.into(), &launch.process, &self.attach.environment);
+                    self.running.launch(launch.id.into(), launch.process, &self.attach.environment);
                     launches += 1;
                 }
                 Next::Request(Request::Cancel(id)) => self.running.cut_short(id.into(), Cut::Cancelled),

@@ -9,5 +9,6 @@ pub fn prepare(script: &str, task: &Task) -> Result<Work, String> {
         process.arguments = ["-e", "-o", "pipefail"].map(String::from).into();
     }
     process.script = task.render(iruka_expr::render_bash, script)?;
+    task.set_up(&mut process, &Default::default())?;
     Ok(Work::Process(Box::new(process)))
 }

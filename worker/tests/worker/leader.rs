@@ -106,6 +106,14 @@ impl Stream {
 #[tonic::async_trait]
 impl Workers for Service {
     type AttachStream = UnboundedReceiverStream<Outgoing>;
+    type FetchContentStream = tokio_stream::Empty<Result<wire::ContentPiece, Status>>;
+
+    async fn fetch_content(
+        &self,
+        _: Request<wire::ContentRequest>,
+    ) -> Result<Response<Self::FetchContentStream>, Status> {
+        Err(Status::not_found("this leader has no resources"))
+    }
 
     async fn attach(
         &self,

@@ -1,3 +1,4 @@
+use bytesize::ByteSize;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -94,6 +95,16 @@ impl TaskSettings {
         *self == Self::default()
     }
 
+    /// The keys that are set here and act only on a process.
+    pub fn for_processes(&self) -> impl Iterator<Item = &'static str> {
+        let keys = [
+            ("environment", self.environment.is_some()),
+            ("cpu", self.cpu.is_some()),
+            ("memory", self.memory.is_some()),
+        ];
+        keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key))
+    }
+
     pub fn over<'a>(&'a self, defaults: &'a Self) -> Policy<'a> {
         let worker_group = self.worker_group.as_deref().or(defaults.worker_group.as_deref());
         Policy {
@@ -116,6 +127,17 @@ impl TaskSettings {
             memory: self.memory.as_deref().or(defaults.memory.as_deref()),
         }
     }
+}
+
+impl Policy<'_> {
+    pub fn memory_bytes(&self) -> Option<u64> {
+        self.memory.and_then(bytes_of_memory)
+    }
+}
+
+/// `None` unless it is a size that `memory` may have.
+pub(crate) fn bytes_of_memory(text: &str) -> Option<u64> {
+    text.parse().ok().map(|ByteSize(bytes)| bytes).filter(|bytes| limits::MEMORY_BYTES.contains(bytes))
 }
 
 // Declared most urgent first, which is the order that queues sort by.
