@@ -156,7 +156,7 @@ fn a_resource_is_copied_to_where_the_server_can_open_it() {
     assert_contains!(
         bench.log(&run, "udf"),
         format!("hadoop fs -put geo.jar {copy}"),
-        format!("ADD JAR {copy} ;"),
+        format!("ADD JAR {copy};"),
         "uses its own and not Asia/Shanghai"
     );
 }

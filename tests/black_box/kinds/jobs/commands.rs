@@ -88,7 +88,7 @@ fn flink_and_seatunnel_get_their_commands() {
         "flink|run-application|-t|yarn-application|-Dyarn.tags=TAG|hdfs:///a.jar"
     );
     assert_eq!(bench.command(&run, "python"), "flink|run|-t|remote|-Drest.port=81|-py|/a.py|--|--verbose");
-    assert_eq!(bench.command(&run, "sql"), "sql-client.sh|--history|iruka-history|-f|iruka.sql");
+    assert_eq!(bench.command(&run, "sql"), "sql-client.sh|--history|./iruka-history|-f|iruka.sql");
     assert_eq!(
         bench.file("sql", "iruka.sql"),
         "SET 'execution.target' = 'local';\nSET 'pipeline.name' = 'it''s';\nSET 'yarn.application.name' = 'it''s';\n\

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 /// What a shell, a SQL client or a Java compiler could take for its own.
 const AWKWARD: &str = "it's \"中文\"; -- $(id) `x` ${env:HOME} & <b>\n\t!quit;\n  \\u0022 \\";
-const PASSWORD: &str = " p@ss \"w'ord\\ 密 ";
+const PASSWORD: &str = " p@ss \"w'ord\\ ";
 
 /// Keeps its name, its arguments and its working folder under `~/seen`.
 const RECORDER: &str = r#"

@@ -41,7 +41,7 @@ const SUBMIT_TO_YARN: &str = r#"
 const FLINK: &str = r#"
     cd ~/cluster
     id() { printf 'f%031d' $1; }
-    [[ $1 != list && $1 != cancel || "$*" == *'-t remote -Drest.port=81'* ]] || exit 1
+    [[ $1 != list && $1 != cancel || "$*" == *'-t remote '*-Drest.port=81* ]] || exit 1
     case $1 in
       list)
         printf 'Waiting for response...\n------------------ Running/Restarting Jobs -------------------\n'

@@ -83,7 +83,7 @@ impl Plan {
         session.connect(&mut FirstRow::default())?.ok_or_else(|| failed("connecting"))?;
         let mut ask = |what: &str, statement: &str| {
             let mut answer = FirstRow::default();
-            session.run(statement, &mut answer)?.ok_or_else(|| failed(what))?;
+            session.run_quietly(statement, &mut answer)?.ok_or_else(|| failed(what))?;
             Ok::<_, String>(answer.cells)
         };
         if let Some(zone) = &self.zone {

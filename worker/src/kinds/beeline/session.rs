@@ -53,6 +53,11 @@ impl Session {
         self.send(&format!(";!set silent false;{statement} ;!set silent true;"), sink)
     }
 
+    /// Like [`Self::run`], for a statement of Iruka's own, of which the log need not tell.
+    pub fn run_quietly(&mut self, statement: &str, sink: &mut dyn Sink) -> Result<Option<bool>, String> {
+        self.send(&format!("{statement};"), sink)
+    }
+
     fn send(&mut self, command: &str, sink: &mut dyn Sink) -> Result<Option<bool>, String> {
         let mut input = self.beeline.stdin.as_ref().expect("it is piped");
         let output = &mut self.output;

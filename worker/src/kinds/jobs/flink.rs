@@ -114,7 +114,7 @@ fn sql(flink: &Flink, settings: Settings, task: &Task) -> Result<Job, String> {
     }
     let mut line = Line::default();
     // The statements may hold secrets, which the client would keep in the user's home.
-    line.add(settings.options).add(["--history", "iruka-history", "-f", SQL_FILE]);
+    line.add(settings.options).add(["--history", "./iruka-history", "-f", SQL_FILE]);
     let job = on_jvm(HOME, "sql-client.sh", line.0).with_file(SQL_FILE, script);
     Ok(Job { through: Some(FAIL_ON_ERROR.to_owned()), ..job })
 }
