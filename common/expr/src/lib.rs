@@ -2,7 +2,7 @@
 //!
 //! `template` cuts a template into pieces, and `script` joins them into source text with a hole for each
 //! value. A language's lexer says what kind of place each hole is in, and never sees a value. Its writer
-//! then spells each value for its place.
+//! then spells each value for its place. `sql` also cuts scripts into statements, with the same lexer.
 //!
 //! `macros` and `el` are the two languages that compute a value, `$[...]` and `#{...}`, and `computed` runs them
 //! over a template against a [`Context`].

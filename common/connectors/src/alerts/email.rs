@@ -17,7 +17,7 @@ use crate::{Result, root_cause};
 const TEXT_BYTES: usize = 64 * 1024;
 const OPTIONS: [&str; 3] = ["from", "tls", "ca"];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Encryption {
     None,
     StartTls,

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use iruka_model::alert::Recipients;
 use iruka_model::credential::Endpoint;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::text::{Text, as_it_is, link_line};
 use super::web::{Call, signature};
@@ -91,7 +91,7 @@ pub async fn send(clients: &Clients, endpoint: &Endpoint, notice: &Notice) -> Se
         let text = text(TEXT_BYTES_IN_QUERY);
         (call.query(fields).query([(text_field.unwrap_or("text"), text.as_str())]), String::new())
     } else {
-        let mut body = notice.json.as_object().cloned().unwrap_or_else(Map::new);
+        let mut body = notice.json.as_object().cloned().unwrap_or_default();
         body.insert("id".to_owned(), notice.id.as_str().into());
         body.extend(fields.into_iter().map(|(name, value)| (name.to_owned(), value.into())));
         body.extend(text_field.map(|name| (name.to_owned(), text(TEXT_BYTES).into())));

@@ -80,7 +80,7 @@ fn list(
     Ok(values.iter().map(write).collect::<Result<Vec<_>, _>>()?.join(", "))
 }
 
-/// `IN (NULL)` would not do: `NOT IN` would then match nothing, where it must match everything.
+/// `NOT IN` must match everything, and with a `NULL` in the list most servers match nothing.
 fn empty_list(text: &str, hole: &Hole<'_>, operand: &Operand, dialect: SqlDialect) -> Result<Edit, Problem> {
     const NO_FORM: Problem =
         "is an empty list, which this SQL cannot hold here; skip the task when it is empty";
@@ -98,7 +98,8 @@ fn empty_list(text: &str, hole: &Hole<'_>, operand: &Operand, dialect: SqlDialec
         }
         SqlDialect::Sqlite => "",
         SqlDialect::MySql => "SELECT NULL FROM DUAL WHERE 1 = 0",
-        SqlDialect::ClickHouse => "[]",
+        // It leaves a null out of the set.
+        SqlDialect::ClickHouse => "NULL",
         SqlDialect::Trino | SqlDialect::Hive => "SELECT NULL WHERE 1 = 0",
         SqlDialect::Flink | SqlDialect::Standard => return Err(NO_FORM),
     };

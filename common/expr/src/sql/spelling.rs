@@ -58,8 +58,8 @@ fn check(value: &str, dialect: SqlDialect) -> Result<(), Problem> {
     let start = value.trim_start();
     match dialect {
         _ if value.contains('\0') => Err("holds a NUL character, which SQL text cannot"),
-        SqlDialect::Flink | SqlDialect::Standard if value.contains(is_line_break) => {
-            Err("holds a line break, at which the SQL client could end the statement")
+        SqlDialect::Flink | SqlDialect::Standard if value.contains(is_for_the_terminal) => {
+            Err("holds a line break or another control character, which the SQL client would act on")
         }
         SqlDialect::Flink if value.split(';').skip(1).any(|rest| rest.trim_start().starts_with('-')) => {
             Err("holds `;` and then `-`, at which Flink's SQL client could end the statement")
@@ -71,7 +71,7 @@ fn check(value: &str, dialect: SqlDialect) -> Result<(), Problem> {
     }
 }
 
-/// As Java's readers and patterns have them.
-fn is_line_break(character: char) -> bool {
-    matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+/// Java ends a line at the last two as well.
+fn is_for_the_terminal(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}' | '\u{2029}')
 }

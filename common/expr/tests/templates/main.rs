@@ -3,5 +3,8 @@ mod checks;
 mod expressions;
 mod macros;
 mod python;
+mod splitting;
+mod sql;
 mod support;
 mod text;
+mod web;

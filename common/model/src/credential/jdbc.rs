@@ -9,8 +9,17 @@ use super::endpoint::{decode, host};
 use super::{Endpoint, Hidden, url_escaped};
 
 /// Options that Iruka reads itself, and that no driver is given.
-const OWN_OPTIONS: [&str; 9] =
-    ["timezone", "ca", "certificate", "key", "keytab", "keytab_principal", "krb5_conf", "jar_folder", "driver"];
+const OWN_OPTIONS: [&str; 9] = [
+    "timezone",
+    "ca",
+    "certificate",
+    "key",
+    "keytab",
+    "keytab_principal",
+    "krb5_conf",
+    "jar_folder",
+    "driver",
+];
 const USER_OPTIONS: [&str; 3] = ["user", "username", "uid"];
 const PASSWORD_OPTIONS: [&str; 2] = ["password", "pwd"];
 
@@ -80,7 +89,7 @@ impl Endpoint {
             ("sqlite", _) => Self::parse(url),
             ("ch" | "clickhouse", Some((protocol @ ("" | "http:" | "https:"), rest))) => {
                 let mut endpoint = parse_known("clickhouse", rest)?;
-                endpoint.options.extend((protocol == "https:").then(|| ("tls".to_owned(), "true".into())));
+                endpoint.options.extend((protocol == "https:").then(|| ("ssl".to_owned(), "true".into())));
                 Ok(endpoint)
             }
             // Databricks' driver has the name `spark`, and a syntax of its own.
@@ -215,7 +224,9 @@ fn parse_foreign(kind: String, url: &str) -> Result<Endpoint, String> {
         None => (&*url, '?', ""),
     };
     let lower = address.to_lowercase();
-    if PASSWORD_OPTIONS.iter().any(|word| lower.contains(word)) || kind != "oracle" && address.contains('@') {
+    if address.contains('=') && PASSWORD_OPTIONS.iter().any(|word| lower.contains(word))
+        || kind != "oracle" && address.contains('@')
+    {
         return Err(UNCLEAR.to_owned());
     }
     let foreign = Foreign { address: format!("jdbc:{address}"), opener };
@@ -253,11 +264,7 @@ fn foreign_options(foreign: &Foreign, mut rest: &str) -> Result<BTreeMap<String,
     let mut options = BTreeMap::new();
     while !rest.is_empty() {
         let (name, after) = option(rest)?;
-        // SQL Server's `{...}` may hold a `;`.
-        let braced = after
-            .strip_prefix('{')
-            .filter(|_| foreign.opener == ';')
-            .and_then(|inner| inner.split_once("};").or_else(|| Some((inner.strip_suffix('}')?, ""))));
+        let braced = after.strip_prefix('{').filter(|_| foreign.opener == ';').and_then(split_at_brace);
         let (value, after) = braced.or(after.split_once(foreign.separator())).unwrap_or((after, ""));
         let value = match braced {
             Some(_) => value.replace("}}", "}"),
@@ -268,6 +275,12 @@ fn foreign_options(foreign: &Foreign, mut rest: &str) -> Result<BTreeMap<String,
         rest = after;
     }
     Ok(options)
+}
+
+/// SQL Server's `{...}` may hold a `;`, and `}}` for a `}`.
+fn split_at_brace(inner: &str) -> Option<(&str, &str)> {
+    let end = inner.replace("}}", "  ").find('}')?;
+    Some((&inner[..end], inner[end + 1..].trim_start_matches(';')))
 }
 
 /// The host and the database, as far as the address has them in a usual form.

@@ -5,6 +5,7 @@ mod events;
 mod export;
 mod folders;
 mod forms;
+mod jdbc;
 mod limits;
 mod links;
 mod mistakes;
