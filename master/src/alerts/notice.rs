@@ -52,6 +52,9 @@ pub fn of(Delivery { workspace, alerts, .. }: &Delivery, log: String, url: Optio
             let more = count - ALERTS_LISTED.min(alerts.len());
             line("And", format!("{more} more; see iruka alert history -w {workspace}"));
         }
+        if let Some(run) = first.run.filter(|_| !log.is_empty()) {
+            line("Log", format!("of run {run}"));
+        }
         format!("{count} alerts: {}, and {} more", first.title, count - 1)
     };
     if let (Some(run), None) = (first.run, &link) {

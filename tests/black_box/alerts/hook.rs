@@ -1,7 +1,7 @@
 //! A webhook on loopback. Each message waits until the test answers it.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 
@@ -46,6 +46,14 @@ impl Message {
         write!(self.stream, "HTTP/1.1 {status} X\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").unwrap();
         self.body
     }
+}
+
+/// The address of a server that closes each connection at once.
+pub fn hanging_up() -> SocketAddr {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    thread::spawn(move || listener.incoming().for_each(drop));
+    address
 }
 
 fn read(stream: TcpStream) -> Option<Message> {

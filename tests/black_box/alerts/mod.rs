@@ -82,8 +82,8 @@ fn a_burst_is_two_messages_and_a_kill_before_the_answer_loses_neither() {
 fn no_password_is_in_an_alert_and_the_channel_s_own_address_is_shown_nowhere() {
     const PASSWORD: &str = "s3cret-Pa55word";
     let server = Server::start();
-    let hook = add_channel(&server, "oncall", "");
-    let url = format!("postgres://etl:{PASSWORD}@{}/db", &server.api.url["http://".len()..]);
+    let hook = add_channel(&server, "oncall", "--window 0s");
+    let url = format!("postgres://etl:{PASSWORD}@{}/db", hook::hanging_up());
     server.api.workspace("default").put("/connections/db", json!({"url": url}));
     server.api.launch(
         "{name: w, alerts: [oncall], tasks: {a: {shell: 'echo cannot reach ${connection.db.url}; false'}}}",
@@ -91,7 +91,10 @@ fn no_password_is_in_an_alert_and_the_channel_s_own_address_is_shown_nowhere() {
 
     let message = hook.next().answer(404).to_string();
     assert_contains!(message, "cannot reach postgres://etl:***@");
-    await_states(&server, "oncall", &["given_up"]);
+    server.api.launch("{name: q, alerts: [oncall], tasks: {a: {sql: {connection: db, query: SELECT 1}}}}");
+    let message = message + &hook.next().answer(200).to_string();
+    assert_contains!(message, "default/q failed");
+    await_states(&server, "oncall", &["sent", "given_up"]);
     let commands = ["alert history", "alert show oncall", "connection show oncall", "audit"];
     let shown = commands.map(|command| server.iruka(command).json::<Value>().to_string()).concat() + &message;
     assert!(!shown.contains(PASSWORD) && !shown.contains(Hook::TOKEN), "{shown}");

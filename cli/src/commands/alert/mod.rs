@@ -51,7 +51,7 @@ impl Alert {
 #[derive(Args)]
 #[command(after_help = examples![
     "iruka alert create oncall --url https://hooks.slack.com/services/T0/B0/XYZ --all",
-    "iruka alert create mail --url 'smtp://bot@mail.example.com:587?from=bot@example.com' --password-stdin --to ops@example.com",
+    "iruka alert create mail --url smtp://bot@mail.example.com --option from=bot@example.com --password-stdin --to ops@example.com",
     "iruka alert create tickets --workflow open-ticket",
 ])]
 #[command(group = clap::ArgGroup::new("way").args(["url", "connection", "workflow"]).required(true))]

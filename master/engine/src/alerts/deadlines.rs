@@ -214,23 +214,24 @@ impl Engine {
     /// While nobody would hear of a deadline at risk there is no forecast, and no timer.
     pub(crate) fn look_ahead(&mut self) {
         self.alerts.outlook.next = None;
-        let is_heard = |workflow, rules| {
-            let workspace = self.catalog.head(workflow).workspace;
-            !self.catalog.audience(workspace, rules, AlertEvent::DeadlineAtRisk).is_empty()
-        };
-        let mut watches = self.alerts.watches.iter().filter(|(_, watch)| !watch.is_at_risk);
-        let mut scheduled = self.catalog.ticking().filter(|(_, workflow)| workflow.deadline.is_some());
-        if !watches.any(|(key, watch)| is_heard(key.0, &watch.rules))
-            && !scheduled.any(|(id, workflow)| is_heard(id, &workflow.alerts))
-        {
+        if !self.is_forecast_wanted() {
             return;
         }
-        drop(scheduled);
         self.plan_forecast(self.now + FORECAST_EVERY);
         if !std::mem::replace(&mut self.alerts.outlook.is_under_way, true) {
             self.alerts.outlook.last = Some(self.now);
             self.effects.push(Effect::Forecast(self.fleet.view(|_| true)));
         }
+    }
+
+    fn is_forecast_wanted(&self) -> bool {
+        let is_heard = |workflow, rules| {
+            let workspace = self.catalog.head(workflow).workspace;
+            !self.catalog.audience(workspace, rules, AlertEvent::DeadlineAtRisk).is_empty()
+        };
+        let mut ticking = self.catalog.ticking();
+        self.alerts.watches.iter().any(|(key, watch)| !watch.is_at_risk && is_heard(key.0, &watch.rules))
+            || ticking.any(|(id, workflow)| workflow.deadline.is_some() && is_heard(id, &workflow.alerts))
     }
 
     /// `late` are the runs that miss their deadlines in the forecast, which may be out of date by now.
