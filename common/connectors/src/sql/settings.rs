@@ -54,18 +54,17 @@ pub fn tls(endpoint: &Endpoint) -> Result<Option<Tls>> {
         None | Some("none" | "strict") => {}
         Some(_) => return Err("`sslmode` is disable, prefer, require, verify-ca or verify-full".to_owned()),
     }
-    let switches = [
-        ("tls", Tls::VerifyFull),
-        ("ssl", Tls::VerifyFull),
-        ("useSSL", Tls::Require),
-        ("requireSSL", Tls::Require),
-        ("verifyServerCertificate", Tls::VerifyCa),
-    ];
     let mut asked = None;
-    for (index, (name, level)) in switches.into_iter().enumerate() {
+    for (name, level, can_disable) in [
+        ("tls", Tls::VerifyFull, true),
+        ("ssl", Tls::VerifyFull, true),
+        ("useSSL", Tls::Require, true),
+        ("requireSSL", Tls::Require, false),
+        ("verifyServerCertificate", Tls::VerifyCa, false),
+    ] {
         match switch(endpoint, name)? {
             Some(true) => asked = asked.max(Some(level)),
-            Some(false) if index < 3 => return Ok(Some(Tls::Disable)),
+            Some(false) if can_disable => return Ok(Some(Tls::Disable)),
             _ => {}
         }
     }

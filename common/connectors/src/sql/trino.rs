@@ -134,7 +134,8 @@ impl Server {
     }
 
     async fn cancel(self: Arc<Self>) -> Result<(), Fault> {
-        let Some(url) = self.next().clone() else { return Ok(()) };
+        let unplaced = || Fault::Broken("the server has not said where the query is".to_owned());
+        let url = self.next().clone().ok_or_else(unplaced)?;
         match self.request(Method::DELETE, url).send().await?.status() {
             status if status.is_success() => Ok(()),
             status => Err(Fault::Broken(format!("HTTP {status}"))),

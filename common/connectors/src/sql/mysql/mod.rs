@@ -235,7 +235,7 @@ impl Driver for MySql {
         // Not as an `Option`, which would make NULL of a zero date.
         let bytes: &[u8] = row.try_get_unchecked(column).ok()?;
         Some(if row.column(column).type_info().name() == "BIT" {
-            bytes.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)).to_string().into()
+            bytes.iter().fold(0, |number, byte| (number << 8) | u64::from(*byte)).to_string().into()
         } else {
             super::text_of(bytes)
         })
