@@ -57,7 +57,7 @@ impl Process {
     }
 
     /// Each word ends in a NUL.
-    pub(crate) fn command_line(&self) -> String {
+    pub fn command_line(&self) -> String {
         fs::read_to_string(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default()
     }
 

@@ -17,7 +17,7 @@ use self::control::Life;
 use self::network::Network;
 use self::plan::Setting;
 pub use self::plan::{Node, Nodes, Plan, Role};
-pub use self::proxy::Cut;
+pub use self::proxy::{Cut, Proxy};
 use crate::{Api, Command, Sandbox, eventually};
 
 /// How long an API server, which may be frozen, gets to say who leads.

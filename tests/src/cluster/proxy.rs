@@ -31,18 +31,24 @@ struct State {
 /// Pairs of texts of the same length. In what the server sends, the first is replaced by the second.
 pub(super) type Rewrites = Arc<[(String, String)]>;
 
-pub(super) struct Proxy {
+pub struct Proxy {
     pub address: SocketAddr,
     state: watch::Sender<State>,
     _accepting: AbortOnDropHandle<()>,
 }
 
 impl Proxy {
-    pub fn start(address: SocketAddr, server: SocketAddr, rewrites: Rewrites) -> Self {
+    /// On another port of the same host.
+    pub fn in_front_of(server: SocketAddr) -> Self {
+        Self::start((server.ip(), 0).into(), server, Rewrites::default())
+    }
+
+    pub(super) fn start(address: SocketAddr, server: SocketAddr, rewrites: Rewrites) -> Self {
         let _runtime = RUNTIME.enter();
         let listener = std::net::TcpListener::bind(address).expect("a free port for a proxy");
         let listener = listener.set_nonblocking(true).and_then(|()| TcpListener::from_std(listener));
         let listener = listener.expect("a listener");
+        let address = listener.local_addr().expect("its address");
         let (state, states) = watch::channel(State::default());
         let accepting = tokio::spawn(async move {
             loop {

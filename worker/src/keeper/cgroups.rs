@@ -1,6 +1,6 @@
-//! Holds an attempt to its `cpu` and `memory`, in cgroups below the keeper's own.
+//! Holds an attempt to its `cpu` and `memory`, in cgroups below the one that was given to the worker.
 //!
-//! Nothing above them is changed, so whatever limits the worker has hold for its tasks too.
+//! Nothing above that is changed, so whatever limits the worker has hold for its tasks too.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -13,7 +13,11 @@ use super::protocol::Process;
 /// The kernel's default, in both versions.
 const PERIOD_MICROS: f64 = 100_000.0;
 
-/// The keeper's own cgroup in the hierarchy of one controller.
+/// In version 2 a cgroup cannot both hold a process and hand controllers down. An operator who starts the worker
+/// in a cgroup of this name gives it the one above.
+const LEAF: &str = "iruka";
+
+/// The worker's cgroup in the hierarchy of one controller.
 #[derive(Debug, PartialEq)]
 struct Parent {
     path: PathBuf,
@@ -86,12 +90,15 @@ impl Parent {
             let below = Path::new(own).strip_prefix(root).ok().filter(|below| !below.starts_with(".."))?;
             fits.then(|| Path::new(point).join(below))
         };
-        Some(Self { path: mounts.lines().find_map(within)?, is_unified })
+        let mut path = mounts.lines().find_map(within)?;
+        if is_unified && own.rsplit('/').next() == Some(LEAF) {
+            path.pop();
+        }
+        Some(Self { path, is_unified })
     }
 
-    fn hands_down(&self, controller: &str) -> bool {
-        let lists_it = |list: String| list.split_whitespace().any(|name| name == controller);
-        !self.is_unified || fs::read_to_string(self.path.join("cgroup.subtree_control")).is_ok_and(lists_it)
+    fn hand_down(&self, controller: &str) -> io::Result<()> {
+        if self.is_unified { set(&self.path, "cgroup.subtree_control", format!("+{controller}")) } else { Ok(()) }
     }
 }
 
@@ -111,9 +118,12 @@ impl Confinement {
         };
         let parent = parent.as_ref().ok_or_else(|| refusal("it sees no cgroup for that".to_owned()))?;
         let (own, folder) = (parent.path.display(), parent.path.join(name));
-        if !parent.hands_down(controller) {
-            return Err(refusal(format!("its cgroup {own} lacks that in cgroup.subtree_control")));
-        }
+        parent.hand_down(controller).map_err(|error| {
+            refusal(format!(
+                "its cgroup {own} cannot hand that down: {error} (under systemd, give the worker `Delegate=yes` \
+                 and `DelegateSubgroup={LEAF}`)"
+            ))
+        })?;
         let denied = |error| refusal(format!("it needs to write to its cgroup {own}: {error}"));
         // Two controllers may share a hierarchy.
         if !self.folders.contains(&folder) {
@@ -170,7 +180,7 @@ fn limit_memory(folder: &Path, is_unified: bool, bytes: u64) -> io::Result<PathB
     }
 }
 
-fn set(folder: &Path, file: &str, value: u64) -> io::Result<()> {
+fn set(folder: &Path, file: &str, value: impl ToString) -> io::Result<()> {
     File::options().write(true).open(folder.join(file))?.write_all(value.to_string().as_bytes())
 }
 
@@ -190,6 +200,7 @@ mod tests {
         let mixed = "3:cpuset:/\n2:cpu,cpuacct:/docker/a/b\n0::/w.service";
         assert_eq!(find("cpu", mixed), parent("/sys/fs/cgroup/cpu,cpuacct/b", false));
         assert_eq!(find("memory", mixed), parent("/sys/fs/cgroup/unified/w.service", true));
+        assert_eq!(find("cpu", "0::/w.service/iruka"), parent("/sys/fs/cgroup/unified/w.service", true));
         assert_eq!(find("cpu", "2:cpu,cpuacct:/elsewhere\n0::/"), None);
         assert_eq!(find("memory", "0::/../outside"), None);
     }
@@ -202,9 +213,10 @@ mod tests {
         let refusal = |cpu, memory| cgroups.confine(&Process { cpu, memory, ..Process::default() }).err();
         assert_eq!(refusal(None, None), None);
         assert!(refusal(Some(1.0), None).unwrap().contains("`cpu`: it sees no cgroup"));
-        assert!(refusal(None, Some(1 << 30)).unwrap().contains("lacks that in cgroup.subtree_control"));
-        fs::write(own.path().join("cgroup.subtree_control"), "cpu memory\n").unwrap();
+        assert!(refusal(None, Some(1 << 30)).unwrap().contains("DelegateSubgroup=iruka"));
+        fs::write(own.path().join("cgroup.subtree_control"), "").unwrap();
         assert!(refusal(None, Some(1 << 30)).unwrap().contains("it needs to write to its cgroup"));
+        assert_eq!(fs::read_to_string(own.path().join("cgroup.subtree_control")).unwrap(), "+memory");
         assert_eq!(fs::read_dir(own.path()).unwrap().count(), 1);
     }
 }

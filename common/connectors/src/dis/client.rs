@@ -1,6 +1,5 @@
 //! One signed request and its reply.
 
-use std::error::Error;
 use std::time::Duration;
 
 use iruka_model::credential::Endpoint;
@@ -13,6 +12,7 @@ use url::Url;
 use super::failure::{Failure, Kind};
 use super::settings::Settings;
 use super::signing;
+use crate::root_cause;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// For a whole call, up to the last byte of its reply.
@@ -132,8 +132,4 @@ impl Client {
             if error.is_timeout() { "it did not answer in time".to_owned() } else { root_cause(error) };
         Failure { kind: Kind::Fault, why: format!("cannot reach DIS at {}: {cause}", self.endpoint.hosts[0]) }
     }
-}
-
-fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }

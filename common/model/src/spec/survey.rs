@@ -56,12 +56,15 @@ impl<'a, 's> Survey<'a, 's> {
         self.at(Segment::Key(key), survey);
     }
 
-    pub fn each<T>(&mut self, key: &'a str, items: &'a [T], mut survey: impl FnMut(&mut Self, &'a T)) {
-        self.inside(key, |list| {
-            for (index, item) in items.iter().enumerate() {
-                list.at(Segment::Index(index), |place| survey(place, item));
-            }
-        });
+    pub fn each<T>(&mut self, key: &'a str, items: &'a [T], survey: impl FnMut(&mut Self, &'a T)) {
+        self.inside(key, |list| list.items(items, survey));
+    }
+
+    /// Those of the list that the survey has come to.
+    pub fn items<T>(&mut self, items: &'a [T], mut survey: impl FnMut(&mut Self, &'a T)) {
+        for (index, item) in items.iter().enumerate() {
+            self.at(Segment::Index(index), |place| survey(place, item));
+        }
     }
 
     fn at(&mut self, segment: Segment<'a>, survey: impl FnOnce(&mut Self)) {

@@ -25,7 +25,7 @@ pub fn check_name(what: &str, name: &str) -> Result<(), String> {
     Err(format!("the {what} name {} {fault}", quoted(name)))
 }
 
-pub(super) fn check_parameter(what: &str, name: &str) -> Result<(), String> {
+pub(crate) fn check_parameter(what: &str, name: &str) -> Result<(), String> {
     check_name(what, name)?;
     if let Some(used) = crate::credential::CredentialUse::of(name) {
         return Err(format!(

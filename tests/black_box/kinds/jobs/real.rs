@@ -38,12 +38,13 @@ fn java_and_spark_run_jars_source_python_and_sql() {
     bench.sandbox().write("Echo.java", ECHO);
     bench.program("JAVA_HOME", "javac").args("-d classes Echo.java").succeeds();
     bench.program("JAVA_HOME", "jar").args("cfe echo.jar demo.Echo -C classes .").succeeds();
+    bench.sandbox().write("Report.java", SOURCE);
     bench.sandbox().write("job.py", PYSPARK);
     bench.sandbox().write("lib/helper.py", "ROWS = 7");
     let run = bench.run(json!({
         "jar": {"java": {"jar": "echo.jar", "jvm": "-Dnote=${spaced}", "args": "${awkward} !{words} @file"}},
         "failing": {"java": {"jar": "echo.jar", "class": "demo.Echo"}},
-        "source": {"java": {"source": SOURCE, "classpath": "echo.jar", "args": "${option}"}},
+        "source": {"java": {"source_file": "Report.java", "classpath": "echo.jar", "args": "${option}"}},
         "spark_jar": {"spark": {"jar": "echo.jar", "master": "local", "args": ["${option}", "${awkward}"]}},
         "python": {"spark": {
             "python": "job.py", "py_files": "lib/helper.py", "args": "${awkward}", "name": "load ${day}",

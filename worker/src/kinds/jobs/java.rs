@@ -5,6 +5,7 @@ use super::super::words::{Line, Rule};
 use super::super::{Task, Work};
 use super::on_jvm;
 
+const SOURCE: &str = "iruka-source";
 const CLASSES: &str = "iruka-classes";
 
 pub fn prepare(java: &Java, task: &Task) -> Result<Work, String> {
@@ -32,13 +33,15 @@ pub fn prepare(java: &Java, task: &Task) -> Result<Work, String> {
                 public.map(|name| package.map_or(name.to_owned(), |package| format!("{package}.{name}")));
             let class =
                 class.or(found).ok_or("the source has no public class; name its main class in `class`")?;
-            let file = format!("{}.java", public.unwrap_or("Source"));
+            // In a folder, since a resource may have that name.
+            let file = format!("{CLASSES}/{}.java", public.unwrap_or("Source"));
             paths.add(class_path(CLASSES)?);
             let words =
                 String::from_iter(paths.0.iter().chain([&file]).map(|word| format!(" {}", quoted(word))));
             let javac = r#""${JAVA_HOME:+$JAVA_HOME/bin/}javac" -J-XX:TieredStopAtLevel=1 -encoding UTF-8"#;
-            job.before += &format!("mkdir -p {CLASSES}\n{javac} -d {CLASSES}{words}\n");
-            job = job.with_file(&file, source);
+            job.before += &format!("mkdir -p {CLASSES}\ncp {SOURCE} {}\n", quoted(&file));
+            job.before += &format!("{javac} -d {CLASSES}{words}\n");
+            job = job.with_file(SOURCE, source);
             vec![class]
         }
     };
