@@ -40,8 +40,8 @@ pub use crate::arguments::{Settings, WorkerArguments, default_slots};
 use crate::attempts::{Attempts, Standing};
 pub use crate::credentials::{Allowed, AllowedSecrets};
 use crate::environment::Environment;
-pub use crate::keeper::run_keeper_if_asked;
 use crate::headroom::Headroom;
+pub use crate::keeper::run_keeper_if_asked;
 use crate::keeper::{Folder, client};
 use crate::kinds::{Databases, Host, SqliteFiles};
 use crate::leader::Leader;
@@ -91,18 +91,14 @@ impl Worker {
         let folders = [data.path().to_owned()].into_iter().chain(work_dir.clone()).collect();
         let headroom = Headroom::new(folders, min_free_memory, min_free_disk)?;
         let leaving = CancellationToken::new();
-        let standing = Standing::new(
-            registry.is_shared(),
-            enrolment.renewals.clone(),
-            heard,
-            headroom,
-            leaving.clone(),
-        );
+        let standing =
+            Standing::new(registry.is_shared(), enrolment.renewals.clone(), heard, headroom, leaving.clone());
 
         let (availability, inventory) = (Availability::Open, Vec::new());
         let hello = Hello { worker, incarnation: random_id(), name, groups, slots, availability, inventory };
-        let resources = Resources::open(&data.path().join("resources"), settings.resource_cache, dialer.clone())
-            .context("cannot use the cache of resources")?;
+        let resources =
+            Resources::open(&data.path().join("resources"), settings.resource_cache, dialer.clone())
+                .context("cannot use the cache of resources")?;
         let (leader, welcomed) = Leader::new(dialer, hello);
         let files = SqliteFiles {
             own: data.path().join("sqlite"),

@@ -54,7 +54,11 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(schedules::list_calendars))
         .routes(routes!(schedules::get_calendar, schedules::put_calendar, schedules::delete_calendar))
         .routes(routes!(environments::list_environments))
-        .routes(routes!(environments::get_environment, environments::put_environment, environments::delete_environment))
+        .routes(routes!(
+            environments::get_environment,
+            environments::put_environment,
+            environments::delete_environment
+        ))
         .routes(routes!(versions::list_versions))
         .routes(routes!(versions::diff_versions))
         .routes(routes!(versions::roll_back))

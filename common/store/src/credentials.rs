@@ -39,8 +39,13 @@ pub(crate) async fn all(session: &mut Session) -> Result<BTreeMap<CredentialKey,
 
 impl Store {
     pub async fn sealed_connection(&self, workspace: WorkspaceId, name: &str) -> Result<Option<String>> {
-        let sql = "SELECT sealed FROM credential WHERE workspace_id = $1 AND kind = 'connection' AND name = $2";
-        self.main.session().await?.one(sql, &[Arg::Int(workspace.0), Arg::Text(name)], |row| row.get("sealed")).await
+        let sql =
+            "SELECT sealed FROM credential WHERE workspace_id = $1 AND kind = 'connection' AND name = $2";
+        self.main
+            .session()
+            .await?
+            .one(sql, &[Arg::Int(workspace.0), Arg::Text(name)], |row| row.get("sealed"))
+            .await
     }
 
     /// By name.

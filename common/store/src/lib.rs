@@ -67,7 +67,9 @@ impl Store {
     /// Connects, and brings the schema up to date. Several servers may do so at once.
     pub async fn postgres(url: &str) -> Result<Self> {
         let database = Database::postgres(url)?;
-        Self { main: database.clone(), logs: database.clone(), contents: database, bucket: None }.migrated().await
+        Self { main: database.clone(), logs: database.clone(), contents: database, bucket: None }
+            .migrated()
+            .await
     }
 
     async fn migrated(self) -> Result<Self> {

@@ -207,7 +207,9 @@ impl Engine {
             Command::SetAlertChannel { workspace, name, channel } => {
                 self.set_alert_channel(workspace, name, channel.as_deref()).map(|()| Answer::Done)?
             }
-            Command::TestAlertChannel { workspace, name } => Answer::Alert(self.test_alert_channel(workspace, name)?),
+            Command::TestAlertChannel { workspace, name } => {
+                Answer::Alert(self.test_alert_channel(workspace, name)?)
+            }
             Command::Apply(apply) => {
                 Answer::Saved(catalog.apply(apply, &self.fleet.pools, active_runs, now, &mut self.changes)?)
             }

@@ -1,10 +1,10 @@
 //! The kinds of task that workers run, against real servers and programs.
 
-mod jobs;
 mod http;
+mod jobs;
 mod kubernetes;
+mod sql;
+mod sql_values;
 mod ssh;
 mod verdicts;
 mod web;
-mod sql;
-mod sql_values;

@@ -98,7 +98,11 @@ impl Parent {
     }
 
     fn hand_down(&self, controller: &str) -> io::Result<()> {
-        if self.is_unified { set(&self.path, "cgroup.subtree_control", format!("+{controller}")) } else { Ok(()) }
+        if self.is_unified {
+            set(&self.path, "cgroup.subtree_control", format!("+{controller}"))
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -9,8 +9,8 @@ mod jobs;
 mod kubernetes;
 mod publish;
 mod python;
-mod setup;
 mod room;
+mod setup;
 mod shell;
 mod sql;
 mod ssh;
@@ -68,7 +68,9 @@ pub struct Host {
 
 /// Whether preparing it may block.
 pub fn is_slow_to_prepare(assignment: &Assignment) -> bool {
-    !assignment.extras.resources.is_empty() || assignment.run_as.is_some() || assignment.credentials.iter().any(Credentials::is_slow)
+    !assignment.extras.resources.is_empty()
+        || assignment.run_as.is_some()
+        || assignment.credentials.iter().any(Credentials::is_slow)
 }
 
 /// An error is the message that the attempt fails with.
@@ -134,7 +136,8 @@ impl Task<'_> {
             Some(ParamType::String | ParamType::Date) | None => SqlType::Text,
         };
         let value = |name: &str| values.get(name).map(String::as_str);
-        iruka_expr::render_sql(template, &value, &kind, dialect, RENDERED_BYTES).map_err(|error| error.to_string())
+        iruka_expr::render_sql(template, &value, &kind, dialect, RENDERED_BYTES)
+            .map_err(|error| error.to_string())
     }
 
     fn optional_text(&self, template: &Option<String>) -> Result<Option<String>, String> {

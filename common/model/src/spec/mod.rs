@@ -39,7 +39,10 @@ pub use kubernetes::{Kubernetes, NodeOperator, NodeRule, PullPolicy};
 pub use param::{Declaration, Param, ParamType};
 pub(crate) use settings::bytes_of_memory;
 pub use settings::{OnFailure, OnLost, Overlap, Policy, Priority, TaskSettings};
-pub use sql::{ExpectedValue, OutParameter, Procedure, ProcedureArgument, Sql, SqlExpect, SqlOutput, SqlOutputs, ValueBounds};
+pub use sql::{
+    ExpectedValue, OutParameter, Procedure, ProcedureArgument, Sql, SqlExpect, SqlOutput, SqlOutputs,
+    ValueBounds,
+};
 pub use ssh::Ssh;
 pub use survey::{Part, Segment, Survey, Surveyor, WorkerKind, is_resource};
 pub use until::{PacedUntil, Until};
@@ -193,7 +196,9 @@ impl Task {
     /// `defaults`.
     pub fn resources<'a>(&'a self, defaults: &'a TaskSettings) -> BTreeSet<Named<'a>> {
         let listed = match self.kind {
-            Some(TaskKind::Echo(_) | TaskKind::Publish(_)) => self.settings.resources.as_deref().unwrap_or_default(),
+            Some(TaskKind::Echo(_) | TaskKind::Publish(_)) => {
+                self.settings.resources.as_deref().unwrap_or_default()
+            }
             _ => self.policy(defaults).resources,
         };
         let named = |path, is_template| Named { path: resource::plain(path), is_template };
