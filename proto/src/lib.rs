@@ -12,6 +12,7 @@ pub mod v1 {
 }
 
 /// What the roles say to each other.
+#[expect(clippy::large_enum_variant, reason = "the large message, a launch, is also the usual one")]
 pub mod internal {
     tonic::include_proto!("iruka.internal");
 }

@@ -113,7 +113,7 @@ async fn save(
     Plan { saves, leftovers, absent }: &mut Plan<'_>,
 ) -> anyhow::Result<Page<Saved>> {
     if options.dry_run {
-        return Ok(client.apply(workflows, &options).await?);
+        return client.apply(workflows, &options).await;
     }
     let changed = saves.iter_mut().filter(|step| step.change != Change::Unchanged);
     // Only saving a workflow makes its workspace.

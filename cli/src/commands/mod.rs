@@ -29,6 +29,7 @@ macro_rules! examples {
 macro_rules! commands {
     ($visibility:vis enum $name:ident { $($(#[$attribute:meta])* $variant:ident($command:ty),)+ }) => {
         #[derive(clap::Subcommand)]
+        #[allow(clippy::large_enum_variant, reason = "a process has one")]
         $visibility enum $name {
             $($(#[$attribute])* $variant($command),)+
         }

@@ -75,13 +75,16 @@ impl Live {
     }
 }
 
+/// How many bytes of an attempt's log are in its spool.
+pub type Spooled = (AttemptId, u64);
+
 pub struct Place {
     pub id: AttemptId,
     pub spool: PathBuf,
     pub log_limit: u64,
     pub stop: CancellationToken,
     /// Hears how much of the log is in the spool.
-    pub spooled: mpsc::UnboundedSender<(AttemptId, u64)>,
+    pub spooled: mpsc::UnboundedSender<Spooled>,
 }
 
 pub async fn run(Inline { body, secrets }: Inline, place: Place) -> Outcome {

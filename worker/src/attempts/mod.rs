@@ -45,7 +45,7 @@ pub struct Attempts {
     changed: Vec<AttemptId>,
     futures: FuturesUnordered<BoxFuture<'static, (AttemptId, Progress)>>,
     /// How much of an inline attempt's log is in its spool.
-    spooled: (mpsc::UnboundedSender<(AttemptId, u64)>, mpsc::UnboundedReceiver<(AttemptId, u64)>),
+    spooled: (mpsc::UnboundedSender<live::Spooled>, mpsc::UnboundedReceiver<live::Spooled>),
     keeper: mpsc::UnboundedSender<Request>,
     /// Made after a keeper died and before the next was ready.
     waiting_requests: Vec<Request>,

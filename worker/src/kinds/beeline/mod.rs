@@ -46,7 +46,7 @@ pub fn prepare(sql: &Sql, endpoint: &Endpoint, task: &Task) -> Result<Work, Stri
     if sql.is_transaction() {
         return Err("beeline cannot roll back once a statement has failed; remove `transaction`".to_owned());
     }
-    if !is_hive && !(sql.jars.is_empty() && sql.functions.is_empty()) {
+    if !is_hive && sql.jars.len() + sql.functions.len() > 0 {
         return Err("`jars` and `functions` are for Hive, Spark SQL and Kyuubi".to_owned());
     }
     let program =
