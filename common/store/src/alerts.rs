@@ -66,8 +66,8 @@ pub(crate) async fn all(session: &mut Session) -> Result<StoredAlerts> {
         |row: &Row| Ok(((WorkflowId(row.get("workflow_id")?), row.time("planned_at")?), row.json("watch")?));
     let waiting = "SELECT record FROM alert WHERE state = 'waiting' ORDER BY workspace_id, id";
     let last_ids = "
-        SELECT w.id AS workspace_id, COALESCE((SELECT max(id) FROM alert WHERE workspace_id = w.id), 0) AS last_id
-        FROM workspace w";
+        SELECT w.id AS workspace_id, (SELECT max(id) FROM alert WHERE workspace_id = w.id) AS last_id
+        FROM workspace w WHERE EXISTS (SELECT 1 FROM alert WHERE workspace_id = w.id)";
     Ok(StoredAlerts {
         channels: session.all("SELECT * FROM alert_channel", &[], channel).await?.into_iter().collect(),
         waiting: session.all(waiting, &[], |row| row.json("record")).await?,
