@@ -2,10 +2,13 @@
 
 mod hook;
 
+use std::io::Write;
+
 use iruka_tests::{Sandbox, Server, assert_contains, eventually};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use crate::kinds::web::{Request, Web, reply};
 use crate::{column, text};
 use hook::Hook;
 
@@ -128,6 +131,31 @@ fn a_channel_is_made_tested_changed_and_deleted() {
     server.api.delete("/workspaces/default/workflows/load").succeeds();
     server.iruka("alert delete oncall").succeeds();
     assert_eq!(server.iruka("alert list").json::<Value>()["items"], json!([]));
+}
+
+#[test]
+fn an_https_channel_goes_through_the_master_s_proxy() {
+    let proxy = Web::start(None, |_: &Request, to: &mut dyn Write| reply(to, "403 Forbidden", ""));
+    let variables = [
+        ("HTTPS_PROXY", format!("http://ann:hunter2@{}", proxy.address)),
+        ("NO_PROXY", "localhost".to_owned()),
+    ];
+    let (server, far) = (Server::start_with_variables(&Sandbox::new(), "", &variables), hook::hanging_up());
+    for (name, host) in [("far", "127.0.0.1"), ("near", "localhost")] {
+        server
+            .iruka(format!("alert create {name} --url https://{host}:{}/{}", far.port(), Hook::TOKEN))
+            .succeeds();
+        let verdict = server.iruka(format!("alert test {name}")).exits_with(1).stdout;
+        assert!(verdict.contains("HTTPS_PROXY") && !verdict.contains("hunter2"), "{verdict}");
+    }
+    let plain = add_channel(&server, "plain", "");
+    let mut test = server.iruka("alert test plain").spawn();
+    plain.next().answer(200);
+    test.exits_with(0);
+
+    let tunnel = proxy.only("");
+    assert_eq!((&*tunnel.method, &tunnel.target), ("CONNECT", &far.to_string()));
+    assert_eq!(tunnel.headers["proxy-authorization"], "Basic YW5uOmh1bnRlcjI=");
 }
 
 #[test]

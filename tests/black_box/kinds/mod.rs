@@ -7,4 +7,4 @@ mod sql;
 mod sql_values;
 mod ssh;
 mod verdicts;
-mod web;
+pub mod web;

@@ -24,7 +24,7 @@ const KNOWN_HOSTS: [(&str, ChannelKind); 8] = [
 
 #[derive(Args)]
 pub struct Settings {
-    /// Its address, which is kept encrypted as a connection of the same name. `-` reads it from standard input
+    /// Its address, which is kept encrypted as a connection of the same name, in place of an earlier one with its password and options. `-` reads it from standard input
     #[arg(long, conflicts_with_all = ["connection", "workflow"])]
     url: Option<String>,
     /// With --url, read a password, token or signing secret from standard input. On a terminal, ask for it

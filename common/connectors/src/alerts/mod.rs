@@ -80,10 +80,15 @@ pub fn check(kind: ChannelKind, endpoint: &Endpoint, recipients: &Recipients) ->
 }
 
 /// Keeps sockets and access tokens between alerts.
-#[derive(Default)]
 pub struct Sender {
     clients: Clients,
     tokens: wecom::Tokens,
+}
+
+impl Default for Sender {
+    fn default() -> Self {
+        Self { clients: Clients::obeying_https_proxy(), tokens: wecom::Tokens::default() }
+    }
 }
 
 impl Sender {

@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::{Retry, Sent, Undelivered};
 use crate::Result;
 use crate::http::{
-    CONTENT_TYPE, Clients, HeaderMap, HeaderValue, Method, Request, Site, StatusCode, add_query, encoded,
+    CONTENT_TYPE, Clients, HeaderMap, HeaderValue, Method, Request, Site, StatusCode, Unanswered, add_query,
+    encoded,
 };
 
 const REPLY_BYTES: usize = 64 * 1024;
@@ -73,7 +74,10 @@ impl Call {
 
     /// It follows no redirect, which would take the token to a host that nobody named.
     pub async fn send(self, clients: &Clients) -> Sent<Reply> {
-        let unreached = |message| Undelivered { message, retry: Retry::Soon };
+        let unreached = |unanswered| match unanswered {
+            Unanswered::Refused(why) => format!("{why}, to which no alert is sent").into(),
+            Unanswered::Failed(message) => Undelivered { message, retry: Retry::Soon },
+        };
         let mut response = clients.exchange(&self.0).await.map_err(unreached)?;
         let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         // The status stands, whatever becomes of the rest.
@@ -147,4 +151,26 @@ pub fn pause(seconds: u64) -> Retry {
 /// HMAC-SHA256, in Base64.
 pub fn signature(key: &[u8], text: &str) -> String {
     BASE64_STANDARD.encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key), text.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use iruka_model::credential::Connection;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_refused_address_is_not_tried_again() {
+        let closed = tokio::net::TcpSocket::new_v4().unwrap();
+        closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+        for host in ["127.0.0.1", "localhost"] {
+            let url = format!("http://{host}:{}/", closed.local_addr().unwrap().port());
+            let endpoint =
+                Connection { url: url.into(), ..Connection::default() }.endpoint(|_| unreachable!());
+            let call = Call::to(&endpoint.unwrap(), |_| false).unwrap();
+            let Undelivered { message, retry } = call.send(&Clients::refusing(|_| true)).await.err().unwrap();
+            assert!(message.ends_with("address, to which no alert is sent"), "{message}");
+            assert_eq!(retry, Retry::Never);
+        }
+    }
 }

@@ -5,9 +5,10 @@ use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use reqwest::{Client, Url, redirect, retry};
+use reqwest::{Client, NoProxy, Proxy, Url, redirect, retry};
 use tokio::sync::OnceCell;
 
+use super::Unanswered;
 use super::guard::{Guard, is_metadata};
 use super::site::Tls;
 use crate::{Result, root_cause};
@@ -20,6 +21,7 @@ const IDLE_SOCKET: Duration = Duration::from_secs(4);
 pub struct Clients {
     kept: Arc<Mutex<Kept>>,
     refuses: fn(IpAddr) -> bool,
+    pub(super) https_proxy: Option<String>,
 }
 
 type Kept = HashMap<Setup, Arc<OnceCell<Client>>>;
@@ -40,13 +42,20 @@ impl Default for Clients {
 }
 
 impl Clients {
-    pub(super) fn refusing(refuses: fn(IpAddr) -> bool) -> Self {
-        Self { kept: Arc::default(), refuses }
+    pub(crate) fn refusing(refuses: fn(IpAddr) -> bool) -> Self {
+        Self { kept: Arc::default(), refuses, https_proxy: None }
     }
 
-    pub(super) async fn client(&self, url: &Url, setup: Setup) -> Result<Client> {
+    /// A proxy resolves names past the guard, so it gets only HTTPS, which no metadata service has a
+    /// certificate for.
+    pub(crate) fn obeying_https_proxy() -> Self {
+        let given = |name| std::env::var(name).ok().filter(|proxy| !proxy.is_empty());
+        Self { https_proxy: given("HTTPS_PROXY").or_else(|| given("https_proxy")), ..Self::default() }
+    }
+
+    pub(super) async fn client(&self, url: &Url, setup: Setup) -> std::result::Result<Client, Unanswered> {
         let guard = Guard { refuses: if setup.allows_metadata { |_| false } else { self.refuses } };
-        guard.check_url(url)?;
+        guard.check_url(url).map_err(Unanswered::Refused)?;
         let cell = {
             let mut kept = self.kept();
             if kept.len() >= MOST_KEPT && !kept.contains_key(&setup) {
@@ -56,11 +65,12 @@ impl Clients {
         };
         // Reading the machine's root certificates blocks.
         let open = || async move {
-            tokio::task::spawn_blocking(move || build(setup, guard))
+            let proxy = self.https_proxy.clone().filter(|_| setup.tls.is_some());
+            tokio::task::spawn_blocking(move || build(setup, guard, proxy))
                 .await
                 .map_err(|error| error.to_string())?
         };
-        cell.get_or_try_init(open).await.cloned()
+        Ok(cell.get_or_try_init(open).await?.clone())
     }
 
     fn kept(&self) -> MutexGuard<'_, Kept> {
@@ -68,8 +78,8 @@ impl Clients {
     }
 }
 
-fn build(setup: Setup, guard: Guard) -> Result<Client> {
-    // The worker's proxy would resolve names past the guard, and may have a login of the worker's.
+fn build(setup: Setup, guard: Guard, https_proxy: Option<String>) -> Result<Client> {
+    // Tasks get no proxy: it may have a login of the worker's.
     let mut builder = Client::builder()
         .no_proxy()
         .dns_resolver(guard)
@@ -77,6 +87,11 @@ fn build(setup: Setup, guard: Guard) -> Result<Client> {
         .retry(retry::never())
         .pool_idle_timeout(IDLE_SOCKET)
         .user_agent(concat!("iruka/", env!("CARGO_PKG_VERSION")));
+    if let Some(proxy) = https_proxy {
+        let proxy =
+            Proxy::https(proxy).map_err(|_| "HTTPS_PROXY holds no address such as http://HOST:PORT")?;
+        builder = builder.proxy(proxy.no_proxy(NoProxy::from_env()));
+    }
     if let Some(timeout) = setup.connect_timeout {
         builder = builder.connect_timeout(timeout);
     }

@@ -1,11 +1,10 @@
 //! Keeps requests from the addresses at which a cloud hands out the machine's own identity.
 
+use std::error::Error;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
-
-use crate::Result;
 
 /// Those of Alibaba Cloud, Azure and Oracle Cloud that are not link-local.
 const METADATA: [Ipv4Addr; 3] =
@@ -26,6 +25,17 @@ pub fn is_metadata(address: IpAddr) -> bool {
     }
 }
 
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("{0} is a link-local or cloud metadata address")]
+pub struct Refused(IpAddr);
+
+impl Refused {
+    /// The resolver's refusal comes back inside the client's error.
+    pub fn behind(error: &(dyn Error + 'static)) -> Option<Self> {
+        error.downcast_ref().copied().or_else(|| Self::behind(error.source()?))
+    }
+}
+
 /// As a resolver it checks the very addresses that are then connected to, so a name cannot change in between.
 #[derive(Clone, Copy)]
 pub struct Guard {
@@ -34,7 +44,7 @@ pub struct Guard {
 
 impl Guard {
     /// An address that is written in the URL never reaches the resolver.
-    pub fn check_url(self, url: &Url) -> Result<()> {
+    pub fn check_url(self, url: &Url) -> Result<(), Refused> {
         match url.host() {
             Some(Host::Ipv4(address)) => self.check(address.into()),
             Some(Host::Ipv6(address)) => self.check(address.into()),
@@ -42,14 +52,8 @@ impl Guard {
         }
     }
 
-    fn check(self, address: IpAddr) -> Result<()> {
-        if (self.refuses)(address) {
-            return Err(format!(
-                "{address} is a link-local or cloud metadata address; the worker's operator can allow those \
-                 with --allow-metadata"
-            ));
-        }
-        Ok(())
+    fn check(self, address: IpAddr) -> Result<(), Refused> {
+        if (self.refuses)(address) { Err(Refused(address)) } else { Ok(()) }
     }
 }
 

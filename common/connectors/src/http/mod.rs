@@ -15,6 +15,7 @@ pub use reqwest::{Method, StatusCode, Url};
 
 pub use self::clients::Clients;
 use self::clients::Setup;
+use self::guard::Refused;
 use self::site::Tls;
 pub use self::site::{Site, add_query, encoded, header};
 use crate::{Result, root_cause};
@@ -41,6 +42,17 @@ pub struct Response {
     pub body: Vec<u8>,
 }
 
+pub(crate) enum Unanswered {
+    Refused(Refused),
+    Failed(String),
+}
+
+impl From<String> for Unanswered {
+    fn from(message: String) -> Self {
+        Self::Failed(message)
+    }
+}
+
 pub(crate) fn check(endpoint: &Endpoint) -> Result<()> {
     let Site { tls, .. } = Site::of(endpoint)?;
     tls.authorities().and(tls.identity()).map(drop)
@@ -59,7 +71,12 @@ impl Clients {
         }
         for _ in 0..=REDIRECTS {
             log(format!("{} {}", request.method, shown(&request.url)));
-            let response = self.exchange(&request).await?;
+            let response = self.exchange(&request).await.map_err(|unanswered| match unanswered {
+                Unanswered::Refused(why) => {
+                    format!("{why}; the worker's operator can allow those with --allow-metadata")
+                }
+                Unanswered::Failed(why) => why,
+            })?;
             let status = response.status();
             let is_redirect = matches!(status.as_u16(), 301..=303 | 307 | 308)
                 && !request.final_redirects.contains(&status.as_u16());
@@ -74,12 +91,17 @@ impl Clients {
         Err(format!("the server redirected more than {REDIRECTS} times"))
     }
 
-    pub(crate) async fn exchange(&self, request: &Request) -> Result<reqwest::Response> {
+    pub(crate) async fn exchange(
+        &self,
+        request: &Request,
+    ) -> std::result::Result<reqwest::Response, Unanswered> {
         let Request { method, url, connect_timeout, allows_metadata, .. } = request;
         let tls = match url.scheme() {
             "http" => None,
             "https" => Some(request.site.as_ref().map_or_else(Tls::default, |site| site.tls.clone())),
-            other => return Err(format!("the URL must begin with `https://` or `http://`, not `{other}:`")),
+            other => {
+                return Err(format!("the URL must begin with `https://` or `http://`, not `{other}:`").into());
+            }
         };
         let setup = Setup { tls, connect_timeout: *connect_timeout, allows_metadata: *allows_metadata };
         let client = self.client(url, setup).await?;
@@ -99,16 +121,22 @@ impl Clients {
             sent => sent,
         };
         sent.map_err(|error| {
+            if let Some(refused) = Refused::behind(&error) {
+                return Unanswered::Refused(refused);
+            }
             let (origin, error) = (url.origin().ascii_serialization(), error.without_url());
-            match (error.is_connect(), root_cause(&error)) {
+            Unanswered::Failed(match (error.is_connect(), root_cause(&error)) {
                 (true, _) if error.is_timeout() => {
                     format!("cannot connect to {origin} within `connect_timeout`")
+                }
+                (true, cause) if self.https_proxy.is_some() && url.scheme() == "https" => {
+                    format!("cannot connect to {origin}, with HTTPS_PROXY set: {cause}")
                 }
                 (true, cause) => format!("cannot connect to {origin}: {cause}"),
                 (false, cause) => {
                     format!("{origin} gave no response, though it may have got the request: {cause}")
                 }
-            }
+            })
         })
     }
 }
