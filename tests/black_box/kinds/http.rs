@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use axum::http::Version;
 use iruka_tests::{Run, Sandbox, Server, assert_contains, eventually};
 use serde_json::{Value, json};
 
 use super::verdicts::{assert_failures, outputs};
-use super::web::{Request, Web, reply, tls};
+use super::web::{Request, Web, reply, serve_http2, tls};
 use crate::cluster::authority::Authority;
 
 const JOB: &str =
@@ -84,6 +85,9 @@ fn a_response_is_checked_bounded_and_turned_into_outputs() {
     assert!(packed.len() < 5000);
     let web = Web::start(None, move |request: &Request, to: &mut dyn Write| match &*request.target {
         "/packed" => reply(to, "200 OK\r\ncontent-encoding: gzip", &packed),
+        "/bom" => reply(to, "200 OK", format!("\u{feff}{JOB}")),
+        "/gbk" => reply(to, "200 OK\r\ncontent-type: text/plain; charset=\"GBK\"", b"\xca\xa7\xb0\xdc"),
+        "/mislabelled" => reply(to, "200 OK\r\ncontent-type: text/plain;charset=ISO-8859-1", "失败"),
         "/marker" => reply(to, "200 OK", "${setValue(injected=1)}"),
         _ => answer(request, to),
     });
@@ -96,6 +100,9 @@ fn a_response_is_checked_bounded_and_turned_into_outputs() {
               url: WEB/job
               outputs: {id: /job/id, state: /job/state, item: /job/a~1b/1, tag: header.ETag, none: "/job/x?"}
           missing: {http: {url: WEB/job, outputs: {x: /job/x}}}
+          bom: {http: {url: WEB/bom, outputs: {id: /job/id}}}
+          gbk: {http: {url: WEB/gbk, expect: {lacks: 失败}}}
+          mislabelled: {http: {url: WEB/mislabelled, expect: {contains: 失败}}}
           marker: {http: WEB/marker}
           binary: {http: WEB/binary}
           head: {http: {url: WEB/empty, method: HEAD, expect: {empty: true}}}
@@ -119,6 +126,7 @@ fn a_response_is_checked_bounded_and_turned_into_outputs() {
         ("exact", "where 200 was expected"),
         ("contains", "does not contain `fine`"),
         ("lacks", "contains `state`"),
+        ("gbk", "contains `失败`"),
         ("empty", "the response is empty"),
         ("large", "limit of 10 bytes"),
         ("endless", "limit of 100000 bytes"),
@@ -150,11 +158,14 @@ fn credentials_stay_with_their_origin_and_a_post_is_sent_once() {
     create("token", format!("http://{}", web.address));
     create("basic", format!("http://etl@{}/v1/?tenant=a", web.address));
     create("keyed", format!("http://{}/keyed?header=X-Api-Key", web.address));
+    let hook = format!("http://{}/t0ken-in-the-path?v=1", web.address);
+    server.iruka("secret create hook --stdin").stdin(&hook).succeeds();
     let workflow = r#"
         name: logins
         params: {elsewhere: OTHER/never}
         tasks:
           basic: {http: {connection: basic, url: "orders?day=1"}}
+          hook: {http: "${secret.hook}"}
           keyed: {http: {connection: keyed}}
           near: {http: {connection: token, url: "/go/302?/near"}}
           far: {http: {connection: token, url: "/go/307?OTHER/far", headers: {X-Key: mine, Accept: a/b}}}
@@ -178,6 +189,8 @@ fn credentials_stay_with_their_origin_and_a_post_is_sent_once() {
     ];
     assert_failures(&server, &run, &failures);
     assert_eq!(web.only("/v1/orders?day=1&tenant=a").headers["authorization"], "Basic ZXRsOmh1bnRlcjIteA==");
+    assert_eq!(web.only("/t0ken").target, "/t0ken-in-the-path?v=1");
+    assert_contains!(server.api.log(run.id, "hook"), "GET ***\n");
     assert_eq!(web.only("/keyed").headers["x-api-key"], "hunter2-x");
     assert_eq!(web.only("/near").headers["authorization"], "Bearer hunter2-x");
     let far = other.only("/").headers;
@@ -214,6 +227,18 @@ fn a_connection_brings_its_own_authority_and_certificate() {
     let run = run(&server, &web, &workflow);
     assert_failures(&server, &run, &[("nameless", "127.0.0.1"), ("doubting", "certificate")]);
     assert_eq!(web.only("/").target, "/");
+
+    // Over HTTP/2, the response to a HEAD seems to have the whole file as its body.
+    let file =
+        axum::routing::get(|version: Version| async move { ([("etag", format!("{version:?}"))], JOB) });
+    let address = serve_http2(tls(&server.sandbox, "web").unwrap(), axum::Router::new().route("/", file));
+    server
+        .iruka(format!("connection create h2 --url https://{address} --option ca=@ca.crt {identity}"))
+        .succeeds();
+    let head = "{connection: h2, method: HEAD, max_bytes: 10, outputs: {over: header.etag}}";
+    let run = server.api.wait(server.api.launch(format!("{{name: head, tasks: {{a: {{http: {head}}}}}}}")));
+    assert_failures(&server, &run, &[]);
+    assert_eq!(run.task("a").outputs["over"], "HTTP/2.0");
 }
 
 #[test]

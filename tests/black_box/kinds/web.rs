@@ -11,6 +11,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig, ServerConnection, StreamOwned};
+use tokio_rustls::TlsAcceptor;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -115,4 +116,32 @@ pub fn tls(sandbox: &Sandbox, name: &str) -> Option<Arc<ServerConfig>> {
             .unwrap()
             .into(),
     )
+}
+
+/// Offers HTTP/2, as most servers with TLS do.
+pub fn serve_http2(tls: Arc<ServerConfig>, router: axum::Router) -> SocketAddr {
+    let mut tls = Arc::unwrap_or_clone(tls);
+    tls.alpn_protocols = vec![b"h2".to_vec()];
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let address = listener.local_addr().unwrap();
+    let listener = Encrypting(listener, Arc::new(tls).into());
+    thread::spawn(move || runtime.block_on(axum::serve(listener, router).into_future()));
+    address
+}
+
+struct Encrypting(tokio::net::TcpListener, TlsAcceptor);
+
+impl axum::serve::Listener for Encrypting {
+    type Io = tokio_rustls::server::TlsStream<tokio::net::TcpStream>;
+    type Addr = SocketAddr;
+
+    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
+        let (socket, client) = self.0.accept().await.unwrap();
+        (self.1.accept(socket).await.unwrap(), client)
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.0.local_addr()
+    }
 }

@@ -5,10 +5,14 @@ use std::io::Read;
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use reqwest::header::CONTENT_ENCODING;
 
-use super::{Request, in_time};
+use super::{Method, Request, StatusCode, in_time};
 use crate::{Result, root_cause};
 
 pub async fn read(mut response: reqwest::Response, request: &Request) -> Result<Vec<u8>> {
+    // These give the length of a body that they leave out.
+    if request.method == Method::HEAD || response.status() == StatusCode::NOT_MODIFIED {
+        return Ok(Vec::new());
+    }
     let limit = request.max_bytes;
     if response.content_length().is_some_and(|length| length > limit as u64) {
         return Err(too_large(limit));

@@ -9,6 +9,7 @@ use serde_json::Value;
 use self::response::Wanted;
 use super::room::Room;
 use super::{Failure, Task, Work};
+use crate::capture::masked;
 
 const MAX_BYTES: u32 = 16 << 20;
 const MOST_HEADERS: usize = 1000;
@@ -20,10 +21,11 @@ pub fn prepare(spec: &Http, task: &Task) -> Result<Work, String> {
     let wanted = Wanted::of(&spec, task)?;
     let request = request(&spec, &wanted, task)?;
     let encoded_login = request.site.as_ref().and_then(|site| site.encoded_login.clone());
-    let clients = task.host.http.clone();
+    let (clients, secret_urls) = (task.host.http.clone(), secret_urls(task));
     let mut work = task.inline(move |live| async move {
         let is_safe = request.method.is_safe();
-        let sending = live.stop().run_until_cancelled(clients.send(request, |line| live.log(line)));
+        let log = |line| live.log(masked(&secret_urls, line));
+        let sending = live.stop().run_until_cancelled(clients.send(request, log));
         let doubt = || (!is_safe).then(|| "the server may still carry out the request".to_owned());
         let response = sending.await.ok_or_else(|| Failure::Stopped(doubt()))??;
         Ok(wanted.judge(response, live).await?)
@@ -32,6 +34,12 @@ pub fn prepare(spec: &Http, task: &Task) -> Result<Work, String> {
         inline.secrets.extend(encoded_login);
     }
     Ok(work)
+}
+
+/// The log shows a URL without its login and query, and what is left of a secret one no longer matches its mask.
+fn secret_urls(task: &Task) -> Vec<String> {
+    let urls = task.credentials.secrets.iter().filter_map(|secret| Url::parse(secret).ok());
+    urls.filter(Url::has_host).map(|url| http::shown(&url)).collect()
 }
 
 fn request(spec: &HttpRequest, wanted: &Wanted, task: &Task) -> Result<Request, String> {

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use iruka_connectors::http::Response;
+use encoding_rs::Encoding;
+use iruka_connectors::http::{CONTENT_TYPE, Response};
 use iruka_model::spec::{HttpExpect, HttpRequest, ResponsePart};
 use iruka_model::validate::quoted;
 use iruka_model::{Values, limits};
@@ -45,9 +46,13 @@ impl Wanted {
         self.statuses().filter(|codes| codes.start() / 100 == 3).flatten().collect()
     }
 
-    pub async fn judge(self, response: Response, live: Live) -> Result<Values, String> {
+    pub async fn judge(self, mut response: Response, live: Live) -> Result<Values, String> {
         let is_small = response.body.len() <= SMALL_BYTES;
-        let judge = move || {
+        let mut judge = move || {
+            live.log(format_args!("{}, {} bytes", response.status, response.body.len()));
+            if let Some(text) = recoded(&response) {
+                response.body = text.into_bytes();
+            }
             self.show(&response, &live);
             self.check(&response)?;
             self.outputs(&response, &live)
@@ -60,7 +65,6 @@ impl Wanted {
 
     /// Outputs are chosen to keep the rest of a body, which may hold a token, from being stored.
     fn show(&self, response: &Response, live: &Live) {
-        live.log(format_args!("{}, {} bytes", response.status, response.body.len()));
         let is_chosen = self.outputs.is_some() && self.check(response).is_ok();
         if response.body.is_empty() || is_chosen || response.body.contains(&0) {
             return;
@@ -116,6 +120,17 @@ impl Wanted {
         }
         Ok(outputs)
     }
+}
+
+/// The body as plain UTF-8, if it is text in another form. Many servers name a charset and send UTF-8 all the same.
+fn recoded(Response { headers, body, .. }: &Response) -> Option<String> {
+    let named = || {
+        let kind = headers.get(CONTENT_TYPE)?.to_str().ok()?.to_ascii_lowercase();
+        let label = kind.split_once("charset=")?.1.split(';').next()?.trim_matches(['"', ' ']);
+        Encoding::for_label(label.as_bytes()).filter(|_| body.contains(&0) || str::from_utf8(body).is_err())
+    };
+    let (encoding, start) = Encoding::for_bom(body).or_else(|| Some((named()?, 0)))?;
+    encoding.decode_without_bom_handling_and_without_replacement(&body[start..]).map(String::from)
 }
 
 fn find(response: &Response, part: ResponsePart) -> Result<Option<String>, String> {
