@@ -234,11 +234,17 @@ async fn read_rows(mut response: Response, sink: &mut dyn Sink) -> Result<(), Fa
 struct Rows {
     /// What comes before each value: the column's escaped name and a `=`.
     labels: Vec<Vec<u8>>,
+    /// Totals and extremes follow an empty line, and are no rows of the result.
+    has_ended: bool,
 }
 
 impl Rows {
-    /// Whether the line is a row.
+    /// Whether the line is part of a result.
     fn take(&mut self, line: &[u8], sink: &mut dyn Sink) -> bool {
+        if line.is_empty() {
+            self.has_ended = true;
+            return true;
+        }
         let fields = || line.split(|byte| *byte == b'\t');
         if self.labels.is_empty() {
             let labels: Option<Vec<_>> = fields().map(label).collect();
@@ -248,7 +254,7 @@ impl Rows {
             self.labels = labels;
         }
         let is_row = line.starts_with(&self.labels[0]);
-        if is_row {
+        if is_row && !self.has_ended {
             sink.row(&|column| {
                 let value = fields().nth(column)?.get(self.labels.get(column)?.len()..)?;
                 (value != b"\\N").then(|| super::text_of(&unescaped(value)).into_owned().into())

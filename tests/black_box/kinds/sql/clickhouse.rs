@@ -23,6 +23,8 @@ fn a_task_has_a_session_and_a_late_error_fails_it() {
   late: {sql: {connection: db, query: SELECT throwIf(number = 900000) AS filler FROM system.numbers}}
   lookalike: {sql: {connection: db, query: "SELECT 'Code: 395. DB::Exception: no' AS v", outputs: [v]}}
   none: {sql: {connection: db, query: SELECT 1 WHERE 0, expect: {rows: 0}}}
+  totals:
+    sql: {connection: db, query: "SELECT count() AS n FROM numbers(4) GROUP BY number % 2 WITH TOTALS", outputs: {n: list}}
   format: {sql: {connection: db, query: SELECT 1 FORMAT JSON}}
   transaction: {sql: {connection: db, query: SELECT 1, transaction: true}}
 "#,
@@ -33,6 +35,7 @@ fn a_task_has_a_session_and_a_late_error_fails_it() {
     ran.failed("next", "Code: 60");
     ran.failed("late", "Code: 395");
     assert_eq!(ran.output("lookalike", "v"), "Code: 395. DB::Exception: no");
+    assert_eq!(ran.output("totals", "n"), r#"["2","2"]"#);
     ran.failed("format", "leave out any FORMAT");
     ran.failed("transaction", "ClickHouse has no transactions");
     let zone = rig.value("SELECT timezone() AS v");

@@ -65,7 +65,14 @@ fn scripts_and_procedures_run_in_the_servers_own_mode() {
     ran.failed("wrong", "query, line 3, in `SELECT a FROM WHERE`: You have an error in your SQL syntax");
     ran.failed("open", "left a transaction open");
     ran.failed("local", "local infile");
+    let after_ddl = |query: &str| {
+        let pre = ["CREATE TABLE IF NOT EXISTS other (a int)"];
+        rig.wait(rig.start_one(json!({"connection": "db", "transaction": true, "pre": pre, "query": query})))
+    };
+    after_ddl("DELETE FROM t_${dt}; SELECT absent").failed("it", "The transaction is rolled back");
     assert_eq!(rig.value("SELECT count(*) AS v FROM t_${dt}"), "2");
+    after_ddl("DELETE FROM t_${dt} WHERE a = 2").succeeded("it");
+    assert_eq!(rig.value("SELECT count(*) AS v FROM t_${dt}"), "1");
 
     let jdbc = changed(&url, None, &database);
     rig.connect("db", &format!("jdbc:{jdbc}?useSSL=false&characterEncoding=utf8&timezone=America/New_York"));

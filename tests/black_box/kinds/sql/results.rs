@@ -31,6 +31,7 @@ fn a_result_becomes_outputs_and_a_preview() {
       outputs: {a: first, b: list, total: count}
   changed: {sql: {connection: db, query: "UPDATE orders SET id = id WHERE id <= ${n}", outputs: {total: count}}}
   misnamed: {sql: {connection: db, query: "SELECT id, region FROM orders", outputs: [regoin]}}
+  twice: {sql: {connection: db, query: "SELECT id, region AS id FROM orders", outputs: {all: rows}}}
   large:
     sql:
       connection: db
@@ -63,6 +64,7 @@ fn a_result_becomes_outputs_and_a_preview() {
         "the output `x` is larger than the limit of 1 MiB; select fewer rows, or set `limit`",
     );
     assert!(ran.log("large").len() < 4000);
+    ran.failed("twice", "two columns are named `id`");
     assert_contains!(ran.succeeded("marker"), "{setValue(a=b)}");
     assert!(ran.run.task("marker").outputs.is_empty());
 
@@ -93,9 +95,13 @@ fn a_failed_expectation_shows_what_was_found_and_rolls_back() {
   undone:
     sql: {connection: db, transaction: true, query: DELETE FROM orders, expect: {rows: {max: 1}}, post: [DROP TABLE orders]}
   open: {sql: {connection: db, query: BEGIN; DELETE FROM orders}}
+  early: {sql: {connection: db, transaction: true, query: DELETE FROM orders; commit}}
+  partly: {sql: {connection: db, transaction: true, query: SAVEPOINT a; DELETE FROM orders; ROLLBACK TO a}}
 "#,
     );
     ran.succeeded("holds");
+    ran.succeeded("partly");
+    assert_contains!(ran.run.task("early").reason(), "query, line 1 would end the task's transaction early");
     ran.failed("values", "expected `region` to be 'north', but it is '南' in row 2 (1 of 3 rows fail)");
     ran.failed("values", "expected `note` to be other than NULL, but it is NULL in row 1");
     ran.failed("empty", "expected values, but the result has no rows");
@@ -115,6 +121,18 @@ fn a_secret_is_masked_before_it_is_shortened() {
         rig.sql("db", "SELECT hex(zeroblob(95)) || ${secret.word} AS v; SELECT ${secret.word} FROM missing");
     ran.failed("it", "no such table: missing");
     assert!(!(ran.log("it") + ran.run.task("it").reason()).contains("Zq7"), "{}", ran.log("it"));
+}
+
+#[test]
+fn an_output_that_masking_would_change_fails_its_task() {
+    let rig = Rig::new("sqlite::memory:?password=123456");
+    let ran = rig.run(
+        "
+  ids: {sql: {connection: db, query: SELECT 91234567 AS id, outputs: {id: list}}}
+  report: {sql: {connection: db, query: SELECT 91234567 AS id, outputs: {report: table}}}",
+    );
+    ran.failed("ids", "the output `id` holds the text of a password");
+    assert_contains!(ran.output("report", "report"), "9***7");
 }
 
 #[test]

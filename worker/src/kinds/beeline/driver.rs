@@ -18,7 +18,6 @@ use crate::kinds::sql::table::shortened;
 pub const ARGUMENT: &str = "--as-beeline-driver";
 const LOGGED_CHARS: usize = 4000;
 const HIVE_ZONE: &str = "hive.local.time.zone";
-/// Spark answers these with an empty result, which is no count of what they changed.
 const WRITES: [&str; 6] = ["insert", "update", "delete", "merge", "load", "create"];
 
 pub fn run() -> ! {
@@ -70,8 +69,7 @@ impl Plan {
                 let is_result = key == "query" && number == statements.len();
                 let (mut reading, began) = (Reading::new(&wishes, is_result, &log), Instant::now());
                 let has_result = session.run(statement, &mut reading)?.ok_or_else(|| failed(&place))?;
-                let verb = statement.split_whitespace().next().unwrap_or_default().to_lowercase();
-                let is_counted = has_result && !WRITES.contains(&verb.as_str());
+                let is_counted = has_result && !is_write(statement);
                 outputs.extend(reading.finish(is_counted.then_some(0), began.elapsed())?);
             }
         }
@@ -107,6 +105,15 @@ impl Plan {
             ask(&format!("adding the jar {jar}"), &format!("ADD JAR {place}"))?;
         }
         self.functions.iter().try_for_each(|statement| ask(statement, statement).map(drop))
+    }
+}
+
+/// Spark answers a write with an empty result, which is no count of what it changed.
+fn is_write(statement: &str) -> bool {
+    let mut words = statement.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_lowercase);
+    match words.next().unwrap_or_default().as_str() {
+        "with" | "from" => words.any(|word| word == "insert"),
+        verb => WRITES.contains(&verb),
     }
 }
 

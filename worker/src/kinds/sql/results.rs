@@ -1,5 +1,6 @@
 //! Makes a preview, outputs and a verdict of rows as they go by, in bounded memory.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use iruka_connectors::sql::{Row, Sink};
@@ -9,6 +10,7 @@ use serde_json::Value;
 
 use super::expect::{self, Expectation, Render};
 use super::table::{self, Table};
+use crate::capture::masked;
 
 /// What a task wants of its result.
 pub struct Wishes {
@@ -141,6 +143,7 @@ impl<'a> Reading<'a> {
         for output in &self.outputs {
             let value =
                 if output.form == SqlOutput::Count { count()?.to_string() } else { output.value()? };
+            self.check_intact(output, &value)?;
             values.insert(output.name.to_owned(), value);
         }
         if values.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > limits::VALUES_BYTES {
@@ -153,6 +156,26 @@ impl<'a> Reading<'a> {
             (self.log)(&format!("The outputs hold the first {}", rows(self.wishes.limit)));
         }
         Ok(values)
+    }
+
+    /// A later task must get the data as it is. Only a table, which people read, may be masked.
+    fn check_intact(&self, output: &Output<'_>, value: &str) -> Result<(), String> {
+        let Output { name, form, .. } = output;
+        let mut seen = HashSet::new();
+        if *form == SqlOutput::Rows
+            && let Some(column) = self.columns.iter().find(|column| !seen.insert(*column))
+        {
+            return Err(format!(
+                "two columns are named `{column}`, so `{name}` would lose one; rename it with AS"
+            ));
+        }
+        if *form != SqlOutput::Table && masked(&self.wishes.secrets, value.to_owned()) != value {
+            return Err(format!(
+                "the output `{name}` holds the text of a password or a secret, so later tasks would get it masked; \
+                 if that is by chance, choose a longer password"
+            ));
+        }
+        Ok(())
     }
 
     /// Says how many rows it has shown.

@@ -64,12 +64,18 @@ impl Script {
         let is_transaction = spec.is_transaction();
         let mut steps = Vec::new();
         if is_transaction {
-            steps.push(own(begin(dialect)?));
+            steps.extend(begin(dialect)?.iter().map(|text| own(text)));
         }
         steps.extend(read_all("pre", &spec.pre)?);
         steps.extend(query);
         let result = steps.len() - 1;
         steps.extend(read_all("post", &spec.post)?);
+        if let Some(step) = steps.iter().find(|step| is_transaction && step.ends_transaction()) {
+            return Err(format!(
+                "{} would end the task's transaction early; remove that statement, or `transaction`",
+                step.place(None)
+            ));
+        }
         steps.extend(is_transaction.then(|| own(COMMIT)));
         Ok(Self { steps, result, is_transaction })
     }
@@ -116,6 +122,15 @@ impl Script {
 }
 
 impl Step {
+    fn ends_transaction(&self) -> bool {
+        let words = self.text.split_whitespace().take(3).map(str::to_ascii_lowercase);
+        match Vec::from_iter(words).split_first() {
+            Some((verb, rest)) if verb == "rollback" => !rest.iter().any(|word| word == "to"),
+            Some((verb, _)) => matches!(verb.as_str(), "commit" | "end" | "abort"),
+            None => false,
+        }
+    }
+
     /// Of the statement, or of one of its own lines.
     fn place(&self, own_line: Option<usize>) -> String {
         match self.line {
@@ -137,12 +152,14 @@ impl Step {
     }
 }
 
-fn begin(dialect: SqlDialect) -> Result<&'static str, &'static str> {
+fn begin(dialect: SqlDialect) -> Result<&'static [&'static str], &'static str> {
     match dialect {
         SqlDialect::ClickHouse => Err("ClickHouse has no transactions; leave `transaction` out"),
+        // DDL ends a transaction, and each statement after it would then commit by itself.
+        SqlDialect::MySql => Ok(&["SET autocommit = 0", "BEGIN"]),
         // One that began by reading would fail, and not wait, if another task wrote first.
-        SqlDialect::Sqlite => Ok("BEGIN IMMEDIATE"),
-        SqlDialect::Trino => Ok("START TRANSACTION"),
-        _ => Ok("BEGIN"),
+        SqlDialect::Sqlite => Ok(&["BEGIN IMMEDIATE"]),
+        SqlDialect::Trino => Ok(&["START TRANSACTION"]),
+        _ => Ok(&["BEGIN"]),
     }
 }
