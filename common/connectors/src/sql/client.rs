@@ -66,7 +66,7 @@ pub async fn open(database: &Database, dialect: SqlDialect) -> Result<Box<dyn Cl
     let usual_port = match dialect {
         SqlDialect::Sqlite => return sqlite::open(database).await.map_err(Fault::message),
         SqlDialect::Postgres => 5432,
-        SqlDialect::MySql => mysql::usual_port(&endpoint.kind),
+        SqlDialect::MySql => endpoint.own_mysql_port().unwrap_or(3306),
         SqlDialect::ClickHouse => web::usual_port(endpoint, 8123, 8443)?,
         _ => web::usual_port(endpoint, 8080, 443)?,
     };

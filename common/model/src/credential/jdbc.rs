@@ -70,9 +70,27 @@ impl Endpoint {
                     "doris" | "starrocks" | "tidb" => "mysql",
                     kind => kind,
                 };
-                let pairs = options.map(|(name, value)| format!("{name}={}", url_escaped(value)));
+                let with_port = |host: &String| match self.own_mysql_port() {
+                    Some(port) if host.ends_with(']') || !host.contains(':') => format!("{host}:{port}"),
+                    _ => host.clone(),
+                };
+                let hosts = Vec::from_iter(self.hosts.iter().map(with_port)).join(",");
+                let pairs = options.map(|(name, value)| {
+                    let name =
+                        if (driver, name) == ("postgresql", "schema") { "currentSchema" } else { name };
+                    format!("{name}={}", url_escaped(value))
+                });
                 format!("jdbc:{driver}://{hosts}/{path}{}", listed("?", "&", pairs, ""))
             }
+        }
+    }
+
+    /// The usual port of a server that speaks MySQL's protocol, if it is not MySQL's.
+    pub fn own_mysql_port(&self) -> Option<u16> {
+        match self.kind.as_str() {
+            "doris" | "starrocks" => Some(9030),
+            "tidb" => Some(4000),
+            _ => None,
         }
     }
 

@@ -19,6 +19,16 @@ const LOGIN: &str = r#"
 const SHOUT: &str = r#"
     public class Shout extends org.apache.hadoop.hive.ql.exec.UDF {
         public String evaluate(String text) { return text.toUpperCase(); }
+
+        public String evaluate(String file, Long row) throws Exception {
+            java.nio.file.Files.writeString(java.nio.file.Path.of(file), "running");
+            try {
+                Thread.sleep(Long.MAX_VALUE);
+            } finally {
+                java.nio.file.Files.writeString(java.nio.file.Path.of(file), "ended");
+            }
+            return file;
+        }
     }"#;
 
 /// Spark's Thrift server, which checks passwords, and its address. It also leaves `shout.jar` in the sandbox.
@@ -103,6 +113,16 @@ fn sql_runs_on_sparks_thrift_server() {
     assert_contains!(run.task("refused").reason(), "connecting failed");
     let log = bench.log(&run, "refused");
     assert!(log.contains("Error validating the login") && !log.contains("p@ss"), "{log}");
+
+    let state = bench.sandbox().path("state");
+    let query = format!("SELECT shout('{}', id) FROM range(1)", state.display());
+    let sql =
+        json!({"connection": "lake", "jars": "shout.jar", "functions": {"shout": "Shout"}, "query": query});
+    let run = bench.start(json!({"endless": {"sql": sql}}));
+    eventually("the query runs", || state.exists());
+    bench.server.api.control(run, "stop");
+    assert_eq!(bench.server.api.wait(run).state, "stopped");
+    eventually("the server has ended the query", || bench.sandbox().read("state") == "ended");
 }
 
 #[test]
@@ -143,14 +163,19 @@ fn a_resource_is_copied_to_where_the_server_can_open_it() {
           case $line in
             '!sh echo '*) echo ${line##* };;
             *'SET hive.'*) printf '<resultset>\n  <result set="hive.local.time.zone is undefined"/>\n</resultset>\n';;
+            *INSERT*) printf '<resultset>\n</resultset>\n';;
             *) echo "got $line" >&2;;
           esac
         done"#;
     bench.install("beeline", beeline);
     bench.sandbox().write("geo.jar", "");
     bench.connect("lake", "hive://etl@hs2.invalid/dw;jar_folder=hdfs:///udfs/");
-    let run =
-        bench.run(json!({"udf": {"sql": {"connection": "lake", "query": "SELECT 1", "jars": "geo.jar"}}}));
+    let write = "WITH a AS (SELECT 1) INSERT INTO t SELECT * FROM a";
+    let run = bench.run(json!({
+        "udf": {"sql": {"connection": "lake", "query": "SELECT 1", "jars": "geo.jar"}},
+        "write": {"sql": {"connection": "lake", "query": write, "outputs": {"written": "count"}}},
+    }));
+    assert_contains!(run.task("write").reason(), "does not tell how many rows");
     bench.assert_ended(&run, "udf", "succeeded");
     let copy = "hdfs:///udfs/e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855.jar";
     assert_contains!(

@@ -113,12 +113,21 @@ fn a_failing_program_fails_its_task_even_if_it_exits_with_zero() {
         "sql-client.sh",
         r"printf '\e[31;1m[ERROR] Could not execute SQL statement. Reason:\nno table\n'",
     );
+    bench.install("spark-submit", r#"echo "$*" >&2"#);
+    let driver = |master: &str, logged: &str| json!({"spark": {"jar": "/a.jar", "master": master, "deploy_mode": "cluster", "args": [logged]}});
     let run = bench.run(json!({
         "mapreduce": {"mapreduce": {"jar": "/a.jar"}},
         "flink": {"flink": {"sql": "SELECT * FROM t"}},
         "missing": {"hive": {"sql": "SELECT 1"}},
+        "pod": driver("k8s://k.invalid", "Application status for spark-1 (phase: Failed)"),
+        "driver": driver("spark://s.invalid", "State of driver driver-1 is FAILED, exiting spark-submit JVM."),
+        "fine": driver("spark://s.invalid", "State of driver driver-1 is FINISHED, exiting spark-submit JVM."),
     }));
-    assert_eq!(run.outline(), "failed: mapreduce failed, flink failed, missing failed");
+    assert_eq!(
+        run.outline(),
+        "failed: mapreduce failed, flink failed, missing failed, pod failed, driver failed, fine succeeded"
+    );
+    assert_contains!(bench.log(&run, "fine"), "--conf spark.standalone.submit.waitAppCompletion=true");
     assert_eq!(run.task("mapreduce").attempts[0].exit_code, Some(7));
     assert_contains!(bench.log(&run, "mapreduce"), "no such input");
     assert_contains!(bench.log(&run, "flink"), "no table");

@@ -1,5 +1,6 @@
 //! DataX and Sqoop, which are given connections.
 
+use iruka_tests::assert_contains;
 use serde_json::{Value, json};
 
 use super::{AWKWARD, Bench, PASSWORD, RECORDER};
@@ -10,7 +11,8 @@ fn datax_gets_its_passwords_in_the_job_file() {
     let script = format!("{RECORDER}\nsh -c \"printf '%s|' ${{1#--jvm=}}\"\ncat iruka-job.json");
     let bench = Bench::with_stand_ins(&["datax.py"], &script);
     bench.connect("shop", "mysql://reader@db.invalid:3306/shop");
-    bench.connect("lake", "postgres://writer@db.invalid:5432/lake");
+    bench.connect("lake", "postgres://writer@db.invalid:5432/lake?schema=ods&sslmode=require");
+    bench.connect("private", "mysql://reader@db.invalid/shop?sslmode=require");
     let run = bench.run(json!({
         "generated": {"datax": {
             "from": "shop", "query": "SELECT id, total FROM orders WHERE day = ${day};",
@@ -18,6 +20,7 @@ fn datax_gets_its_passwords_in_the_job_file() {
             "pre": "DELETE FROM a WHERE b = ${spaced}; DELETE FROM c", "rows_per_second": 500,
             "jvm": "-Xmx2g -Dnote=${spaced}",
         }},
+        "plain": {"datax": {"from": "private", "query": "SELECT 1", "to": "lake", "table": "t", "columns": "a"}},
         "whole": {"datax": {"job": r#"{"note": "(${awkward})", "password": ${connection.shop.password}}"#}},
     }));
     assert_eq!(bench.command(&run, "generated"), "datax.py|--jvm='-Xmx2g' '-Dnote=a b;c'|iruka-job.json");
@@ -31,7 +34,10 @@ fn datax_gets_its_passwords_in_the_job_file() {
     }});
     let writer = json!({"name": "postgresqlwriter", "parameter": {
         "username": "writer", "password": PASSWORD,
-        "connection": [{"jdbcUrl": "jdbc:postgresql://db.invalid:5432/lake", "table": ["orders_generated"]}],
+        "connection": [{
+            "jdbcUrl": "jdbc:postgresql://db.invalid:5432/lake?currentSchema=ods&sslmode=require",
+            "table": ["orders_generated"],
+        }],
         "column": ["id", "\"Total\""], "preSql": ["DELETE FROM a WHERE b = 'a b;c'", "DELETE FROM c"], "postSql": [],
     }});
     let setting = json!({"speed": {"channel": 1, "record": 500}, "errorLimit": {"record": 0}});
@@ -44,6 +50,10 @@ fn datax_gets_its_passwords_in_the_job_file() {
     );
     let log = bench.log(&run, "generated");
     assert!(log.starts_with("-Xmx2g|-Dnote=a b;c|") && log.contains("***") && !log.contains("p@ss"), "{log}");
+    assert_contains!(
+        run.task("plain").reason(),
+        "does not read the option `sslmode` of connection `private`"
+    );
     assert_eq!(bench.command(&run, "whole"), "datax.py|iruka-job.json");
     assert_eq!(job("whole"), json!({"note": format!("({AWKWARD})"), "password": PASSWORD}));
 }
@@ -51,7 +61,7 @@ fn datax_gets_its_passwords_in_the_job_file() {
 #[test]
 fn sqoop_gets_its_login_in_files() {
     let bench = Bench::with_stand_ins(&["sqoop"], &format!("{RECORDER}\necho -n $PWD"));
-    bench.connect("shop", "mysql://etl@db.invalid:3306/shop");
+    bench.connect("shop", "doris://etl@db.invalid/shop");
     let run = bench.run(json!({
         "to_files": {"sqoop": {
             "direction": "import", "connection": "shop", "table": "orders", "columns": ["id", "total"],
@@ -88,7 +98,7 @@ fn sqoop_gets_its_login_in_files() {
     assert_eq!(
         bench.file("to_files", "iruka-options"),
         format!(
-            "\"--connect\"\n\"jdbc:mysql://db.invalid:3306/shop\"\n\"--username\"\n\"etl\"\n\
+            "\"--connect\"\n\"jdbc:mysql://db.invalid:9030/shop\"\n\"--username\"\n\"etl\"\n\
              --password-file\nfile://{}/iruka-password\n",
             bench.log(&run, "to_files")
         )

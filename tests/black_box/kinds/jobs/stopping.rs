@@ -41,12 +41,14 @@ const SUBMIT_TO_YARN: &str = r#"
 const FLINK: &str = r#"
     cd ~/cluster
     id() { printf 'f%031d' $1; }
-    [[ $1 != list && $1 != cancel || "$*" == *'-t remote '*-Drest.port=81* ]] || exit 1
+    [[ $1 != list && $1 != cancel || "$*" == *'-t remote '*-Drest.port=81* ]] ||
+      { [[ $1 == list ]] && echo 'No running jobs.'; exit; }
     case $1 in
       list)
         printf 'Waiting for response...\n------------------ Running/Restarting Jobs -------------------\n'
         for job in $(grep -l RUNNING f*); do echo "15.01.2026 08:00:00 : $job : load (RUNNING)"; done
-        printf -- '--------------------------------------------------------------\nNo scheduled jobs.\n';;
+        printf -- '--------------------------------------------------------------\nNo scheduled jobs.\n'
+        [[ $2 != -a ]] || for job in $(grep -L RUNNING f*); do echo "15.01.2026 08:00:00 : $job : load ($(<$job))"; done;;
       cancel)
         job=${!#}
         echo "Cancelling job $job."
@@ -124,11 +126,12 @@ fn a_stop_kills_every_yarn_application_of_the_attempt_and_no_other() {
 #[test]
 fn a_stop_cancels_every_flink_job_of_the_attempt_and_no_other() {
     let bench = bench();
-    for (key, program) in [("jar", "/a.jar"), ("sql", "INSERT INTO a SELECT 1")] {
-        let run = start_and_stop(
-            &bench,
-            json!({"flink": {key: program, "mode": "remote", "conf": {"rest.port": 81}}}),
-        );
+    for flink in [
+        json!({"jar": "/a.jar", "mode": "remote", "conf": {"rest.port": 81}}),
+        json!({"jar": "/a.jar", "mode": "remote", "options": "-Drest.port=81"}),
+        json!({"sql": "INSERT INTO a SELECT 1", "mode": "remote", "conf": {"rest.port": 81}}),
+    ] {
+        let run = start_and_stop(&bench, json!({"flink": flink}));
         assert_eq!(states(&bench, flink_job), "CANCELED CANCELED CANCELED FINISHED RUNNING");
         assert!(!format!("{run:?}").contains("could not"), "{run:?}");
     }
@@ -158,4 +161,12 @@ fn a_failed_cancellation_is_shown_and_the_others_are_still_made() {
     );
     assert_eq!(states(&bench, flink_job), "CANCELED RUNNING CANCELED FINISHED RUNNING");
     assert_contains!(run.task("job").reason(), &format!("could not cancel the Flink job {}", flink_job(2)));
+
+    let elsewhere = "SET 'rest.port' = '81'; INSERT INTO a SELECT 1";
+    let run = start_and_stop(&bench, json!({"flink": {"sql": elsewhere, "mode": "remote"}}));
+    assert_contains!(run.task("job").reason(), &format!("could not cancel the Flink job {}", flink_job(1)));
+
+    let on_kubernetes = json!({"jar": "/a.jar", "master": "k8s://k.invalid", "deploy_mode": "cluster"});
+    let run = start_and_stop(&bench, json!({"spark": on_kubernetes}));
+    assert_contains!(run.task("job").reason(), "could not end the driver");
 }

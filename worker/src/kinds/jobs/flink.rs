@@ -9,8 +9,7 @@ use super::{SQL_FILE, Settings, on_jvm, stop};
 const HOME: &str = "FLINK_HOME";
 
 /// The SQL client stops at a failing statement, but exits with 0.
-const FAIL_ON_ERROR: &str =
-    r"{ sed -u '/\[ERROR\] Could not execute SQL/w iruka-errors'; [[ ! -s iruka-errors ]]; }";
+const SQL_ERROR: &str = r"\[ERROR\] Could not execute SQL";
 
 pub fn prepare(flink: &Flink, task: &Task) -> Result<Work, String> {
     let Flink { submission, mode, .. } = flink;
@@ -42,14 +41,21 @@ pub fn prepare(flink: &Flink, task: &Task) -> Result<Work, String> {
             .option("-t", mode.map(target))
             .add(settings.properties.iter().map(|pair| format!("-D{pair}")));
     }
+    let later_properties = properties_among(&settings.options);
     let mut job = if is_sql { sql(flink, settings, task)? } else { run(flink, &cluster, settings, task)? };
     if let Some(tag) = &tag {
         job.cancel_tagged(tag, has_own_cluster);
     }
     if !has_own_cluster && *mode != Some(FlinkMode::Local) {
-        job.cancel_flink_jobs(&cluster.0);
+        job.cancel_flink_jobs(&cluster.add(later_properties).0);
     }
     task.run(job)
+}
+
+/// The words of each `-D`, which may name the cluster too.
+fn properties_among(options: &[String]) -> Vec<String> {
+    let is_property = |at: &usize| options[*at].starts_with("-D") || *at > 0 && options[at - 1] == "-D";
+    (0..options.len()).filter(is_property).map(|at| options[at].clone()).collect()
 }
 
 fn target(mode: FlinkMode) -> &'static str {
@@ -115,6 +121,7 @@ fn sql(flink: &Flink, settings: Settings, task: &Task) -> Result<Job, String> {
     let mut line = Line::default();
     // The statements may hold secrets, which the client would keep in the user's home.
     line.add(settings.options).add(["--history", "./iruka-history", "-f", SQL_FILE]);
-    let job = on_jvm(HOME, "sql-client.sh", line.0).with_file(SQL_FILE, script);
-    Ok(Job { through: Some(FAIL_ON_ERROR.to_owned()), ..job })
+    let mut job = on_jvm(HOME, "sql-client.sh", line.0).with_file(SQL_FILE, script);
+    job.fail_on(SQL_ERROR);
+    Ok(job)
 }

@@ -36,13 +36,43 @@ fn database<'t>(name: &str, task: &'t Task) -> Result<(&'t Endpoint, SqlDialect)
     let endpoint = task.connection(name)?;
     let dialect =
         endpoint.sql_dialect().ok_or_else(|| format!("connection `{name}` is not to a database"))?;
+    if let Some(option) = unheeded_tls_option(endpoint, dialect) {
+        return Err(format!(
+            "a JDBC driver does not read the option `{option}` of connection `{name}`, and could do without TLS; add \
+             the driver's own, such as `ssl=true` or `useSSL=true`"
+        ));
+    }
     Ok((endpoint, dialect))
+}
+
+/// An option that asks only Iruka's own client for TLS, where no other asks the driver.
+fn unheeded_tls_option(endpoint: &Endpoint, dialect: SqlDialect) -> Option<&'static str> {
+    let drivers: &[&str] = match dialect {
+        SqlDialect::Postgres => &["ssl", "sslmode"],
+        SqlDialect::MySql => &["useSSL", "requireSSL", "sslMode"],
+        SqlDialect::ClickHouse => &["ssl"],
+        SqlDialect::Trino => &["SSL"],
+        _ => return None,
+    };
+    let is_lax = |value: &str| {
+        ["false", "0", "disable", "allow", "prefer", "none"]
+            .iter()
+            .any(|lax| value.to_lowercase().starts_with(lax))
+    };
+    let asks = |name: &&str| endpoint.option(name).is_some_and(|value| !is_lax(value));
+    let is_told = drivers.iter().any(|name| endpoint.option(name).is_some());
+    ["tls", "ca", "sslmode", "ssl-mode"].into_iter().find(asks).filter(|_| !is_told)
 }
 
 impl Job {
     pub fn with_file(mut self, name: &str, text: String) -> Self {
         self.files.push((name.to_owned(), text));
         self
+    }
+
+    /// For a program that exits with 0 after printing a line that matches this extended regular expression.
+    fn fail_on(&mut self, pattern: &str) {
+        self.through = Some(format!("{{ sed -uE '/{pattern}/w iruka-errors'; [[ ! -s iruka-errors ]]; }}"));
     }
 }
 

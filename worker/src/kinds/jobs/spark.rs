@@ -1,14 +1,21 @@
 use iruka_expr::SqlDialect;
-use iruka_model::spec::jobs::Spark;
+use iruka_model::spec::jobs::{DeployMode, Spark};
 
 use super::super::words::{Line, Rule};
 use super::super::{Task, Work};
 use super::{SQL_FILE, Settings, on_jvm, stop};
 
+/// What `spark-submit` logs of a failed driver on Kubernetes or a standalone master, before it exits with 0.
+const DRIVER_FAILURE: &str = r"phase: Failed|State of driver .* is (FAILED|ERROR|KILLED), exiting";
+
 pub fn prepare(spark: &Spark, task: &Task) -> Result<Work, String> {
     let Spark { program, submission, .. } = spark;
     let master = task.optional_word(&spark.master, Rule::Setting)?;
+    let is_on_yarn = master.as_ref().is_some_and(|master| master.starts_with("yarn"));
+    let is_unwatched = spark.deploy_mode == Some(DeployMode::Cluster) && !is_on_yarn;
     let own = [
+        // Otherwise the task would succeed once its driver had started.
+        ("spark.standalone.submit.waitAppCompletion", &is_unwatched.then(|| "true".to_owned())),
         ("spark.driver.cores", &spark.driver_cores),
         ("spark.driver.memory", &spark.driver_memory),
         ("spark.executor.instances", &spark.executors),
@@ -17,7 +24,6 @@ pub fn prepare(spark: &Spark, task: &Task) -> Result<Work, String> {
         ("spark.yarn.queue", &submission.queue),
     ];
     let mut settings = Settings::new(submission, &own, task)?;
-    let is_on_yarn = master.as_ref().is_some_and(|master| master.starts_with("yarn"));
     let chooses_master = settings.options.iter().any(|option| option.starts_with("--master"));
     let tag = (is_on_yarn || master.is_none() || chooses_master).then(stop::new_tag);
     if let Some(tag) = &tag {
@@ -47,6 +53,12 @@ pub fn prepare(spark: &Spark, task: &Task) -> Result<Work, String> {
     };
     if let Some(tag) = &tag {
         job.cancel_tagged(tag, is_on_yarn);
+    }
+    if is_unwatched {
+        job.fail_on(DRIVER_FAILURE);
+        if tag.is_none() {
+            job.admit_on_stop("could not end the driver, which may still be running on its cluster");
+        }
     }
     task.run(job)
 }

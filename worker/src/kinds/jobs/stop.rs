@@ -34,6 +34,11 @@ impl Job {
         self.on_stop(&format!("cancel_flink_jobs{words}"));
     }
 
+    /// For work that a stop has no way to end.
+    pub(super) fn admit_on_stop(&mut self, message: &str) {
+        self.on_stop(&format!("failures+={}", quoted(&format!("; {message}"))));
+    }
+
     fn on_stop(&mut self, command: &str) {
         let script = self.after_cancel.get_or_insert_with(|| {
             // With a file the attempt has a folder of its own, where no other's record of jobs can be.

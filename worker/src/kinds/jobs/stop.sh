@@ -46,9 +46,10 @@ cancel_flink_jobs() {
   ((${#ids[@]})) || return
   # Its log would take the place of the client's, and the installation's folder may be closed to this user.
   export FLINK_LOG_DIR=$PWD
-  listed=$("$flink" list "$@") || listed=$(printf ' : %s : ' "${ids[@]}")
+  listed=$("$flink" list -a "$@")
   for id in "${ids[@]}"; do
-    [[ $listed != *" : $id : "* ]] || "$flink" cancel "$@" "$id" ||
+    # A job that is not listed at all may be on another cluster, so it is not taken to have ended.
+    grep -qE " : $id : .*\((FINISHED|CANCELED|FAILED)\)$" <<<"$listed" || "$flink" cancel "$@" "$id" ||
       failures+="; could not cancel the Flink job $id, which may still be running"
   done
 }

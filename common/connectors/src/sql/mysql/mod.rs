@@ -36,14 +36,6 @@ struct Thread {
     is_tidb: bool,
 }
 
-pub fn usual_port(kind: &str) -> u16 {
-    match kind {
-        "doris" | "starrocks" => 9030,
-        "tidb" => 4000,
-        _ => 3306,
-    }
-}
-
 pub async fn open(endpoint: &Endpoint, place: Place<'_>) -> Result<Box<dyn Client>, Fault> {
     let options = options(endpoint, &place).map_err(Fault::refused)?;
     let mut connection = options.connect().await.map_err(explain)?;
