@@ -112,7 +112,7 @@ impl Serve {
         }
         server.shutdown().await;
         if !matches!(tasks_ended, Ok(true)) {
-            output::note("Any running tasks go on, and the next server on this data takes them up.");
+            output::note("Any task processes go on, and the next server on this data takes them up.");
         }
         tasks_ended.map(drop)
     }
