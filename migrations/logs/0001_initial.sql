@@ -9,3 +9,5 @@ CREATE TABLE log_chunk (
     lz4        BYTEA NOT NULL,
     PRIMARY KEY (epoch, serial, end_offset)
 );
+-- PostgreSQL would try to compress each chunk again, which doubles what a log costs.
+-- On PostgreSQL: ALTER TABLE log_chunk ALTER lz4 SET STORAGE EXTERNAL;

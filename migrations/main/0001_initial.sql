@@ -1,5 +1,6 @@
 -- One schema for both databases. The store drops COLLATE "C" for SQLite, where byte order is the
--- default, and WITHOUT ROWID for PostgreSQL. Times are microseconds since 1970 in UTC.
+-- default, and WITHOUT ROWID for PostgreSQL, which alone runs the comments that begin with its name.
+-- Times are microseconds since 1970 in UTC.
 
 -- One row. Every commit updates it first, and sets the epoch to -1 unless it is the writer's own.
 CREATE TABLE leadership (

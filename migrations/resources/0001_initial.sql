@@ -6,3 +6,5 @@ CREATE TABLE content_chunk (
     bytes      BYTEA NOT NULL,
     PRIMARY KEY (content_id, position)
 );
+-- Large files are mostly archives, which PostgreSQL would be slow to find that it cannot compress.
+-- On PostgreSQL: ALTER TABLE content_chunk ALTER bytes SET STORAGE EXTERNAL;

@@ -31,18 +31,21 @@ impl Schema {
     pub async fn apply(&self, database: &Database) -> Result<()> {
         match database.connection().await? {
             Session::Sqlite(mut held) => {
-                self.without(" COLLATE \"C\"").run_direct(None, &mut **held, false).await?
+                self.without(&[" COLLATE \"C\""]).run_direct(None, &mut **held, false).await?
             }
             Session::Postgres(mut held) => {
-                self.without(" WITHOUT ROWID").run_direct(None, &mut **held, false).await?
+                self.without(&[" WITHOUT ROWID", "-- On PostgreSQL: "])
+                    .run_direct(None, &mut **held, false)
+                    .await?
             }
         }
         Ok(())
     }
 
-    fn without(&self, foreign_clause: &str) -> Migrator {
+    fn without(&self, foreign: &[&str]) -> Migrator {
         let steps = (1..).zip(self.steps).map(|(version, &(name, sql))| {
-            let sql = AssertSqlSafe(sql.replace(foreign_clause, "")).into_sql_str();
+            let sql = foreign.iter().fold(sql.to_owned(), |sql, text| sql.replace(text, ""));
+            let sql = AssertSqlSafe(sql).into_sql_str();
             Migration::new(version, name.into(), MigrationType::Simple, sql, false)
         });
         let mut migrator = Migrator::with_migrations(steps.collect());
