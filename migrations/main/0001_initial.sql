@@ -159,7 +159,18 @@ CREATE TABLE workflow (
     schedule_since      BIGINT,
     schedule_done_until BIGINT,
     schedule_next       BIGINT,
+    code                BIGINT NOT NULL,
     UNIQUE (workspace_id, name)
+) WITHOUT ROWID;
+CREATE INDEX workflow_by_code ON workflow (code, workspace_id);
+
+-- The number by which DolphinScheduler knew something that a workspace knows by name.
+CREATE TABLE alias (
+    workspace_id BIGINT NOT NULL,
+    kind         TEXT COLLATE "C" NOT NULL,
+    number       BIGINT NOT NULL,
+    name         TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (workspace_id, kind, number)
 ) WITHOUT ROWID;
 
 CREATE TABLE workflow_version (
@@ -185,6 +196,9 @@ CREATE TABLE workflow_version (
     priority        TEXT,
     params          TEXT NOT NULL,
     defaults        TEXT NOT NULL,
+    precedence      TEXT,
+    code            BIGINT,
+    dolphin_residue TEXT,
     -- The tasks' names in the author's order. Kept here so that adding a task moves no other task's row.
     task_order      TEXT NOT NULL,
     PRIMARY KEY (workflow_id, version)
@@ -222,6 +236,11 @@ CREATE TABLE task (
     params         TEXT,
     env            TEXT,
     kind_settings  TEXT,
+    passes_on      TEXT,
+    code           BIGINT,
+    position_x     BIGINT,
+    position_y     BIGINT,
+    dolphin_residue TEXT,
     PRIMARY KEY (workflow_id, name, first_version)
 );
 

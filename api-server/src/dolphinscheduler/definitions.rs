@@ -29,7 +29,7 @@ fn definition(project: &Project, workflow: &NumberedWorkflow) -> Value {
     let release_state = |enabled| if enabled { "ONLINE" } else { "OFFLINE" };
     json!({
         "id": workflow.id,
-        "code": workflow.id,
+        "code": workflow.code,
         "name": workflow.name,
         "version": workflow.version,
         "description": workflow.description,

@@ -1,9 +1,9 @@
 //! Workspaces, workflows and runs by their numbers. None of this waits for a leader.
 
+use iruka_model::RunId;
 use iruka_model::access::Role;
 use iruka_model::command::Refusal;
 use iruka_model::workspace::Workspace;
-use iruka_model::{RunId, WorkflowId};
 use iruka_store::{Counted, NumberedRun, NumberedWorkflow, RunSearch, Window};
 
 use super::{Caller, Service};
@@ -21,13 +21,13 @@ impl Service {
         &self,
         caller: &Caller,
         workspace: &Workspace,
-        id: WorkflowId,
+        code: i64,
     ) -> Result<NumberedWorkflow> {
         caller.require(&workspace.name, Role::Viewer)?;
         let absent = || {
-            Refusal::NotFound(format!("workspace `{}` has no workflow with the code {id}", workspace.name))
+            Refusal::NotFound(format!("workspace `{}` has no workflow with the code {code}", workspace.name))
         };
-        Ok(self.store.numbered_workflow(workspace.id, id).await?.ok_or_else(absent)?)
+        Ok(self.store.numbered_workflow(workspace.id, code).await?.ok_or_else(absent)?)
     }
 
     pub async fn search_workflows(

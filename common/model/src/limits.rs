@@ -63,7 +63,7 @@ pub const PASSED_EVENTS: i64 = 100;
 /// The workspaces that one topic or workflow is shared with, and the groups or OS users of one workspace.
 pub const SHARES: usize = 1000;
 /// The largest whole number that every reader of JSON tells from the next.
-pub const PROJECT_CODE: i64 = (1 << 53) - 1;
+pub const CODE: i64 = (1 << 53) - 1;
 /// One secret, or one connection with its options.
 pub const SECRET_BYTES: usize = 64 * KIB;
 /// The most that an `http` task may allow for the body of its response.

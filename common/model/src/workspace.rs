@@ -108,6 +108,8 @@ pub struct WorkflowHead {
     pub id: WorkflowId,
     pub workspace: WorkspaceId,
     pub name: Name,
+    /// Its number in DolphinScheduler's API. No other live workflow of its workspace has it.
+    pub code: i64,
     pub version: u32,
     /// Tells whether a definition differs from the current version.
     pub digest: String,

@@ -29,13 +29,13 @@ const DELETE_TOKENS: &str = "DELETE FROM token WHERE workspace IN (SELECT value-
 
 const UPSERT_WORKFLOWS: &str = "
     INSERT INTO workflow (id, workspace_id, name, version, digest, deleted, schedule_enabled, schedule_since,
-                          schedule_done_until, schedule_next)
+                          schedule_done_until, schedule_next, code)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), value->>2, CAST(value->>3 AS BIGINT), value->>4,
            CAST(value->>5 AS BOOLEAN), CAST(value->>6 AS BOOLEAN), CAST(value->>7 AS BIGINT),
-           CAST(value->>8 AS BIGINT), CAST(value->>9 AS BIGINT)
+           CAST(value->>8 AS BIGINT), CAST(value->>9 AS BIGINT), CAST(value->>10 AS BIGINT)
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (id) DO UPDATE SET
-        version = excluded.version, digest = excluded.digest, deleted = excluded.deleted,
+        version = excluded.version, digest = excluded.digest, deleted = excluded.deleted, code = excluded.code,
         schedule_enabled = excluded.schedule_enabled, schedule_since = excluded.schedule_since,
         schedule_done_until = excluded.schedule_done_until, schedule_next = excluded.schedule_next";
 
@@ -65,7 +65,7 @@ fn workspace_row(
 }
 
 fn head_row(
-    WorkflowHead { id, workspace, name, version, digest, deleted, schedule }: &WorkflowHead,
+    WorkflowHead { id, workspace, name, code, version, digest, deleted, schedule }: &WorkflowHead,
 ) -> impl Serialize {
     let time = |pick: fn(ScheduleState) -> Option<Time>| schedule.and_then(pick).map(Time::micros);
     let (since, done_until, next) = (time(|s| Some(s.since)), time(|s| Some(s.done_until)), time(|s| s.next));
@@ -80,6 +80,7 @@ fn head_row(
         since,
         done_until,
         next,
+        code,
     )
 }
 
@@ -109,6 +110,7 @@ pub(crate) fn head(row: &Row) -> Result<WorkflowHead> {
         id: WorkflowId(row.get("id")?),
         workspace: WorkspaceId(row.get("workspace_id")?),
         name: row.name("name")?,
+        code: row.get("code")?,
         version: row.number("version")?,
         digest: row.get("digest")?,
         deleted: row.get("deleted")?,

@@ -23,6 +23,7 @@ pub struct Counted<T> {
 #[derive(Debug)]
 pub struct NumberedWorkflow {
     pub id: WorkflowId,
+    pub code: i64,
     pub name: Name,
     pub version: u32,
     pub description: Option<String>,
@@ -51,7 +52,7 @@ pub struct RunSearch<'a> {
 }
 
 const WORKFLOW_COLUMNS: &str = "
-    w.id, w.name, w.version, w.schedule_enabled, v.enabled, v.description, v.created_at AS updated_at,
+    w.id, w.code, w.name, w.version, w.schedule_enabled, v.enabled, v.description, v.created_at AS updated_at,
     (SELECT created_at FROM workflow_version WHERE workflow_id = w.id AND version = 1) AS created_at";
 const LIVE_WORKFLOWS: &str = "
     workflow w JOIN workflow_version v ON v.workflow_id = w.id AND v.version = w.version
@@ -67,6 +68,7 @@ fn contains(column: &str, part: &str) -> String {
 fn workflow(row: &Row) -> Result<NumberedWorkflow> {
     Ok(NumberedWorkflow {
         id: WorkflowId(row.get("id")?),
+        code: row.get("code")?,
         name: row.name("name")?,
         version: row.number("version")?,
         description: row.get("description")?,
@@ -85,10 +87,10 @@ impl Store {
     pub async fn numbered_workflow(
         &self,
         workspace: WorkspaceId,
-        id: WorkflowId,
+        code: i64,
     ) -> Result<Option<NumberedWorkflow>> {
-        let sql = format!("SELECT {WORKFLOW_COLUMNS} FROM {LIVE_WORKFLOWS} AND w.id = $2");
-        self.main.session().await?.one(&sql, &[workspace.0, id.0].map(Arg::Int), workflow).await
+        let sql = format!("SELECT {WORKFLOW_COLUMNS} FROM {LIVE_WORKFLOWS} AND w.code = $2");
+        self.main.session().await?.one(&sql, &[workspace.0, code].map(Arg::Int), workflow).await
     }
 
     /// Those with `text` in their name or description. One of just that name is first, then the latest saved.

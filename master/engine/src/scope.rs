@@ -1,12 +1,12 @@
-//! What a template can see. Highest first: the start, the task, upstream outputs, the workflow, the workspace,
-//! and the built-in parameters.
+//! What a template can see. Highest first: the start, the task, upstream outputs and the workflow, unless its
+//! `precedence` orders those otherwise; then the workspace, and the built-in parameters.
 
 use std::collections::BTreeMap;
 
 use iruka_expr::{Context, RenderError};
 use iruka_model::run::{RunRecord, TaskState};
-use iruka_model::spec::Param;
-use iruka_model::{AttemptId, TaskIndex, Time, ValidWorkflow, Values, command, limits};
+use iruka_model::spec::{Param, ValueSource};
+use iruka_model::{AttemptId, TaskIndex, Time, ValidWorkflow, Values, limits};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -152,11 +152,31 @@ impl<'a> Scope<'a> {
     }
 
     fn above(&self, name: &str) -> Option<String> {
-        let inherited = || self.record.inherited_params.get(name).filter(|_| self.task.is_none());
         let own = || self.own_outputs?.get(name).cloned();
-        self.of_item(name)
-            .or_else(own)
-            .or_else(|| self.record.start_params.get(name).or_else(inherited).cloned())
+        self.of_item(name).or_else(own).or_else(|| match self.task {
+            Some(_) => self.first_of(self.sources().0, name).cloned(),
+            None => {
+                self.record.start_params.get(name).or_else(|| self.record.inherited_params.get(name)).cloned()
+            }
+        })
+    }
+
+    /// Those above the task's own parameters, and those below.
+    fn sources(&self) -> (&'a [ValueSource], &'a [ValueSource]) {
+        let order = self.workflow.precedence();
+        order.split_at(order.iter().position(|&source| source == ValueSource::Task).unwrap_or(0))
+    }
+
+    fn first_of(&self, sources: &[ValueSource], name: &str) -> Option<&'a String> {
+        let (run, task) = self.task?;
+        sources.iter().find_map(|source| match source {
+            ValueSource::Start => self.record.start_params.get(name),
+            ValueSource::Task => None,
+            ValueSource::Outputs => {
+                run.outputs.borrow_mut().visible_to(&run.workflow, &run.tasks, task, name)
+            }
+            ValueSource::Workflow => run.record.params.get(name),
+        })
     }
 
     fn definition(&self, name: &str) -> Option<&'a str> {
@@ -191,16 +211,14 @@ impl<'a> Scope<'a> {
 
     fn identity(&self, name: &str) -> Option<String> {
         let task_name = || Some(self.workflow.task_name(self.task?.1));
+        let workflow_code = || self.catalog.head(self.record.workflow).code;
         Some(match name.strip_prefix("system.")? {
             "workflow.instance.id" => self.record.id.to_string(),
-            "workflow.definition.code" => self.record.workflow.to_string(),
+            "workflow.definition.code" => workflow_code().to_string(),
             "project.code" => self.catalog.settings(self.record.workspace).code.to_string(),
             "task.definition.name" => task_name()?.to_string(),
-            // Tasks go by name, so the code is drawn from that: 52 bits, the same in every version.
             "task.definition.code" => {
-                u64::from_str_radix(&command::digest(&(self.record.workflow, task_name()?))[..13], 16)
-                    .ok()?
-                    .to_string()
+                self.workflow.task(self.task?.1).code_in(workflow_code(), task_name()?).to_string()
             }
             "task.instance.id" => self.attempt.map(|id| (id.epoch.0 << 36) + id.serial)?.to_string(),
             "task.execute.path" => ".".to_owned(),
@@ -226,12 +244,7 @@ impl Bound<'_> {
 
     fn below(&self, name: &str) -> Option<String> {
         let scope = self.scope;
-        let in_run = scope.task.and_then(|(run, task)| {
-            run.outputs
-                .borrow_mut()
-                .visible_to(&run.workflow, &run.tasks, task, name)
-                .or(run.record.params.get(name))
-        });
+        let in_run = scope.first_of(scope.sources().1, name);
         let stored = in_run.map(String::as_str).or_else(|| self.variable(name)).map(str::to_owned);
         stored.or_else(|| scope.identity(name)).or_else(|| iruka_expr::built_in(name, self))
     }

@@ -40,12 +40,13 @@ impl Engine {
         }
     }
 
-    /// Fills in the workflow's parameters.
+    /// Fills in the workflow's parameters. An error is why the run cannot start.
     pub(crate) fn render_params(
         &self,
         record: &mut RunRecord,
         workflow: &ValidWorkflow,
     ) -> Result<(), String> {
+        workflow.check_supported()?;
         validate::check_values("parameter", &record.start_params)?;
         record.params.clear();
         record.params = Scope::of_run(&self.catalog, self.now, record, workflow).run_params()?;

@@ -55,6 +55,7 @@ impl Turn<'_> {
                 self.start_waiting(task, TaskState::Running, None);
             }
             Some(TaskKind::Step(_)) => self.set_task(task, TaskState::Waiting, Some(Reason::Turn)),
+            Some(TaskKind::Unsupported(unsupported)) => return Err(unsupported.reason.clone()),
             Some(_) if is_dry => self.end_task(task, TaskState::Succeeded, Some(Reason::DryRun)),
             Some(TaskKind::Sleep(length)) => {
                 self.start_waiting(task, TaskState::Waiting, Some(Reason::Sleep(self.now + *length)))
@@ -129,7 +130,13 @@ impl Turn<'_> {
         ))
     }
 
-    pub fn succeed(&mut self, task: TaskIndex, outputs: Values) {
+    pub fn succeed(&mut self, task: TaskIndex, mut outputs: Values) {
+        if let Some(passed) = &self.run.workflow.task(task).passes_on {
+            let take = |(name, unset): (&String, &String)| {
+                (name.clone(), outputs.remove(name).unwrap_or_else(|| unset.clone()))
+            };
+            outputs = passed.iter().map(take).collect();
+        }
         self.run.outputs.get_mut().add(&self.run.workflow, task, &outputs);
         self.run.edit(task).progress.outputs = outputs;
         self.end_task(task, TaskState::Succeeded, None);

@@ -63,6 +63,9 @@ pub struct Schedule {
     /// A missed tick that is older than this gets no run. Default: no limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub missed_window: Option<Duration>,
+    /// Whether it is switched on when it is first saved. After that it stays as an operator sets it. Default: true.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enabled_at_first: Option<bool>,
 }
 
 keyword! {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::jobs::{DataX, Flink, Hive, Java, MapReduce, SeaTunnel, Spark, Sqoop};
 use super::{
     Call, Callee, Condition, Depends, Foreach, Http, Kubernetes, Part, Publish, Ssh, Survey, Surveyor,
-    Switch, WorkerKind,
+    Switch, Unsupported, WorkerKind,
 };
 use crate::rerun::Step;
 use crate::{Duration, Name};
@@ -65,6 +65,8 @@ pub enum TaskKind {
     SeaTunnel(Box<SeaTunnel>),
     /// A Java program, from a jar or from source.
     Java(Box<Java>),
+    /// An imported task that cannot run. While it is enabled, its workflow refuses to start.
+    Unsupported(Box<Unsupported>),
     #[schemars(skip)]
     Step(Box<Step>),
 }
@@ -126,6 +128,7 @@ impl TaskKind {
             | Self::Condition(_)
             | Self::Sleep(_)
             | Self::Step(_)
+            | Self::Unsupported(_)
             | Self::Approval(_) => false,
             Self::Publish(publish) => publish.connection().is_some(),
             _ => true,

@@ -15,6 +15,7 @@ mod settings;
 mod sql;
 mod ssh;
 mod survey;
+mod unsupported;
 mod until;
 
 use std::collections::BTreeSet;
@@ -36,7 +37,7 @@ pub use event::{Data, OnEvent, OnRunFailure, Publish, ReadFrom};
 pub use http::{Http, HttpExpect, HttpMethod, HttpRequest, JsonBody, ResponsePart};
 pub use kind::TaskKind;
 pub use kubernetes::{Kubernetes, NodeOperator, NodeRule, PullPolicy};
-pub use param::{Declaration, Param, ParamType};
+pub use param::{Declaration, Param, ParamType, ValueSource};
 pub(crate) use settings::bytes_of_memory;
 pub use settings::{OnFailure, OnLost, Overlap, Policy, Priority, TaskSettings};
 pub use sql::{
@@ -45,6 +46,7 @@ pub use sql::{
 };
 pub use ssh::Ssh;
 pub use survey::{Part, Segment, Survey, Surveyor, WorkerKind, is_resource};
+pub use unsupported::Unsupported;
 pub use until::{PacedUntil, Until};
 
 /// Named templates, in the author's order.
@@ -114,6 +116,16 @@ pub struct Workflow {
     /// Parameters for every task, used as `${name}`. Starting a run can override them.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub params: IndexMap<String, Param>,
+    /// Where a task looks for a value, highest first. Default: `start`, `task`, `outputs`, `workflow`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub precedence: Vec<ValueSource>,
+    /// Its number in DolphinScheduler's API, unique in its workspace. Default: a free one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = limits::CODE))]
+    pub code: Option<i64>,
+    /// What DolphinScheduler's API was given that the other keys do not say. It has no effect on runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dolphinscheduler: Option<String>,
     /// Settings for every task that does not have its own.
     #[serde(default, skip_serializing_if = "TaskSettings::is_empty")]
     pub defaults: TaskSettings,
@@ -150,15 +162,60 @@ pub struct Task {
     #[serde(flatten, deserialize_with = "kind::from_remaining_keys")]
     #[schemars(with = "Option<TaskKind>")]
     pub kind: Option<TaskKind>,
+    /// The only outputs that later tasks see, each with the text that it has if the task does not set it.
+    /// Default: all that it sets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passes_on: Option<IndexMap<String, String>>,
+    /// Its number in DolphinScheduler's API, unique in its workflow. Default: one drawn from its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = limits::CODE))]
+    pub code: Option<i64>,
+    /// Where an editor draws it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub position: Option<Position>,
+    /// What DolphinScheduler's API was given that the other keys do not say. It has no effect on runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dolphinscheduler: Option<String>,
+}
+
+/// In pixels, to the right and down.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Position {
+    pub x: i32,
+    pub y: i32,
 }
 
 impl Workflow {
+    pub fn precedence(&self) -> &[ValueSource] {
+        if self.precedence.is_empty() { &ValueSource::USUAL_ORDER } else { &self.precedence }
+    }
+
+    /// An error is why no run of it can start.
+    pub fn check_supported(&self) -> Result<(), String> {
+        self.tasks.iter().try_for_each(|(name, task)| match &task.kind {
+            Some(TaskKind::Unsupported(unsupported)) if task.is_enabled() => Err(format!(
+                "workflow `{}` cannot start until task `{name}` is rewritten or disabled: {}",
+                self.name, unsupported.reason
+            )),
+            _ => Ok(()),
+        })
+    }
+
     pub fn is_enabled(&self) -> bool {
         self.enabled.unwrap_or(true)
     }
 }
 
 impl Task {
+    /// Without a `code` of its own, 52 bits drawn from its name, which are the same in every version.
+    pub fn code_in(&self, workflow_code: i64, name: &str) -> i64 {
+        self.code.unwrap_or_else(|| {
+            i64::from_str_radix(&crate::command::digest(&(workflow_code, name))[..13], 16)
+                .expect("a digest is hex")
+        })
+    }
+
     pub fn needs_worker(&self) -> bool {
         self.kind.as_ref().is_some_and(TaskKind::needs_worker)
     }

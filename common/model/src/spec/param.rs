@@ -47,6 +47,24 @@ keyword! {
     }
 }
 
+keyword! {
+    pub enum ValueSource {
+        /// The parameters that the run was started with.
+        #[default]
+        Start,
+        /// The task's own `params`.
+        Task,
+        /// The outputs of upstream tasks.
+        Outputs,
+        /// The workflow's `params`.
+        Workflow,
+    }
+}
+
+impl ValueSource {
+    pub const USUAL_ORDER: [Self; 4] = [Self::Start, Self::Task, Self::Outputs, Self::Workflow];
+}
+
 impl Param {
     /// One that is declared without a default is empty.
     pub fn template(&self) -> &str {

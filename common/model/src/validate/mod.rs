@@ -2,6 +2,7 @@
 
 mod alerts;
 mod branches;
+mod codes;
 mod cycles;
 mod edges;
 mod events;
@@ -74,6 +75,7 @@ impl ValidWorkflow {
         for (name, task) in &spec.tasks {
             review.task(name, task, &tasks.key(name));
         }
+        review.codes();
         let edges = review.edges(&tasks);
         let graph = Graph::new(spec.tasks.len(), &edges.all);
         review.branch_targets(&graph, &tasks);
@@ -192,6 +194,7 @@ impl Review<'_> {
             self.refuse(&top.key("deadline"), message);
         }
         self.workflow_params(&top.key("params"));
+        self.precedence(&top.key("precedence"));
         self.settings(&spec.defaults, &top.key("defaults"));
         zone
     }
@@ -199,6 +202,7 @@ impl Review<'_> {
     fn task(&mut self, name: &str, task: &Task, place: &Place) {
         self.check(place, check_name("task", name));
         self.task_params(&task.params, &place.key("params"));
+        task.passes_on.iter().for_each(|outputs| self.passed_outputs(outputs, &place.key("passes_on")));
         for variable in task.env.keys() {
             self.check(&place.key("env").key(variable), names::check_variable(variable));
         }
@@ -210,6 +214,10 @@ impl Review<'_> {
             Some(TaskKind::Switch(switch)) => self.switch(switch, &place.key("switch")),
             Some(TaskKind::Condition(condition)) => self.condition(condition, &place.key("condition")),
             Some(TaskKind::Publish(publish)) => self.publish(publish, &place.key("publish")),
+            Some(TaskKind::Unsupported(unsupported)) if task.is_enabled() => {
+                let message = format!("no run can start while this task is enabled: {}", unsupported.reason);
+                self.warnings.push(place.key("unsupported").mistake(message));
+            }
             Some(TaskKind::Sleep(length)) => self.sleep(*length, task, place),
             _ => {}
         }

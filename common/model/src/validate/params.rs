@@ -1,7 +1,7 @@
 use super::names::check_parameter;
 use super::templates::is_literal;
 use super::{Place, Review, cycles, quoted, size};
-use crate::spec::{Param, Templates};
+use crate::spec::{Param, Templates, ValueSource};
 use crate::{Values, limits};
 
 /// Checks the parameters that start a run, or an attempt's outputs. `what` is "parameter" or "output".
@@ -44,6 +44,25 @@ impl Review<'_> {
             params.iter().map(|(name, param)| (name.clone(), param.template().to_owned())).collect();
         self.definitions(&templates, &Vec::from_iter(uses(&templates)), place);
         params.iter().for_each(|(name, param)| self.declaration(name, param, &place.key(name)));
+    }
+
+    pub(super) fn precedence(&mut self, place: &Place) {
+        let order = self.spec.precedence();
+        let rank = |source| order.iter().position(|&other| other == source);
+        if order.len() != ValueSource::USUAL_ORDER.len()
+            || ValueSource::USUAL_ORDER.into_iter().any(|source| rank(source).is_none())
+        {
+            self.refuse(place, "list each of `start`, `task`, `outputs` and `workflow` once".into());
+        } else if rank(ValueSource::Workflow) < rank(ValueSource::Start) {
+            self.refuse(place, "`start` must come before `workflow`, whose parameters it replaces".into());
+        }
+    }
+
+    pub(super) fn passed_outputs(&mut self, outputs: &Templates, place: &Place) {
+        for (name, value) in outputs {
+            self.check(&place.key(name), check_value("output", name, value));
+        }
+        self.check(place, check_total("output", outputs));
     }
 
     /// In a task's parameter its own name means the value from the next lower source, which is no circle.

@@ -55,6 +55,10 @@ impl Review<'_> {
     pub(super) fn task_settings(&mut self, name: &str, task: &Task, place: &Place) {
         let settings = &task.settings;
         self.settings(settings, place);
+        if matches!(task.kind, Some(TaskKind::Unsupported(_))) {
+            // Its settings are for whatever is written in its place.
+            return;
+        }
         if task.needs_worker() {
             if settings.retry_on.is_some() && task.policy(&self.spec.defaults).retries == 0 {
                 let message = "`retry_on` does nothing without `retries`";

@@ -121,6 +121,7 @@ impl World {
                 id: *workflow,
                 workspace: WorkspaceId(place(home) as i64),
                 name: definition.name.clone(),
+                code: workflow.0,
                 version: 1,
                 digest: String::new(),
                 deleted: false,

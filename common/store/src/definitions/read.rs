@@ -123,6 +123,9 @@ fn outline(row: &Row) -> Result<Workflow> {
         timezone: row.get("timezone")?,
         priority: row.optional_word("priority")?,
         params: row.json("params")?,
+        precedence: row.json_or_default("precedence")?,
+        code: row.get("code")?,
+        dolphinscheduler: row.get("dolphin_residue")?,
         defaults: row.json("defaults")?,
         tasks: row.json::<Vec<Name>>("task_order")?.into_iter().map(|name| (name, Task::default())).collect(),
     })

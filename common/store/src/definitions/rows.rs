@@ -1,7 +1,7 @@
 //! What a task row and an edge row say, apart from the versions that they belong to.
 
 use iruka_model::reference::Reference;
-use iruka_model::spec::{Edge, GuardedEdge, On, Otherwise, Task, TaskSettings};
+use iruka_model::spec::{Edge, GuardedEdge, On, Otherwise, Position, Task, TaskSettings};
 use iruka_model::{Duration, Name};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -38,6 +38,11 @@ pub struct TaskRow {
     params: Option<String>,
     env: Option<String>,
     kind_settings: Option<String>,
+    passes_on: Option<String>,
+    code: Option<i64>,
+    position_x: Option<i32>,
+    position_y: Option<i32>,
+    dolphin_residue: Option<String>,
 }
 
 impl TaskRow {
@@ -93,6 +98,11 @@ impl TaskRow {
             params: (!task.params.is_empty()).then(|| json(&task.params)),
             env: (!task.env.is_empty()).then(|| json(&task.env)),
             kind_settings,
+            passes_on: task.passes_on.as_ref().map(json),
+            code: task.code,
+            position_x: task.position.map(|at| at.x),
+            position_y: task.position.map(|at| at.y),
+            dolphin_residue: task.dolphinscheduler.clone(),
         }
     }
 }
@@ -131,6 +141,13 @@ pub fn task(row: &Row) -> Result<Task> {
             memory: row.get("memory")?,
         },
         kind: row.get::<Option<String>>("kind")?.map(kind).transpose()?,
+        passes_on: row.json_or_default("passes_on")?,
+        code: row.get("code")?,
+        position: row
+            .optional_number("position_x")?
+            .zip(row.optional_number("position_y")?)
+            .map(|(x, y)| Position { x, y }),
+        dolphinscheduler: row.get("dolphin_residue")?,
     })
 }
 

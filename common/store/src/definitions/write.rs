@@ -19,19 +19,21 @@ const INSERT_VERSIONS: &str = "
     INSERT INTO workflow_version (workflow_id, version, created_at, task_count, description, owner, timezone,
                                   priority, params, defaults, task_order, enabled, schedule, overlap, max_active_runs,
                                   timeout_ms, on_event, share, share_read_only, run_as, deadline, warn_after_ms,
-                                  alerts)
+                                  alerts, precedence, code, dolphin_residue)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT),
            CAST(value->>3 AS BIGINT), value->>4, value->>5, value->>6, value->>7, value->>8, value->>9, value->>10,
            CAST(value->>11 AS BOOLEAN), value->>12, value->>13, CAST(value->>14 AS BIGINT),
            CAST(value->15->>0 AS BIGINT), value->15->>1, value->15->>2, value->15->>3, value->15->>4,
-           value->15->>5, CAST(value->15->>6 AS BIGINT), value->15->>7
+           value->15->>5, CAST(value->15->>6 AS BIGINT), value->15->>7, value->15->>8,
+           CAST(value->15->>9 AS BIGINT), value->15->>10
     FROM jsonb_each($rows)";
 
 const INSERT_TASKS: &str = "
     INSERT INTO task (workflow_id, first_version, last_version, name, kind, description, enabled, retries,
                       retry_delay_ms, retry_backoff, timeout_ms, priority, worker_group, on_failure, on_lost,
                       fail_fast, params, env, kind_settings, retry_on, delay_ms, pool, join_policy,
-                      warn_after_ms, resources, environment, cpu, memory, repeat_until)
+                      warn_after_ms, resources, environment, cpu, memory, repeat_until, passes_on, code,
+                      position_x, position_y, dolphin_residue)
     SELECT CAST(value->>'workflow' AS BIGINT), CAST(value->>'first' AS BIGINT), CAST(value->>'last' AS BIGINT),
            value->>'name', value->>'kind', value->>'description', CAST(value->>'enabled' AS BOOLEAN),
            CAST(value->>'retries' AS BIGINT), CAST(value->>'retry_delay_ms' AS BIGINT),
@@ -40,7 +42,9 @@ const INSERT_TASKS: &str = "
            CAST(value->>'fail_fast' AS BOOLEAN), value->>'params', value->>'env', value->>'kind_settings',
            value->>'retry_on', CAST(value->>'delay_ms' AS BIGINT), value->>'pool', value->>'join_policy',
            CAST(value->>'warn_after_ms' AS BIGINT), value->>'resources', value->>'environment',
-           CAST(value->>'cpu' AS DOUBLE PRECISION), value->>'memory', value->>'repeat_until'
+           CAST(value->>'cpu' AS DOUBLE PRECISION), value->>'memory', value->>'repeat_until',
+           value->>'passes_on', CAST(value->>'code' AS BIGINT), CAST(value->>'position_x' AS BIGINT),
+           CAST(value->>'position_y' AS BIGINT), value->>'dolphin_residue'
     FROM jsonb_each($rows)";
 
 const CLOSE_TASKS: &str = "
@@ -128,6 +132,9 @@ fn version_row(SavedVersion { version, created_at, .. }: &SavedVersion) -> impl 
         alerts,
         priority,
         params,
+        precedence,
+        code,
+        dolphinscheduler,
         defaults,
         tasks,
     } = &**version.definition;
@@ -157,6 +164,9 @@ fn version_row(SavedVersion { version, created_at, .. }: &SavedVersion) -> impl 
             deadline,
             warn_after.map(Duration::millis),
             json_unless_default(alerts),
+            json_unless_default(precedence),
+            code,
+            dolphinscheduler,
         ),
     )
 }

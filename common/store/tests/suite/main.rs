@@ -75,6 +75,7 @@ async fn save(writer: &mut Writer, versions: &[&Version]) {
         id: newest.workflow,
         workspace: workspace().id,
         name: newest.definition.name.clone(),
+        code: newest.workflow.0,
         version: newest.number,
         digest: String::new(),
         deleted: false,

@@ -24,7 +24,7 @@ async fn workflows_and_runs_are_found_by_number_and_by_text(store: Store) {
         let found = store.search_workflows(home, text, window).await.unwrap();
         assert_eq!((found.items.iter().map(|workflow| workflow.id.0).collect(), found.total), (ids, total));
     }
-    assert_eq!(&*store.numbered_workflow(home, WorkflowId(3)).await.unwrap().unwrap().name, "axb");
+    assert_eq!(&*store.numbered_workflow(home, 3).await.unwrap().unwrap().name, "axb");
 
     let manual = |id, workflow, state| RunRecord {
         trigger: Trigger::Manual,

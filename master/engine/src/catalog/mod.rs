@@ -1,6 +1,7 @@
 //! Workspaces, and the current version of each workflow.
 
 mod channels;
+mod codes;
 mod credentials;
 mod environments;
 mod links;
@@ -63,6 +64,8 @@ pub struct Catalog {
     topic_ids: BTreeMap<(WorkspaceId, Name), TopicId>,
     workflows: BTreeMap<WorkflowId, Entry>,
     workflow_ids: BTreeMap<WorkspaceId, BTreeMap<Name, WorkflowId>>,
+    /// Of the live workflows.
+    workflow_codes: BTreeMap<(WorkspaceId, i64), WorkflowId>,
     changed_workspaces: BTreeSet<WorkspaceId>,
     changed_topics: BTreeSet<TopicId>,
     changed: BTreeSet<WorkflowId>,
@@ -130,6 +133,10 @@ impl Catalog {
 
     fn put_workflow(&mut self, entry: Entry) {
         let head = &entry.head;
+        self.free_code(head.id);
+        if !head.deleted {
+            self.workflow_codes.insert((head.workspace, head.code), head.id);
+        }
         self.workflow_ids.entry(head.workspace).or_default().insert(head.name.clone(), head.id);
         self.workflows.insert(head.id, entry);
     }

@@ -11,6 +11,7 @@ use iruka_model::spec::{TaskSettings, locate};
 use iruka_model::workspace::{Change, Saved, ScheduleState, Version, WorkflowHead};
 use iruka_model::{Name, RunId, Time, ValidWorkflow, WorkflowId, WorkspaceId, validate};
 
+use super::codes::Claims;
 use super::links::Planned;
 use super::{Catalog, Entry};
 use crate::groups::Pools;
@@ -49,6 +50,18 @@ impl Catalog {
                 }
             }
         }
+        let claims = self.claim_codes(&apply.definitions, &planned)?;
+        // One whose code is taken from it gets another, which is a change.
+        for (definition, saved) in apply.definitions.iter().zip(&mut plan) {
+            let is_taken = |head: &WorkflowHead| {
+                claims.get(&(&*saved.workspace, head.code)).is_some_and(|&by| *by != head.name)
+            };
+            if saved.change == Change::Unchanged
+                && self.live(&definition.workspace, &definition.workflow.name).is_ok_and(is_taken)
+            {
+                (saved.change, saved.version) = (Change::Updated, saved.version + 1);
+            }
+        }
         self.check_links(&planned, &mut plan)?;
         self.warn_of_unknown_tasks(&apply.definitions, &mut plan);
         if !apply.dry_run {
@@ -57,7 +70,7 @@ impl Catalog {
                 apply.definitions.iter().zip(&plan).filter(|(_, saved)| saved.change != Change::Unchanged)
             {
                 let references = planned.remove(&(saved.workspace.clone(), saved.name.clone())).flatten();
-                self.save(definition, saved.version, references.unwrap_or_default(), now, changes);
+                self.save(definition, saved.version, references.unwrap_or_default(), &claims, now, changes);
             }
             plan[apply.definitions.len()..].iter().for_each(|deleted| self.mark_deleted(deleted));
         }
@@ -143,6 +156,7 @@ impl Catalog {
         definition: &Definition,
         version: u32,
         references: BTreeSet<Reference>,
+        claims: &Claims,
         now: Time,
         changes: &mut Changes,
     ) {
@@ -154,8 +168,9 @@ impl Catalog {
         let keeps_ticks = before.is_some_and(|old| {
             (&old.schedule, &old.timezone, old.enabled) == (&spec.schedule, &spec.timezone, spec.enabled)
         });
-        let schedule = spec.schedule.as_ref().map(|_| {
-            state.unwrap_or(ScheduleState { enabled: true, since: now, done_until: now, next: None })
+        let schedule = spec.schedule.as_ref().map(|schedule| {
+            let enabled = schedule.enabled_at_first.unwrap_or(true);
+            state.unwrap_or(ScheduleState { enabled, since: now, done_until: now, next: None })
         });
         let is_taken_back = |old: &Reference| {
             matches!(old.kind, ReferenceKind::SharedWith | ReferenceKind::ShownTo)
@@ -177,6 +192,7 @@ impl Catalog {
             id,
             workspace,
             name,
+            code: self.code_for(id, definition, claims),
             version,
             digest: definition.digest.clone(),
             deleted: false,
@@ -215,7 +231,16 @@ impl Catalog {
         changes: &mut Changes,
     ) -> Version {
         let (id, name, digest) = (self.next_workflow_id(), workflow.name.clone(), digest.to_owned());
-        let head = WorkflowHead { id, workspace, name, version: 1, digest, deleted: true, schedule: None };
+        let head = WorkflowHead {
+            id,
+            workspace,
+            name,
+            code: id.0,
+            version: 1,
+            digest,
+            deleted: true,
+            schedule: None,
+        };
         self.put_workflow(Entry { head, definition: None, references: BTreeSet::new(), timetable: None });
         self.changed.insert(id);
         let version = Version { workflow: id, number: 1, definition: Arc::new(workflow) };
@@ -231,6 +256,7 @@ impl Catalog {
         let id = self.find(&deleted.workspace, &deleted.name).expect("planned just now").head.id;
         self.note_rescheduling(id);
         self.resaved.push(id);
+        self.free_code(id);
         let entry = self.edit(id);
         (entry.head.deleted, entry.head.schedule, entry.definition, entry.timetable) =
             (true, None, None, None);

@@ -56,8 +56,8 @@ impl Catalog {
     }
 
     fn check_code(&self, workspace: &str, code: i64) -> Result<(), Refusal> {
-        if !(1..=limits::PROJECT_CODE).contains(&code) {
-            return Err(Refusal::Invalid(format!("a code must be from 1 to {}", limits::PROJECT_CODE)));
+        if !(1..=limits::CODE).contains(&code) {
+            return Err(Refusal::Invalid(format!("a code must be from 1 to {}", limits::CODE)));
         }
         match self.workspace_codes.get(&code).filter(|holder| ***holder != *workspace) {
             Some(holder) => Err(Refusal::Conflict(format!("workspace `{holder}` has the code {code}"))),

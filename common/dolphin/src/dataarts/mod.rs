@@ -1,0 +1,1 @@
+//! DataArts' jobs.

@@ -1,0 +1,1 @@
+//! Plans an import of many workflows.

@@ -1,0 +1,1 @@
+//! Translating each way, on small files that each show one trait.
