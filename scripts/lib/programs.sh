@@ -52,7 +52,7 @@ install_from_conda() (
 )
 
 install_from_pypi() {
-  python3 -m venv "$cache/pypi/$2" && "$cache/pypi/$2/bin/pip" install --quiet "$1"
+  python3 -m venv "$cache/pypi/$2" && "$cache/pypi/$2/bin/pip" install --quiet "$1" "${@:3}"
 }
 
 install_from_apt() {
