@@ -3,6 +3,7 @@
 //! Anyone may read through a [`Store`]. What scheduling depends on is written only through a [`Writer`].
 
 mod alerts;
+mod aliases;
 mod audit;
 mod catalog;
 mod cluster;
@@ -33,6 +34,7 @@ mod triggers;
 use std::path::Path;
 
 pub use alerts::AlertFilter;
+pub use aliases::{Alias, CodedVersion};
 pub use audit::AuditFilter;
 pub use commit::Writer;
 pub use contents::{Bucket, BucketSettings, ContentWriter};

@@ -10,6 +10,7 @@ mod dispatch;
 mod driver;
 mod events;
 mod failures;
+mod imported;
 #[path = "../memory/mod.rs"]
 mod memory;
 mod reruns;
