@@ -1,5 +1,6 @@
 //! Reading JSON as DolphinScheduler does: a number may be text, text a number, and JSON may be inside a string.
 
+use iruka_model::limits;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
@@ -10,7 +11,11 @@ pub fn number_in(value: &Value) -> Result<Option<i64>, String> {
         Value::Null => return Ok(None),
         Value::String(text) if text.trim().is_empty() => return Ok(None),
         Value::String(text) => text.trim().parse().ok(),
-        Value::Number(number) => number.as_i64(),
+        // A spreadsheet or a script may have written 3 as 3.0.
+        Value::Number(number) => number.as_i64().or_else(|| {
+            let is_whole = |float: &f64| float.fract() == 0.0 && float.abs() <= limits::CODE as f64;
+            number.as_f64().filter(is_whole).map(|float| float as i64)
+        }),
         _ => None,
     };
     number.map(Some).ok_or_else(|| format!("`{:.60}` is not a whole number", value.to_string()))

@@ -13,10 +13,12 @@ pub mod import;
 mod kinds;
 pub mod lenient;
 mod release;
+pub mod text;
 mod workflow;
 
 pub use dag::Dag;
 pub use directory::{Directory, KnownWorkflow, Numbered, Wanted};
 pub use finding::{Finding, Gravity};
+pub use kinds::{connection_name, resource_path};
 pub use release::Release;
-pub use workflow::{Context, Translated, to_dag, to_workflow};
+pub use workflow::{Context, OWN_KIND, Translated, fit_name, outline, to_dag, to_workflow};

@@ -1,1 +1,6 @@
 //! Translating each way, on small files that each show one trait.
+
+mod dataarts;
+mod kinds;
+mod workflows;
+mod import;
