@@ -82,7 +82,8 @@ fn with_semicolons(script: &str, separator: &str) -> String {
 fn first_statement(query: String, dialect: SqlDialect, reader: &mut Reader) -> String {
     let statements = split_sql(&query, dialect).unwrap_or_default();
     let [first, others @ ..] = &statements[..] else { return query };
-    if others.is_empty() {
+    // Another database's block, such as `BEGIN ... END`, is not known to be one statement.
+    if others.is_empty() || dialect == SqlDialect::Standard && !selects(&first.text) {
         return query;
     }
     reader.report(
@@ -92,6 +93,11 @@ fn first_statement(query: String, dialect: SqlDialect, reader: &mut Reader) -> S
     );
     let comments = others.iter().map(|other| format!("-- {};\n", other.text.replace(['\n', '\r'], "\n-- ")));
     format!("{};\n{}", first.text, String::from_iter(comments))
+}
+
+fn selects(statement: &str) -> bool {
+    let first = statement.split_whitespace().next().unwrap_or_default();
+    ["select", "show"].iter().any(|keyword| first.eq_ignore_ascii_case(keyword))
 }
 
 fn outputs(is_query: bool, reader: &Reader) -> IndexMap<String, SqlOutput> {
@@ -150,10 +156,6 @@ pub fn write(sql: &Sql, writer: &mut Writer) -> Option<Written> {
     let database_type = writer.database_type(&sql.connection);
     let (mut query, mut pre, outputs) = (sql.query.clone()?, sql.pre.clone(), sql.named_outputs());
     let mut statements = split_sql(&query, dialect(database_type)).unwrap_or_default();
-    let selects = |text: &str| {
-        let first = text.split_whitespace().next().unwrap_or_default();
-        ["select", "show"].iter().any(|keyword| first.eq_ignore_ascii_case(keyword))
-    };
     let is_query = match &statements[..] {
         _ if !outputs.is_empty() => outputs.iter().any(|(_, form)| *form != SqlOutput::Count),
         [only] => selects(&only.text),

@@ -79,3 +79,10 @@ fn a_procedure_is_read_in_each_spelling() {
         outcome.is(json!({"procedure": expected})).reports(&[]);
     }
 }
+
+#[test]
+fn a_block_of_an_unknown_database_stays_whole() {
+    let block = "DO $$ BEGIN PERFORM 1; PERFORM 2; END $$;";
+    let outcome = sql(block, "0", json!({"datasource": 7})).read();
+    outcome.is(json!({"sql": {"connection": "datasource-7", "query": block}})).reports(&[]);
+}
