@@ -31,8 +31,9 @@ pub struct Defaults {
 }
 
 impl Defaults {
-    pub fn new(settings: &TaskSettings, shown: &Workflow) -> Self {
-        let kept = fields(settings);
+    /// One of the author's stays, even if the tasks no longer all agree with it.
+    pub fn new(authors: &TaskSettings, merged: &TaskSettings, shown: &Workflow) -> Self {
+        let kept: Object = fields(authors).into_iter().chain(fields(merged)).collect();
         let mut unseen = kept.clone();
         for seen in shown.tasks.values().map(|task| &task.settings).chain([&shown.defaults]).map(fields) {
             unseen.retain(|key, _| !seen.contains_key(key));

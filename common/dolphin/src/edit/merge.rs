@@ -58,7 +58,7 @@ pub fn workflows(
     };
     let (from_shown, from_edited) = (through_codes(&shown_names), through_codes(&edited_names));
 
-    let mut defaults = Defaults::new(&merged.defaults, shown);
+    let mut defaults = Defaults::new(&whole.defaults, &merged.defaults, shown);
     let (mut tasks, mut seen) = (IndexMap::new(), HashSet::new());
     for (name, task) in whole.tasks.iter().filter(|(name, _)| names.contains_key(*name)) {
         let task_code = task.code_in(code, name);
