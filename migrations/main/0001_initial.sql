@@ -160,8 +160,13 @@ CREATE TABLE workflow (
     schedule_done_until BIGINT,
     schedule_next       BIGINT,
     code                BIGINT NOT NULL,
-    UNIQUE (workspace_id, name)
+    -- Of its current version, so that a search joins only the rows that it shows.
+    saved_at            BIGINT,
+    saved_description   TEXT
 ) WITHOUT ROWID;
+-- The leader keeps names unique. A constraint would refuse a batch in which one passes between workflows.
+CREATE INDEX workflow_by_name ON workflow (workspace_id, name);
+CREATE INDEX workflow_by_saving ON workflow (workspace_id, deleted, saved_at, id);
 CREATE INDEX workflow_by_code ON workflow (code, workspace_id);
 
 -- The number by which DolphinScheduler knew something that a workspace knows by name.
@@ -172,6 +177,14 @@ CREATE TABLE alias (
     name         TEXT COLLATE "C" NOT NULL,
     PRIMARY KEY (workspace_id, kind, number)
 ) WITHOUT ROWID;
+
+-- What DolphinScheduler's API was told and has only to say again, such as a project's description.
+CREATE TABLE note (
+    workspace_id BIGINT NOT NULL,
+    subject      TEXT COLLATE "C" NOT NULL,
+    content      TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, subject)
+);
 
 CREATE TABLE workflow_version (
     workflow_id     BIGINT NOT NULL REFERENCES workflow (id),
@@ -243,6 +256,7 @@ CREATE TABLE task (
     dolphin_residue TEXT,
     PRIMARY KEY (workflow_id, name, first_version)
 );
+CREATE INDEX task_by_code ON task (code) WHERE code IS NOT NULL AND last_version IS NULL;
 
 CREATE TABLE edge (
     workflow_id   BIGINT NOT NULL,
@@ -267,6 +281,7 @@ CREATE TABLE reference (
     last_version  BIGINT,
     PRIMARY KEY (workflow_id, kind, name, first_version)
 ) WITHOUT ROWID;
+CREATE INDEX reference_by_name ON reference (name) WHERE last_version IS NULL;
 
 CREATE TABLE run (
     id               BIGINT PRIMARY KEY,
@@ -287,7 +302,10 @@ CREATE TABLE run (
     start_params     TEXT,
     params           TEXT,
     inherited_params TEXT,
-    event            TEXT
+    event            TEXT,
+    user_name        TEXT,
+    overrides        TEXT,
+    revivals         TEXT
 ) WITHOUT ROWID;
 CREATE INDEX run_by_workspace ON run (workspace_id, id);
 CREATE INDEX run_by_workflow ON run (workflow_id, id);
@@ -305,6 +323,9 @@ CREATE TABLE run_task (
     losses_forgiven BIGINT NOT NULL,
     outputs         TEXT,
     steering        TEXT,
+    -- Only where no attempt tells of the task's turn.
+    started_at      BIGINT,
+    ended_at        BIGINT,
     PRIMARY KEY (run_id, task)
 ) WITHOUT ROWID;
 
@@ -337,6 +358,16 @@ CREATE TABLE attempt (
     started_at    BIGINT NOT NULL,
     ended_at      BIGINT,
     PRIMARY KEY (run_id, task, number)
+) WITHOUT ROWID;
+
+-- The small number by which DolphinScheduler's API knows an attempt, or a task's turn that has none. It is given
+-- when that API first shows it, so that running a task costs nothing more.
+CREATE TABLE task_instance (
+    id     BIGINT PRIMARY KEY,
+    run_id BIGINT NOT NULL,
+    task   TEXT COLLATE "C" NOT NULL,
+    number BIGINT NOT NULL,
+    UNIQUE (run_id, task, number)
 ) WITHOUT ROWID;
 
 CREATE TABLE alert_channel (

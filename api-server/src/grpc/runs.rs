@@ -21,6 +21,7 @@ pub async fn start_run(service: &Service, caller: &Caller, request: v1::StartRun
         only: names(request.only),
         from: names(request.from),
         to: names(request.to),
+        overrides: None,
     };
     service
         .start_run(caller, start, request.idempotency_key.as_deref().map(str::as_bytes))
@@ -57,7 +58,7 @@ pub async fn stop_run(service: &Service, caller: &Caller, request: v1::RunReques
 
 pub async fn retry_run(service: &Service, caller: &Caller, request: v1::RetryRunRequest) -> Result<v1::Run> {
     let v1::RetryRunRequest { id, all, from, latest, params } = request;
-    let retry = Retry { all, from: names(from), latest, params: params.into_iter().collect() };
+    let retry = Retry { all, from: names(from), latest, params: params.into_iter().collect(), just: None };
     service.retry_run(caller, RunId(id), retry).await.map(Into::into)
 }
 

@@ -84,6 +84,7 @@ pub async fn start_run(
         only,
         from,
         to,
+        overrides: None,
     };
     service.start_run(&caller, start, idempotency_key(&headers)).await.map(Json)
 }
@@ -114,7 +115,7 @@ pub async fn retry_run(
     JsonBody(RetryRequest { all, from, latest, params }): JsonBody<RetryRequest>,
 ) -> Result<Json<RunView>> {
     service
-        .retry_run(&caller, RunId(id), Retry { all, from, latest, params: params.values()? })
+        .retry_run(&caller, RunId(id), Retry { all, from, latest, params: params.values()?, just: None })
         .await
         .map(Json)
 }

@@ -87,7 +87,9 @@ impl Retry {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
         let Self { run, all, from, latest, params, wait } = self;
         let client = context.client()?;
-        let run = client.retry(run, &command::Retry { all, from, latest, params: params.into() }).await?;
+        let run = client
+            .retry(run, &command::Retry { all, from, latest, params: params.into(), just: None })
+            .await?;
         report(context, client, &run, wait).await
     }
 }

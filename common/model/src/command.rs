@@ -1,5 +1,6 @@
 //! What an API server asks of the leader, and what comes back.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -11,7 +12,7 @@ use crate::credential::{ConnectionTest, Credential, CredentialKind};
 use crate::environment::Environment;
 use crate::event::{Published, Topic, TopicUpdate, TriggerView};
 use crate::resource::{SavedResource, Upload};
-use crate::run::RunView;
+use crate::run::{Choice, Manner, Overrides, RunState, RunView, TaskState};
 use crate::schedule::Calendar;
 use crate::spec::Workflow;
 use crate::workspace::{Grants, NewWorkspace, Pool, Saved, ScheduleView, Workspace, WorkspaceUpdate};
@@ -19,6 +20,7 @@ use crate::{Name, RunId, Time, ValidWorkflow, Values};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "most requests are commands")]
 pub enum Request {
     /// Changes something, once, however often it is sent.
     Command(CommandId, Command),
@@ -147,6 +149,12 @@ pub enum Command {
         workflow: Name,
         days: String,
     },
+    /// Records runs that took place in another scheduler.
+    RecordHistory {
+        workspace: Name,
+        workflow: Name,
+        runs: Vec<ForeignRun>,
+    },
     Control(RunId, Control),
     Retry(RunId, Retry),
     Decide {
@@ -179,15 +187,23 @@ pub struct Definition {
     #[serde(serialize_with = "write_spec", deserialize_with = "read_spec")]
     pub workflow: Arc<ValidWorkflow>,
     pub digest: String,
-    /// Refuses the save unless this is still the current version.
+    /// Refuses the save unless this is still the current version. 0 is that of a workflow that does not exist.
     pub if_version: Option<u32>,
+    /// What the workflow has been called so far, if that is to change. It keeps its versions and its runs.
+    pub renames: Option<Name>,
 }
 
 impl Definition {
     pub fn new(workspace: Name, workflow: ValidWorkflow) -> Self {
         // Where a workflow is kept is not part of what it says.
         let workflow = workflow.without_workspace();
-        Self { workspace, digest: digest(&*workflow), workflow: Arc::new(workflow), if_version: None }
+        Self {
+            workspace,
+            digest: digest(&*workflow),
+            workflow: Arc::new(workflow),
+            if_version: None,
+            renames: None,
+        }
     }
 }
 
@@ -221,6 +237,15 @@ pub struct Start {
     pub from: Vec<Name>,
     /// Run these and all before them.
     pub to: Vec<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overrides: Option<Arc<Overrides>>,
+}
+
+impl Start {
+    pub fn manner(&self) -> Manner {
+        let choice = Choice { only: self.only.clone(), from: self.from.clone(), to: self.to.clone() };
+        Manner { dry_run: self.dry_run, choice, overrides: self.overrides.clone() }
+    }
 }
 
 /// By default it redoes what failed or was stopped, and what came after that.
@@ -233,6 +258,9 @@ pub struct Retry {
     pub latest: bool,
     /// Added to its start parameters.
     pub params: Values,
+    /// Redo these tasks and no others, whatever else has failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub just: Option<Choice>,
 }
 
 /// What an operator says of one task.
@@ -255,7 +283,34 @@ pub enum Control {
     Stop,
 }
 
-/// A run that was recorded as done without running.
+/// How a run ended in another scheduler.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ForeignRun {
+    pub planned_at: Time,
+    pub succeeded: bool,
+    /// The tasks that ran, each with whether it succeeded. If none is listed, all ended as the run did.
+    #[serde(default)]
+    #[schema(value_type = BTreeMap<String, bool>)]
+    pub tasks: BTreeMap<Name, bool>,
+}
+
+impl ForeignRun {
+    pub fn state(&self) -> RunState {
+        if self.succeeded { RunState::Succeeded } else { RunState::Failed }
+    }
+
+    /// `Skipped` if it did not run.
+    pub fn state_of(&self, task: &str) -> TaskState {
+        match self.tasks.get(task).copied().or(self.tasks.is_empty().then_some(self.succeeded)) {
+            Some(true) => TaskState::Succeeded,
+            Some(false) => TaskState::Failed,
+            None => TaskState::Skipped,
+        }
+    }
+}
+
+/// A run that was recorded without running.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct MarkedRun {
     pub id: RunId,

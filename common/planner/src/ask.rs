@@ -1,10 +1,12 @@
 //! A request, checked and with its names looked up.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use iruka_model::access::Role;
 use iruka_model::command::Refusal;
 use iruka_model::rerun::{BackfillRequest, RerunRequest};
+use iruka_model::run::Manner;
 use iruka_model::schedule::{self, Span};
 use iruka_model::{Name, Time, Values, WorkflowId, limits, validate};
 use jiff::civil::Date;
@@ -32,6 +34,20 @@ pub struct Ask {
     pub(crate) dry_run: bool,
     /// All that could have a part in it.
     pub(crate) involved: BTreeSet<Id>,
+    pub(crate) tailoring: Tailoring,
+}
+
+/// What DolphinScheduler's backfills can ask for, and Iruka's own do not.
+#[derive(Default)]
+pub struct Tailoring {
+    /// Planned times, whether or not they are ticks. They stand in for the request's dates.
+    pub times: Vec<Time>,
+    /// Deals the runs of the named workflow into `parallel` chains, each of which ends where a run does not succeed.
+    pub chained: bool,
+    /// `downstream` goes one link far.
+    pub nearest_only: bool,
+    /// For the named workflow. Those downstream take only its `dry_run`.
+    pub manner: Option<Arc<Manner>>,
 }
 
 pub(crate) enum Kind {
@@ -46,6 +62,7 @@ pub(crate) enum When {
     Dates(BTreeMap<Date, bool>),
     /// As typed, since their zone is the workflow's.
     Between(String, String),
+    Times(BTreeSet<Time>),
 }
 
 fn invalid<T>(why: impl Into<String>) -> Result<T> {
@@ -102,7 +119,17 @@ impl Ask {
     }
 
     pub fn backfill(atlas: &Atlas, home: &str, request: &BackfillRequest) -> Result<Self> {
+        Self::tailored_backfill(atlas, home, request, Tailoring::default())
+    }
+
+    pub fn tailored_backfill(
+        atlas: &Atlas,
+        home: &str,
+        request: &BackfillRequest,
+        tailoring: Tailoring,
+    ) -> Result<Self> {
         let when = match (&request.from, &request.to, &request.dates[..]) {
+            _ if !tailoring.times.is_empty() => When::Times(tailoring.times.iter().copied().collect()),
             (Some(from), Some(to), []) => When::Between(from.clone(), to.clone()),
             (None, None, [_, ..]) => dates(&request.dates)?,
             _ => return invalid("a backfill has either `from` and `to`, or `dates`"),
@@ -111,6 +138,7 @@ impl Ask {
             downstream: request.downstream,
             reverse: request.reverse,
             dry_run: request.dry_run,
+            tailoring,
             ..Self::new(home, Kind::Backfill, when, &request.params, request.parallel)?
         }
         .naming(atlas, &[(&request.workflow, 0)], &request.exclude)
@@ -139,6 +167,7 @@ impl Ask {
             reverse: false,
             dry_run: false,
             involved: BTreeSet::new(),
+            tailoring: Tailoring::default(),
         })
     }
 
@@ -178,6 +207,7 @@ impl Ask {
         let first = match &self.when {
             When::Dates(dates) => dates.keys().next().map(|&date| Span::of_date(date, &TimeZone::UTC)),
             When::Between(from, to) => between(from, to, &TimeZone::UTC).ok(),
+            When::Times(times) => times.first().map(|&from| Span { from, to: from }),
         };
         // The longest period is a year, and so is the longest likely offset of a macro.
         let since = moved(first.map(|span| span.from).unwrap_or_default(), -2 * 366 * DAY);
@@ -194,7 +224,7 @@ impl Ask {
     pub(crate) fn spell(&self, date: Date) -> String {
         let is_compact = match &self.when {
             When::Dates(dates) => dates.get(&date).or(dates.values().next()) == Some(&true),
-            When::Between(..) => false,
+            When::Between(..) | When::Times(_) => false,
         };
         if is_compact { date.strftime("%Y%m%d").to_string() } else { date.to_string() }
     }

@@ -15,7 +15,7 @@ mod scene;
 mod script;
 mod selection;
 
-pub use ask::Ask;
+pub use ask::{Ask, Tailoring};
 pub use atlas::Atlas;
 use iruka_model::command::{Definition, Refusal};
 use iruka_model::rerun::Plan;

@@ -9,7 +9,7 @@ use iruka_model::{Name, Time, limits};
 use rustc_hash::FxHashMap;
 
 use crate::atlas::Id;
-use crate::selection::Selection;
+use crate::selection::{Cause, Selection};
 use crate::{Result, graph, too_much};
 
 /// A pick's place, or past the picks a barrier's, which only joins other nodes.
@@ -58,6 +58,9 @@ impl Order {
         let mut draft = Draft { ranks, edges: Vec::new(), barriers: FxHashMap::default() };
         if !selection.scene.ask.layers.is_empty() {
             draft.tie_layers(selection, &layer_of)?;
+        }
+        if selection.scene.ask.tailoring.chained {
+            draft.tie_chains(selection)?;
         }
         draft.tie_dependencies(selection)?;
         draft.tie_topics(selection)?;
@@ -145,6 +148,14 @@ impl Draft {
             }
         }
         Ok(())
+    }
+
+    /// A chain gives way where it runs against a dependency.
+    fn tie_chains(&mut self, selection: &Selection<'_>) -> Result<()> {
+        let picks = &selection.picks;
+        let named: Vec<_> = (0..picks.len()).filter(|&node| picks[node].cause == Cause::Named).collect();
+        let later = named.iter().skip(selection.scene.ask.parallel as usize);
+        named.iter().zip(later).try_for_each(|(&from, &to)| self.tie(from, to, Tie::Depends))
     }
 
     /// Without these edges a `depends` would be met by the upstream's old success.

@@ -1,9 +1,11 @@
 //! A plan as the workflow that the engine runs, and back.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use iruka_model::command::{Definition, Refusal};
 use iruka_model::rerun::{Plan, PlannedRun, Step};
+use iruka_model::run::Manner;
 use iruka_model::spec::{Edge, Task, TaskKind, Workflow};
 use iruka_model::{Name, ValidWorkflow, Values, limits};
 use rustc_hash::FxHashMap;
@@ -91,6 +93,10 @@ fn step(selection: &Selection<'_>, order: &Order, names: &[Name], node: Node, pi
         parallel: scene.ask.parallel,
         events_from: publishers.map(|&publisher| names[publisher].clone()).collect(),
         needs_event: pick.cause == Cause::Event,
+        manner: scene.ask.tailoring.manner.as_ref().map(|manner| match scene.ask.named[0].0 == pick.flow {
+            true => Arc::clone(manner),
+            false => Arc::new(Manner { dry_run: manner.dry_run, ..Manner::default() }),
+        }),
     }
 }
 

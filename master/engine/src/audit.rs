@@ -217,6 +217,9 @@ impl Engine {
             Command::Mark { workspace, workflow, days } => {
                 deed(workspace, "workflow.mark", workflow, days.clone())
             }
+            Command::RecordHistory { workspace, workflow, runs } => {
+                deed(workspace, "workflow.history", workflow, format!("runs: {}", runs.len()))
+            }
             Command::Rerun { definition, .. } => {
                 let Answer::StoredRun(run) = answer else { return Vec::new() };
                 let steps = || definition.workflow.steps().filter(|step| !step.date.is_empty());
@@ -226,26 +229,30 @@ impl Engine {
                 let parts = vec![("dates", all(&dates)), ("of", workflows.into_iter().collect())];
                 on_run(run, "run.start", parts)
             }
-            Command::Start(Start { params, at, dry_run, test, event, only, from, to, .. }) => {
+            Command::Start(Start { params, at, dry_run, test, event, only, from, to, overrides, .. }) => {
                 let Answer::StoredRun(run) = answer else { return Vec::new() };
                 let how =
                     flags([("a dry run", *dry_run), ("a test", *test), ("from an event", event.is_some())]);
                 let parts =
                     [("as", how), ("at", all(at)), ("only", all(only)), ("from", all(from)), ("to", all(to))];
-                on_run(
-                    run,
-                    "run.start",
-                    parts.into_iter().chain([("parameters", all(params.keys()))]).collect(),
-                )
+                let settings = overrides.iter().flat_map(|own| {
+                    [
+                        ("worker group", all(&own.worker_group)),
+                        ("OS user", all(&own.run_as)),
+                        ("environment", all(&own.environment)),
+                    ]
+                });
+                let parts = parts.into_iter().chain(settings).chain([("parameters", all(params.keys()))]);
+                on_run(run, "run.start", parts.collect())
             }
             Command::Control(run, control) => on_run(run, &format!("run.{control}"), Vec::new()),
-            Command::Retry(run, Retry { all: whole, from, latest, params }) => {
+            Command::Retry(run, Retry { all: whole, from, latest, params, just }) => {
                 let how = flags([("all tasks", *whole), ("the latest version", *latest)]);
-                on_run(
-                    run,
-                    "run.retry",
-                    vec![("with", how), ("from", all(from)), ("parameters", all(params.keys()))],
-                )
+                let chosen = just.iter().flat_map(|just| {
+                    [("only", all(&just.only)), ("only from", all(&just.from)), ("only to", all(&just.to))]
+                });
+                let parts = [("with", how), ("from", all(from)), ("parameters", all(params.keys()))];
+                on_run(run, "run.retry", parts.into_iter().chain(chosen).collect())
             }
             Command::Decide { run, task, decision, .. } => {
                 on_run(run, &format!("task.{decision}"), vec![("task", vec![task])])

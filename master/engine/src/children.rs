@@ -266,6 +266,13 @@ impl Engine {
             trigger,
             start_params,
             inherited_params,
+            user: parent.record.user.clone().filter(|_| !is_foreign),
+            overrides: parent
+                .record
+                .overrides
+                .as_ref()
+                .filter(|_| !is_foreign)
+                .and_then(|own| own.for_child()),
             ..self.draft(&version, parent.record.planned_at)
         };
         if version.definition.zone().is_none() && !is_foreign {

@@ -130,7 +130,7 @@ impl Engine {
     }
 
     fn execute(&mut self, submitted: Submitted) {
-        let outcome = self.carry_out(&submitted.command);
+        let outcome = self.carry_out(&submitted.command, &submitted.id.user);
         self.arm_schedules();
         let (resaved, unshared) = self.catalog.take_resaved();
         if resaved.iter().any(|&workflow| self.catalog.next_tick(workflow).is_some()) {
@@ -153,7 +153,7 @@ impl Engine {
         }
     }
 
-    fn carry_out(&mut self, command: &Command) -> Result<Answer, Obstacle> {
+    fn carry_out(&mut self, command: &Command, user: &Name) -> Result<Answer, Obstacle> {
         let runs = &self.runs;
         let active_runs = || -> BTreeMap<WorkflowId, _> {
             let active = runs.values().map(|run| &run.record).filter(|run| !run.state.is_final());
@@ -227,10 +227,13 @@ impl Engine {
             Command::Mark { workspace, workflow, days } => {
                 Answer::Marked(self.mark(workspace, workflow, days)?)
             }
-            Command::Rerun { definition, yields } => {
-                Answer::StoredRun(self.start_rerun(definition, *yields)?)
+            Command::RecordHistory { workspace, workflow, runs } => {
+                Answer::Marked(self.record_history(workspace, workflow, runs)?)
             }
-            Command::Start(start) => Answer::StoredRun(self.start(start)?),
+            Command::Rerun { definition, yields } => {
+                Answer::StoredRun(self.start_rerun(definition, *yields, user)?)
+            }
+            Command::Start(start) => Answer::StoredRun(self.start(start, user)?),
             Command::Control(run, control) => Answer::StoredRun(self.control(*run, *control)?),
             Command::Retry(run, retry) => Answer::StoredRun(self.retry(*run, retry, None)?),
             Command::Decide { run, task, decision, comment } => {

@@ -2,7 +2,7 @@
 
 use iruka_model::RunId;
 use iruka_model::command::{Control, Refusal};
-use iruka_model::run::{Reason, RunReason, RunState, TaskState};
+use iruka_model::run::{Reason, Revival, RunReason, RunState, TaskState};
 
 use crate::commands::Obstacle;
 use crate::progress::Turn;
@@ -51,6 +51,9 @@ impl Turn<'_> {
     }
 
     fn resume(&mut self) {
+        if self.run.is_paused() {
+            self.run.edit_record().revive(Revival::Resumed, self.now);
+        }
         self.run.set_state(RunState::Running);
         for task in self.run.workflow.indexes() {
             match (self.run.state(task), &self.run.progress(task).reason) {

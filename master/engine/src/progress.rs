@@ -112,7 +112,14 @@ impl Turn<'_> {
             _ => state == TaskState::Running,
         };
         self.leave_wait(task);
-        let progress = &mut self.run.edit(task).progress;
+        let TaskRecord { progress, attempts, .. } = self.run.edit(task);
+        if state.is_final() {
+            let is_marked = reason == Some(Reason::Marked) && attempts.is_empty();
+            if is_marked || matches!(reason, Some(Reason::Unfit(_))) {
+                progress.started_at.get_or_insert(self.now);
+            }
+            progress.ended_at = progress.started_at.map(|start| start.max(self.now));
+        }
         if !goes_on {
             if let Some(deadline) = progress.steering.deadline.take() {
                 self.timers.clear(deadline, Timer::Timeout(id, task));

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use iruka_model::command::{Decision, Refusal, Retry};
-use iruka_model::run::{Mode, Preset, Reason, RunRecord, RunState, Steering, TaskProgress, TaskState};
+use iruka_model::run::{
+    Mode, Preset, Reason, Revival, RunReason, RunRecord, RunState, Steering, TaskProgress, TaskState,
+};
 use iruka_model::workspace::Version;
 use iruka_model::{Name, RunId, TaskIndex, Values};
 
@@ -12,7 +14,7 @@ use crate::commands::Obstacle;
 use crate::lanes::Arrival;
 use crate::progress::Turn;
 use crate::run::Run;
-use crate::start::{find_tasks, reach};
+use crate::start::{chosen, find_tasks, reach};
 
 impl Engine {
     /// `inherited` comes from a parent that is retrying this run.
@@ -28,7 +30,10 @@ impl Engine {
             RunState::Pausing | RunState::Paused => return refuse("it is paused; resume it"),
             state if !state.is_final() => return refuse(&format!("it is still {state}")),
             _ if run.record.mode == Mode::Marked => return refuse("it was only marked as done; start a run"),
-            RunState::Succeeded if !retry.all && retry.from.is_empty() => {
+            _ if run.record.mode == Mode::Imported => {
+                return refuse("it ran in another scheduler; start a run");
+            }
+            RunState::Succeeded if !retry.all && retry.from.is_empty() && retry.just.is_none() => {
                 return refuse(
                     "it succeeded, so nothing is left to redo; ask for all of it, or name a task to go on from",
                 );
@@ -37,6 +42,15 @@ impl Engine {
                 return refuse("its workflow has been deleted");
             }
             _ => {}
+        }
+        if let Some(choice) = &retry.just {
+            let tasks = chosen(&run.workflow, choice)?.unwrap_or_default();
+            if let Some(why) = obstacle_to_redoing(run, &tasks) {
+                return refuse(&why);
+            }
+            self.turn(id).rewind_just(&tasks);
+            self.reopen(id, Revival::Chosen);
+            return Ok(id);
         }
         // A rerun has one version only; its children move to theirs.
         let moves = retry.latest && run.steps.is_none();
@@ -54,7 +68,7 @@ impl Engine {
             self.render_params(&mut record, workflow).map_err(Refusal::Invalid)?;
         }
         self.turn(id).rewind(record, latest.as_ref(), afresh, retry.latest);
-        self.reopen(id);
+        self.reopen(id, if retry.all { Revival::Repeated } else { Revival::Retried });
         Ok(id)
     }
 
@@ -63,11 +77,13 @@ impl Engine {
         run.steps.is_none() && self.catalog.head(run.record.workflow).deleted
     }
 
-    fn reopen(&mut self, id: RunId) {
+    fn reopen(&mut self, id: RunId, revival: Revival) {
+        let now = self.now;
         let run = self.turn(id).run;
         // It may end at once, just as it did before, and must leave its lane again all the same.
         run.announced = None;
         let record = run.edit_record();
+        record.revive(revival, now);
         (record.state, record.reason, record.ended_at) = (RunState::Queued, None, None);
         self.enter_lane(id, Arrival::Queues);
     }
@@ -117,7 +133,7 @@ impl Engine {
             TaskState::Failed | TaskState::UpstreamFailed | TaskState::Stopped => {
                 self.turn(id).overrule(task, state);
                 if has_ended {
-                    self.reopen(id);
+                    self.reopen(id, Revival::Marked);
                 }
             }
         }
@@ -125,7 +141,40 @@ impl Engine {
     }
 }
 
+/// Why these tasks cannot run again without others.
+fn obstacle_to_redoing(run: &Run, tasks: &BTreeSet<TaskIndex>) -> Option<String> {
+    if matches!(run.record.reason, Some(RunReason::Unfit(_))) {
+        return Some("it never began, so redo all of it".to_owned());
+    }
+    let is_cut_short = |task| matches!(run.state(task), TaskState::UpstreamFailed | TaskState::Stopped);
+    let holds_up =
+        |task: &TaskIndex| !tasks.contains(task) && (is_cut_short(*task) || run.fails_the_run(*task));
+    tasks.iter().filter(|&&task| is_cut_short(task)).find_map(|&task| {
+        let before = run.workflow.graph().predecessors(task).iter().copied().find(holds_up)?;
+        let [task, before] = [task, before].map(|task| run.workflow.task_name(task));
+        Some(format!("task `{task}` comes after `{before}`, which has not succeeded"))
+    })
+}
+
 impl Turn<'_> {
+    /// What they had held up counts as stopped, so that the run cannot succeed without it.
+    fn rewind_just(&mut self, tasks: &BTreeSet<TaskIndex>) {
+        let run = &*self.run;
+        let is_held_up = |task| run.state(task) == TaskState::UpstreamFailed;
+        for task in
+            reach(tasks.iter().copied().collect(), |task| run.workflow.graph().successors(task), is_held_up)
+        {
+            if tasks.contains(&task) {
+                self.reset(task, true);
+                self.run.edit(task).progress.steering.preset = None;
+            } else {
+                self.set_task(task, TaskState::Stopped, None);
+                self.run.news.push(task);
+            }
+        }
+        self.run.recount();
+    }
+
     /// What failed goes on from where it was, down to its sub-workflows. Whatever came after it, or after a task
     /// that is to run `afresh`, starts anew, since it may have acted on the old outcome.
     fn rewind(

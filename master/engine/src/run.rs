@@ -75,14 +75,21 @@ fn is_busy(child: &ChildRecord) -> bool {
     matches!(child.state, Some(RunState::Running | RunState::Pausing | RunState::Stopping))
 }
 
+fn workflow_of(record: &RunRecord, version: &Version) -> Arc<ValidWorkflow> {
+    match &record.overrides {
+        Some(overrides) => Arc::new(ValidWorkflow::clone(&version.definition).overridden(overrides)),
+        None => Arc::clone(&version.definition),
+    }
+}
+
 impl Run {
     pub fn new(stored: StoredRun, workspace: Name) -> Self {
         let mut run = Self {
             steps: Steps::of(&stored.record, &stored.version.definition),
             announced: Some(stored.record.state),
+            workflow: workflow_of(&stored.record, &stored.version),
             record: stored.record,
             workspace,
-            workflow: stored.version.definition,
             tasks: stored.tasks,
             retired: stored.retired,
             unended_before: Vec::new(),
@@ -135,7 +142,7 @@ impl Run {
         self.flush_tasks(&mut carried);
         self.carried = Some(carried);
         self.retired.extend(self.workflow.tasks.keys().cloned().zip(mem::take(&mut self.tasks)));
-        self.workflow = Arc::clone(&version.definition);
+        self.workflow = workflow_of(&self.record, version);
         self.tasks =
             self.workflow.tasks.keys().map(|name| self.retired.remove(name).unwrap_or_default()).collect();
         self.edit_record().version = version.number;

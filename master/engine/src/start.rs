@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use iruka_model::command::{MarkedRun, Refusal, Start, suggestion};
+use iruka_model::command::{Refusal, Start, suggestion};
 use iruka_model::event::{Body, Event};
-use iruka_model::run::{Mode, Preset, Reason, RunReason, RunRecord, RunState, StoredRun, TaskState, Trigger};
+use iruka_model::run::{Choice, Manner, Mode, Preset, RunReason, RunRecord, RunState, StoredRun, Trigger};
 use iruka_model::workspace::Version;
-use iruka_model::{Graph, Name, RunId, TaskIndex, Time, ValidWorkflow, Values, limits, schedule, validate};
+use iruka_model::{Graph, Name, RunId, TaskIndex, Time, ValidWorkflow, Values, validate};
 
 use crate::Engine;
 use crate::commands::Obstacle;
@@ -37,6 +37,9 @@ impl Engine {
             start_params: Values::new(),
             params: Values::new(),
             inherited_params: Values::new(),
+            user: None,
+            overrides: None,
+            revivals: None,
         }
     }
 
@@ -64,36 +67,59 @@ impl Engine {
         id
     }
 
-    pub(crate) fn start(&mut self, start: &Start) -> Result<RunId, Obstacle> {
+    pub(crate) fn start(&mut self, start: &Start, user: &Name) -> Result<RunId, Obstacle> {
         let version = self.catalog.current(&start.workspace, &start.workflow)?;
         let workflow = &version.definition;
         if !workflow.is_enabled() && !start.test && !start.dry_run {
             let why = format!("workflow `{}` is disabled, and takes only test runs", workflow.name);
             return Err(Refusal::Conflict(why).into());
         }
-        let left_out = left_out(workflow, start)?;
-        let mut record = self.draft(&version, self.now);
+        let mut record = RunRecord { user: Some(user.clone()), ..self.draft(&version, self.now) };
+        let left_out = self.adopt(&start.manner(), &mut record, workflow)?;
         if let Some(at) = &start.at {
             record.planned_at = Time::parse_in(at, &record.time_zone()).map_err(Refusal::Invalid)?;
         }
-        record.mode = match () {
-            () if start.dry_run => Mode::Dry,
-            () if start.test => Mode::Test,
-            () if !left_out.is_empty() => Mode::Partial,
-            () => Mode::Normal,
-        };
+        if start.test && !start.dry_run {
+            record.mode = Mode::Test;
+        }
         record.start_params = start.params.clone();
         if let Some(data) = &start.event {
             self.give_event(&mut record, workflow, data).map_err(Refusal::Invalid)?;
         }
         self.render_params(&mut record, workflow).map_err(Refusal::Invalid)?;
         let id = self.create(record, version);
-        let run = self.turn(id).run;
-        left_out
-            .into_iter()
-            .for_each(|task| run.edit(task).progress.steering.preset = Some(Preset::NotSelected));
+        self.leave_out(id, left_out);
         self.enter_lane(id, if start.test { Arrival::Queues } else { Arrival::ByPolicy });
         Ok(id)
+    }
+
+    /// Gives the tasks that the run is to leave out.
+    pub(crate) fn adopt(
+        &self,
+        manner: &Manner,
+        record: &mut RunRecord,
+        workflow: &ValidWorkflow,
+    ) -> Result<Vec<TaskIndex>, Refusal> {
+        let left_out = chosen(workflow, &manner.choice)?
+            .map(|chosen| workflow.indexes().filter(|task| !chosen.contains(task)).collect::<Vec<_>>())
+            .unwrap_or_default();
+        if let Some(overrides) = &manner.overrides {
+            self.catalog.check_overrides(record.workspace, overrides)?;
+        }
+        record.overrides = manner.overrides.clone();
+        record.mode = match () {
+            () if manner.dry_run => Mode::Dry,
+            () if !left_out.is_empty() => Mode::Partial,
+            () => Mode::Normal,
+        };
+        Ok(left_out)
+    }
+
+    pub(crate) fn leave_out(&mut self, id: RunId, tasks: Vec<TaskIndex>) {
+        let run = self.turn(id).run;
+        tasks
+            .into_iter()
+            .for_each(|task| run.edit(task).progress.steering.preset = Some(Preset::NotSelected));
     }
 
     /// The trigger's `if` applies, so that a test shows what the event itself would do.
@@ -134,42 +160,6 @@ impl Engine {
             }
         }
     }
-
-    /// Records a run for each tick of these days, or for midnight where there is none.
-    pub(crate) fn mark(
-        &mut self,
-        workspace: &str,
-        workflow: &str,
-        days: &str,
-    ) -> Result<Vec<MarkedRun>, Obstacle> {
-        let version = self.catalog.current(workspace, workflow)?;
-        let days =
-            schedule::days(days, &self.draft(&version, self.now).time_zone()).map_err(Refusal::Invalid)?;
-        let timetable = self.catalog.timetable(version.workflow);
-        let times = days.into_iter().flat_map(|day| {
-            let mut ticks = timetable.into_iter().flat_map(move |timetable| timetable.within(day)).peekable();
-            ticks.peek().is_none().then_some(day.from).into_iter().chain(ticks)
-        });
-        let most = (limits::MARKED_TASKS / version.definition.tasks.len()).min(limits::ITEMS as usize);
-        let times: Vec<_> = times.take(most + 1).collect();
-        if times.len() > most {
-            return Err(
-                Refusal::Invalid(format!("that is more than {most} runs; mark fewer days at once")).into()
-            );
-        }
-        let mut record_one = |time| {
-            let id =
-                self.create(RunRecord { mode: Mode::Marked, ..self.draft(&version, time) }, version.clone());
-            let mut turn = self.turn(id);
-            version
-                .definition
-                .indexes()
-                .for_each(|task| turn.end_task(task, TaskState::Succeeded, Some(Reason::Marked)));
-            turn.end_run(RunState::Succeeded);
-            MarkedRun { id, planned_at: time }
-        };
-        Ok(times.into_iter().map(&mut record_one).collect())
-    }
 }
 
 pub fn find_tasks(workflow: &ValidWorkflow, names: &[Name]) -> Result<Vec<TaskIndex>, Refusal> {
@@ -195,20 +185,21 @@ pub fn reach<'a>(
     found
 }
 
-fn left_out(workflow: &ValidWorkflow, start: &Start) -> Result<Vec<TaskIndex>, Refusal> {
+/// `None` if it names no task.
+pub fn chosen(workflow: &ValidWorkflow, choice: &Choice) -> Result<Option<BTreeSet<TaskIndex>>, Refusal> {
     let along = |names: &[Name], neighbours: fn(&Graph, TaskIndex) -> &[TaskIndex]| {
         let found = reach(find_tasks(workflow, names)?, |task| neighbours(workflow.graph(), task), |_| true);
         Ok::<_, Refusal>(Some(found).filter(|found| !found.is_empty()))
     };
-    let mut selected = match (along(&start.from, Graph::successors)?, along(&start.to, Graph::predecessors)?)
-    {
-        (None, None) if start.only.is_empty() => return Ok(Vec::new()),
-        (Some(after), Some(before)) => &after & &before,
-        (after, before) => after.or(before).unwrap_or_default(),
-    };
-    selected.extend(find_tasks(workflow, &start.only)?);
+    let mut selected =
+        match (along(&choice.from, Graph::successors)?, along(&choice.to, Graph::predecessors)?) {
+            (None, None) if choice.only.is_empty() => return Ok(None),
+            (Some(after), Some(before)) => &after & &before,
+            (after, before) => after.or(before).unwrap_or_default(),
+        };
+    selected.extend(find_tasks(workflow, &choice.only)?);
     if selected.is_empty() {
         return Err(Refusal::Invalid("no task lies between `from` and `to`".to_owned()));
     }
-    Ok(workflow.indexes().filter(|task| !selected.contains(task)).collect())
+    Ok(Some(selected))
 }

@@ -7,7 +7,7 @@ use iruka_model::command::{Definition, Refusal, Retry};
 use iruka_model::event::{ChannelKind, Event, Reach, TopicEvent};
 use iruka_model::rerun::{Launch, Step, generated_name};
 use iruka_model::run::{
-    ChildRecord, Mode, Parent, Reason, RunReason, RunRecord, RunState, TaskState, Trigger,
+    ChildRecord, Choice, Manner, Mode, Parent, Reason, RunReason, RunRecord, RunState, TaskState, Trigger,
 };
 use iruka_model::spec::TaskKind;
 use iruka_model::{Name, RunId, TaskIndex, TopicId, ValidWorkflow, limits};
@@ -83,7 +83,12 @@ impl Turn<'_> {
 }
 
 impl Engine {
-    pub(crate) fn start_rerun(&mut self, definition: &Definition, yields: bool) -> Result<RunId, Obstacle> {
+    pub(crate) fn start_rerun(
+        &mut self,
+        definition: &Definition,
+        yields: bool,
+        user: &Name,
+    ) -> Result<RunId, Obstacle> {
         let home = self.catalog.workspace(&definition.workspace)?.id;
         let named: BTreeSet<_> =
             definition.workflow.steps().map(|step| (&step.workspace, &step.workflow)).collect();
@@ -93,12 +98,21 @@ impl Engine {
         others.dedup();
         others.retain(|workspace| *workspace != definition.workspace);
 
+        for step in definition.workflow.steps() {
+            if let Some(overrides) = step.manner.as_ref().and_then(|manner| manner.overrides.as_ref()) {
+                self.catalog.check_overrides(self.catalog.workspace(&step.workspace)?.id, overrides)?;
+            }
+        }
+
         let name = generated_name(&definition.workflow.name, RunId(self.last_run.0 + 1));
         let workflow = ValidWorkflow::clone(&definition.workflow).renamed(name);
         let version =
             self.catalog.save_generated(home, workflow, &definition.digest, self.now, &mut self.changes);
         let trigger = Trigger::Rerun(Box::new(Launch { yields, others }));
-        let id = self.create(RunRecord { trigger, ..self.draft(&version, self.now) }, version);
+        let id = self.create(
+            RunRecord { trigger, user: Some(user.clone()), ..self.draft(&version, self.now) },
+            version,
+        );
         covered.into_iter().for_each(|workflow| self.triggers.cover(workflow, id));
         self.replace_waiting_runs(id, &definition.workflow);
         self.enter_lane(id, Arrival::Queues);
@@ -107,7 +121,9 @@ impl Engine {
 
     /// A run that still waits for its upstream would wake with the rerun's, and do a step's work beside that step.
     fn replace_waiting_runs(&mut self, rerun: RunId, plan: &ValidWorkflow) {
-        let certain = plan.steps().filter(|step| !step.needs_event);
+        let is_whole = |manner: &Manner| !manner.dry_run && manner.choice == Choice::default();
+        let certain =
+            plan.steps().filter(|step| !step.needs_event && step.manner.as_deref().is_none_or(is_whole));
         let planned: BTreeSet<_> =
             certain.map(|step| (step.planned_at, &step.workspace, &step.workflow)).collect();
         let is_doubled = |run: &&Run| {
@@ -201,13 +217,17 @@ impl Engine {
             trigger: Trigger::Parent(link),
             event: event.map(Arc::new),
             start_params,
+            user: rerun.record.user.clone(),
             ..self.draft(&version, step.planned_at)
         };
+        let manner = step.manner.clone().unwrap_or_default();
+        let left_out = self.adopt(&manner, &mut record, &version.definition)?;
         if record.event.is_some() && !self.admits(&record, &version.definition).map_err(Refusal::Invalid)? {
             return Ok(None);
         }
         self.render_params(&mut record, &version.definition).map_err(Refusal::Invalid)?;
         let child = self.create(record, version);
+        self.leave_out(child, left_out);
         self.audit_caller(child, "start");
         self.enter_lane(child, Arrival::Queues);
         Ok(Some(child))

@@ -38,6 +38,9 @@ impl Turn<'_> {
         let workflow = Arc::clone(&self.run.workflow);
         let (policy, is_dry) = (workflow.policy(task), self.run.record.mode == Mode::Dry);
         let chose = |branch: usize| Some(Reason::Chose(branch as u32));
+        if is_dry || !workflow.task(task).needs_worker() {
+            self.run.edit(task).progress.started_at = Some(self.now);
+        }
         match &workflow.task(task).kind {
             None => self.end_task(task, TaskState::Succeeded, None),
             Some(_) if self.run.is_paused() => self.set_task(task, TaskState::Waiting, Some(Reason::Paused)),

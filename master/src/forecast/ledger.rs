@@ -154,6 +154,8 @@ impl Ledger {
             params,
             inherited_params,
             event: None,
+            user: None,
+            overrides: None,
             trigger,
             reason,
             zone,

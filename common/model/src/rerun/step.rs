@@ -1,7 +1,10 @@
 //! A rerun as the engine sees it: a generated workflow, each of whose tasks runs one workflow for one planned time.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use crate::run::Manner;
 use crate::{Name, RunId, Time, Values};
 
 /// Parts `rerun` or `backfill` from the run's id in the name of a generated workflow.
@@ -41,6 +44,8 @@ pub struct Step {
     /// If they publish none, it makes no run. Otherwise it then makes one, with no event.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub needs_event: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub manner: Option<Arc<Manner>>,
 }
 
 /// Marks every run that is part of a rerun, down to sub-workflows.

@@ -1,15 +1,17 @@
 //! Runs: their states, the records that are kept of them, and what users see of those.
 
+mod manner;
 mod reasons;
 mod record;
 mod state;
 mod view;
 mod why;
 
+pub use manner::{Choice, Manner, Overrides};
 pub use reasons::local as local_time;
 pub use record::{
-    AttemptRecord, Awaited, ChildRecord, HistoryQuery, Mode, Parent, PastRun, Preset, Reason, RunReason,
-    RunRecord, Steering, StoredRun, TaskProgress, TaskRecord, Trigger,
+    AttemptRecord, Awaited, ChildRecord, HistoryQuery, Mode, Parent, PastRun, Preset, Reason, Revival,
+    Revivals, RunReason, RunRecord, Steering, StoredRun, TaskProgress, TaskRecord, Trigger,
 };
 pub use state::{AttemptState, RunState, TaskState};
 pub use view::{AttemptView, RunView, TaskView, TriggerKind, WaitKind};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{AttemptState, RunState, TaskState};
+use super::{AttemptState, Overrides, RunState, TaskState};
 use crate::event::Event;
 use crate::rerun::{Launch, Membership};
 use crate::workspace::Version;
@@ -37,6 +37,31 @@ pub struct RunRecord {
     pub params: Values,
     /// The `params` of the run that called this one. They stand in for this workflow's of the same names.
     pub inherited_params: Values,
+    /// Who started it, or the run that called it.
+    pub user: Option<Name>,
+    pub overrides: Option<Arc<Overrides>>,
+    pub revivals: Option<Revivals>,
+}
+
+/// The times that a run was set going again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Revivals {
+    pub count: u32,
+    pub last: Revival,
+    pub last_at: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Revival {
+    Resumed,
+    Retried,
+    /// With all of its tasks.
+    Repeated,
+    /// With just the tasks that were chosen.
+    Chosen,
+    /// By an operator's word on a task.
+    Marked,
 }
 
 impl RunRecord {
@@ -54,6 +79,11 @@ impl RunRecord {
             Trigger::Rerun(launch) => Some(Membership { rerun: self.id, yields: launch.yields }),
             Trigger::Manual | Trigger::Schedule | Trigger::Event | Trigger::Alert { .. } => None,
         }
+    }
+
+    pub fn revive(&mut self, last: Revival, last_at: Time) {
+        let count = self.revivals.map_or(0, |revivals| revivals.count) + 1;
+        self.revivals = Some(Revivals { count, last, last_at });
     }
 
     pub fn yields(&self) -> bool {
@@ -92,6 +122,8 @@ pub enum Mode {
     Dry,
     /// It was recorded as done without running.
     Marked,
+    /// It ran in another scheduler, and counts as a normal one.
+    Imported,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -171,6 +203,9 @@ pub struct TaskProgress {
     pub losses_forgiven: u32,
     pub outputs: Values,
     pub steering: Steering,
+    /// These two are set only where no attempt tells of the task's turn.
+    pub started_at: Option<Time>,
+    pub ended_at: Option<Time>,
 }
 
 /// What few tasks have.

@@ -107,6 +107,12 @@ impl ValidWorkflow {
         self
     }
 
+    /// As one run has it.
+    pub fn overridden(mut self, overrides: &crate::run::Overrides) -> Self {
+        overrides.apply(&mut self.spec);
+        self
+    }
+
     /// Only a rerun has any.
     pub fn steps(&self) -> impl Iterator<Item = &crate::rerun::Step> {
         self.tasks.values().filter_map(|task| match &task.kind {

@@ -28,7 +28,7 @@ impl Selection<'_> {
     pub(super) fn follow_downstream(&mut self) -> Result<()> {
         let scene = self.scene;
         let mut done = 0;
-        while done < self.picks.len() {
+        while done < self.picks.len() && (done == 0 || !scene.ask.tailoring.nearest_only) {
             let wave = done..self.picks.len();
             done = wave.end;
             let (mut runs, mut events) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Time>::new());

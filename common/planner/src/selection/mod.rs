@@ -117,6 +117,12 @@ impl<'a> Selection<'a> {
         let flow = &self.scene.flows[&id];
         let dates = match &self.scene.ask.when {
             When::Dates(dates) => dates,
+            When::Times(times) => {
+                return times.iter().try_for_each(|&at| {
+                    let (date, value) = self.scene.date_of(id, at);
+                    self.add(Pick { flow: id, at, date, value, cause: Cause::Named })
+                });
+            }
             When::Between(from, to) => {
                 let span = between(from, to, &flow.zone)?;
                 if span.to <= span.from {

@@ -203,6 +203,9 @@ pub fn run(row: &Row) -> Result<RunRecord> {
         ended_at: row.optional_time("ended_at")?,
         start_params: row.json_or_default("start_params")?,
         params: row.json_or_default("params")?,
+        user: row.get::<Option<&str>>("user_name")?.map(Name::from),
+        overrides: row.json_or_default("overrides")?,
+        revivals: row.json_or_default("revivals")?,
     })
 }
 
@@ -213,6 +216,8 @@ fn progress(row: &Row) -> Result<TaskProgress> {
         steering: row.json_or_default("steering")?,
         retries_used: row.number("retries_used")?,
         losses_forgiven: row.number("losses_forgiven")?,
+        started_at: row.optional_time("started_at")?,
+        ended_at: row.optional_time("ended_at")?,
         outputs: row.json_or_default("outputs")?,
     })
 }

@@ -8,27 +8,31 @@ use crate::sql::{json, json_unless_default};
 
 const UPSERT_RUNS: &str = "
     INSERT INTO run (id, workspace_id, workflow_id, version, state, planned_at, started_at, ended_at, start_params,
-                     params, inherited_params, mode, started_by, reason, timezone, deadline, event, warn_at)
+                     params, inherited_params, mode, started_by, reason, timezone, deadline, event, warn_at,
+                     user_name, overrides, revivals)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT),
            CAST(value->>3 AS BIGINT), value->>4, CAST(value->>5 AS BIGINT), CAST(value->>6 AS BIGINT),
            CAST(value->>7 AS BIGINT), value->>8, value->>9, value->>10, value->>11, value->>12, value->>13,
-           value->>14, CAST(value->15->>0 AS BIGINT), value->15->>1, CAST(value->15->>2 AS BIGINT)
+           value->>14, CAST(value->15->>0 AS BIGINT), value->15->>1, CAST(value->15->>2 AS BIGINT),
+           value->15->>3, value->15->>4, value->15->>5
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (id) DO UPDATE SET
         version = excluded.version, state = excluded.state, reason = excluded.reason,
         started_at = excluded.started_at, deadline = excluded.deadline, ended_at = excluded.ended_at,
-        warn_at = excluded.warn_at,
+        warn_at = excluded.warn_at, revivals = excluded.revivals,
         start_params = coalesce(excluded.start_params, run.start_params), params = coalesce(excluded.params, run.params),
         inherited_params = coalesce(excluded.inherited_params, run.inherited_params)";
 
 const UPSERT_TASKS: &str = "
-    INSERT INTO run_task (run_id, task, state, reason, retries_used, losses_forgiven, outputs, steering)
+    INSERT INTO run_task (run_id, task, state, reason, retries_used, losses_forgiven, outputs, steering,
+                          started_at, ended_at)
     SELECT CAST(value->>0 AS BIGINT), value->>1, value->>2, value->>3, CAST(value->>4 AS BIGINT),
-           CAST(value->>5 AS BIGINT), value->>6, value->>7
+           CAST(value->>5 AS BIGINT), value->>6, value->>7, CAST(value->>8 AS BIGINT), CAST(value->>9 AS BIGINT)
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (run_id, task) DO UPDATE SET
         state = excluded.state, reason = excluded.reason, retries_used = excluded.retries_used,
-        losses_forgiven = excluded.losses_forgiven, outputs = excluded.outputs, steering = excluded.steering";
+        losses_forgiven = excluded.losses_forgiven, outputs = excluded.outputs, steering = excluded.steering,
+        started_at = excluded.started_at, ended_at = excluded.ended_at";
 
 const UPSERT_CHILDREN: &str = "
     INSERT INTO run_child (run_id, task, position, item, child_id, state, outputs)
@@ -88,6 +92,9 @@ fn run_row(run: &RunRecord, with_values: bool) -> impl Serialize {
             run.deadline.map(Time::micros),
             run.event.as_ref().filter(|_| with_values).map(json),
             run.warn_at.map(Time::micros),
+            &run.user,
+            run.overrides.as_ref().map(json),
+            run.revivals.as_ref().map(json),
         ),
     )
 }
@@ -102,6 +109,8 @@ fn task_row(TaskChange { run, task, progress }: &TaskChange) -> impl Serialize {
         progress.losses_forgiven,
         json_unless_default(&progress.outputs),
         json_unless_default(&progress.steering),
+        progress.started_at.map(Time::micros),
+        progress.ended_at.map(Time::micros),
     )
 }
 

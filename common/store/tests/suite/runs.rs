@@ -1,7 +1,7 @@
 use iruka_model::changes::{AttemptChange, Changes, DroppedAttempt, TaskChange};
 use iruka_model::run::{
-    AttemptRecord, AttemptState, Mode, Parent, Reason, RunReason, RunRecord, RunState, Steering,
-    TaskProgress, TaskRecord, TaskState, Trigger,
+    AttemptRecord, AttemptState, Mode, Overrides, Parent, Reason, Revival, Revivals, RunReason, RunRecord,
+    RunState, Steering, TaskProgress, TaskRecord, TaskState, Trigger,
 };
 use iruka_model::{AttemptId, Epoch, RunId, Time, Values, WorkerId, WorkflowId};
 use iruka_store::{RunFilter, Store};
@@ -13,6 +13,9 @@ on_both!(a_run_keeps_its_version_and_all_its_records, runs_are_listed_newest_fir
 pub fn run(id: i64, workflow: i64, state: RunState) -> RunRecord {
     RunRecord {
         event: None,
+        user: Some("ann".into()),
+        overrides: Overrides { worker_group: Some("gpu".into()), ..Overrides::default() }.shared(),
+        revivals: Some(Revivals { count: 2, last: Revival::Repeated, last_at: Time::from_micros(5) }),
         warn_at: Some(Time::from_micros(4)),
         id: RunId(id),
         workspace: workspace().id,
@@ -81,6 +84,8 @@ async fn a_run_keeps_its_version_and_all_its_records(store: Store) {
             reason: Some(Reason::Retry(Time::from_micros(1_768_442_400_123_456))),
             retries_used: 2,
             losses_forgiven: 1,
+            started_at: Some(Time::from_micros(6)),
+            ended_at: Some(Time::from_micros(7)),
             outputs: Values::from([("rows".into(), "010".into())]),
             steering: Steering { deadline: Some(Time::from_micros(4)), latest: true, ..Steering::default() },
         },

@@ -6,8 +6,9 @@ use iruka_model::command::{Definition, Refusal, suggestion};
 use iruka_model::credential::CredentialKind;
 use iruka_model::event::Reach;
 use iruka_model::reference::{Reference, ReferenceKind};
+use iruka_model::run::Overrides;
 use iruka_model::spec::{TaskKind, locate};
-use iruka_model::{WorkspaceId, validate};
+use iruka_model::{Name, WorkspaceId, validate};
 
 use super::Catalog;
 use super::links::MOST_WARNINGS;
@@ -93,6 +94,21 @@ impl Catalog {
             })
             .map_err(|why| Refusal::Invalid(format!("workflow `{}`: {why}", workflow.name)))?;
         Ok(warnings)
+    }
+
+    /// The run is about to start, so what would be a warning on saving is refused too.
+    pub fn check_overrides(&self, id: WorkspaceId, overrides: &Overrides) -> Result<(), Refusal> {
+        let workspace = self.settings(id);
+        workspace.os_user(overrides.run_as.as_ref()).map_err(Refusal::Forbidden)?;
+        if let Some(group) = &overrides.worker_group {
+            validate::check_name("worker group", group).map_err(Refusal::Invalid)?;
+            workspace.check_group(group).map_err(Refusal::Forbidden)?;
+        }
+        let is_missing = |name: &&Name| !self.environments.contains_key(&(id, Name::clone(name)));
+        let environment = overrides.environment.as_ref().filter(is_missing);
+        let fault = environment.map(|name| Refusal::no_environment(&workspace.name, name).to_string());
+        let fault = fault.or_else(|| self.rule_warning((id, &workspace.name), overrides.alert.as_ref()?));
+        fault.map_or(Ok(()), |why| Err(Refusal::Invalid(why)))
     }
 
     /// Saving makes a topic of the workflow's own workspace, so a slip in its name would go unnoticed.
