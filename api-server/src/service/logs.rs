@@ -115,6 +115,6 @@ impl Service {
     }
 }
 
-fn text(chunk: &LogChunk) -> Result<Vec<u8>> {
+pub(super) fn text(chunk: &LogChunk) -> Result<Vec<u8>> {
     chunk.text().map_err(|error| ApiError::Internal(error.to_string()))
 }

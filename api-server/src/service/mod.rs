@@ -12,7 +12,11 @@ mod environments;
 mod forecast;
 mod history;
 mod homes;
+mod import;
+mod listed;
+mod log_lines;
 mod logs;
+mod notes;
 mod numbered;
 mod passwords;
 mod reruns;
@@ -21,6 +25,7 @@ mod rights;
 mod runs;
 mod schedules;
 mod sessions;
+mod task_instances;
 mod tokens;
 mod topics;
 mod triggers;
@@ -33,6 +38,7 @@ mod workspaces;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use iruka_model::command::{self, Answer, Command, CommandId};
+use iruka_model::workspace::Page;
 use iruka_model::{Time, limits};
 use iruka_registry::Registry;
 use iruka_runtime::secret::Secret;
@@ -48,6 +54,7 @@ use crate::leader::Leader;
 pub use alerts::AlertQuery;
 pub use audit::AuditQuery;
 pub use caller::Caller;
+pub use directory::datasource_type;
 pub use forecast::ForecastQuery;
 use homes::Homes;
 pub use logs::LogQuery;
@@ -67,6 +74,7 @@ pub struct Service {
     vault: Vault,
     passwords: Passwords,
     homes: Homes,
+    bookmarks: log_lines::Bookmarks,
     definition_readers: Semaphore,
     uploads: Semaphore,
 }
@@ -81,6 +89,7 @@ impl Service {
             vault,
             passwords: Passwords::new(),
             homes: Homes::default(),
+            bookmarks: log_lines::Bookmarks::default(),
             definition_readers: Semaphore::new(DEFINITIONS_READ_AT_ONCE),
             uploads: Semaphore::new(resources::UPLOADS_AT_ONCE),
         }
@@ -124,6 +133,19 @@ fn now() -> Time {
 /// An empty filter is no filter.
 pub fn given(value: &Option<String>) -> Option<&str> {
     value.as_deref().filter(|value| !value.is_empty())
+}
+
+/// The whole of a list that is short enough for that.
+pub async fn every_page<T, F: Future<Output = Result<Page<T>>>>(read: impl Fn(PageQuery) -> F) -> Result<Vec<T>> {
+    let (mut all, mut cursor) = (Vec::new(), None);
+    loop {
+        let page = read(PageQuery { limit: Some(limits::PAGE), cursor }).await?;
+        all.extend(page.items);
+        cursor = page.next;
+        if cursor.is_none() {
+            return Ok(all);
+        }
+    }
 }
 
 fn unexpected<T>(answer: Answer) -> Result<T> {

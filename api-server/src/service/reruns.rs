@@ -4,7 +4,7 @@ use iruka_model::access::Role;
 use iruka_model::command::{self, Answer, Command, CommandId, Refusal};
 use iruka_model::rerun::{BackfillRequest, Direction, Lineage, Plan, RerunRequest};
 use iruka_model::{Name, RunId, limits};
-use iruka_planner::{Ask, Atlas, Excerpt, Records};
+use iruka_planner::{Ask, Atlas, Excerpt, Records, Tailoring};
 use serde::Serialize;
 use tokio::task::spawn_blocking;
 
@@ -36,6 +36,20 @@ impl Service {
         let id = self.plan_id(caller, workspace, &request, idempotency_key.filter(|_| !request.dry_run))?;
         self.launch(caller, workspace, id, !request.urgent, move |atlas, home| {
             Ask::backfill(atlas, home, &request)
+        })
+        .await
+    }
+
+    pub async fn start_tailored_backfill(
+        &self,
+        caller: &Caller,
+        workspace: &str,
+        request: BackfillRequest,
+        tailoring: Tailoring,
+    ) -> Result<Plan> {
+        let id = self.plan_id(caller, workspace, &request, None)?;
+        self.launch(caller, workspace, id, !request.urgent, move |atlas, home| {
+            Ask::tailored_backfill(atlas, home, &request, tailoring)
         })
         .await
     }

@@ -42,6 +42,10 @@ impl Service {
         self.run_in(caller, self.command(caller, Command::Control(id, control)).await?).await
     }
 
+    pub async fn may_steer(&self, caller: &Caller, id: RunId) -> Result<()> {
+        self.require_on_run(caller, id, Role::Operator).await
+    }
+
     pub async fn retry_run(&self, caller: &Caller, id: RunId, retry: Retry) -> Result<RunView> {
         self.run_in(caller, self.command(caller, Command::Retry(id, retry)).await?).await
     }

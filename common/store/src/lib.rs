@@ -15,8 +15,10 @@ mod definitions;
 mod error;
 mod forecast;
 mod lineage;
+mod listed;
 mod logs;
 mod migrate;
+mod notes;
 mod numbered;
 mod ownership;
 mod people;
@@ -26,6 +28,7 @@ mod resources;
 mod runs;
 mod settings;
 mod sql;
+mod task_instances;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod topics;
@@ -41,11 +44,13 @@ pub use contents::{Bucket, BucketSettings, ContentWriter};
 use database::Database;
 pub use error::StoreError;
 pub use forecast::{TaskHistories, TaskHistory, Upstream};
+pub use listed::{Link, NumberedWorkflow, WorkflowKey, WorkspaceSummary};
 pub use logs::LogWriter;
-pub use numbered::{Counted, NumberedRun, NumberedWorkflow, RunSearch, Window};
+pub use numbered::{Counted, NumberedRun, RunSearch, Window};
 pub use ownership::RunHome;
 pub use people::{Bearer, GuessPace, UserChange};
 pub use runs::{LOOKED_BACK, RunFilter, RunListing};
+pub use task_instances::{Standing, TaskInstance, TaskSearch};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 

@@ -1,7 +1,8 @@
-//! Workflows and runs for clients that know them by number, and that count pages.
+//! Runs for clients that know them by number, and that count pages.
 
-use iruka_model::run::{RunRecord, RunState};
-use iruka_model::{Name, RunId, Time, WorkflowId, WorkspaceId};
+use iruka_model::run::{Overrides, RunRecord, RunState};
+use iruka_model::spec::TaskSettings;
+use iruka_model::{Name, RunId, Time, WorkspaceId};
 
 use crate::sql::{Arg, Row};
 use crate::{Result, Store, runs};
@@ -21,29 +22,26 @@ pub struct Counted<T> {
 }
 
 #[derive(Debug)]
-pub struct NumberedWorkflow {
-    pub id: WorkflowId,
-    pub code: i64,
-    pub name: Name,
-    pub version: u32,
-    pub description: Option<String>,
-    pub enabled: bool,
-    /// `None` if it has no schedule.
-    pub schedule_enabled: Option<bool>,
-    pub created_at: Time,
-    pub updated_at: Time,
-}
-
-#[derive(Debug)]
 pub struct NumberedRun {
     /// `WORKFLOW-VERSION-ID`.
     pub label: String,
+    pub workspace: Name,
+    pub workflow: Name,
+    /// The workflow's.
+    pub code: i64,
+    /// Its own, and where it has none its workflow's.
+    pub settings: Overrides,
     pub record: RunRecord,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RunSearch<'a> {
-    pub workflow: Option<WorkflowId>,
+    pub workflow_code: Option<i64>,
+    /// The rerun or backfill that started it.
+    pub rerun: Option<RunId>,
+    pub user: Option<&'a str>,
+    /// A part of the name of a worker that has made one of its attempts.
+    pub worker: Option<&'a str>,
     pub state: Option<RunState>,
     /// A part of the label.
     pub text: Option<&'a str>,
@@ -51,69 +49,54 @@ pub struct RunSearch<'a> {
     pub started_before: Option<Time>,
 }
 
-const WORKFLOW_COLUMNS: &str = "
-    w.id, w.code, w.name, w.version, w.schedule_enabled, v.enabled, v.description, v.created_at AS updated_at,
-    (SELECT created_at FROM workflow_version WHERE workflow_id = w.id AND version = 1) AS created_at";
-const LIVE_WORKFLOWS: &str = "
-    workflow w JOIN workflow_version v ON v.workflow_id = w.id AND v.version = w.version
-    WHERE w.workspace_id = $1 AND NOT w.deleted";
-const RUN_LABEL: &str =
+pub(crate) const RUN_COLUMNS: &str = "
+    r.*, (SELECT name FROM workspace WHERE id = r.workspace_id) AS workspace,
+    (SELECT name FROM workflow WHERE id = r.workflow_id) AS workflow,
+    (SELECT code FROM workflow WHERE id = r.workflow_id) AS code,
+    (SELECT priority FROM workflow_version WHERE workflow_id = r.workflow_id AND version = r.version) AS priority,
+    (SELECT run_as FROM workflow_version WHERE workflow_id = r.workflow_id AND version = r.version) AS run_as,
+    (SELECT defaults FROM workflow_version WHERE workflow_id = r.workflow_id AND version = r.version) AS defaults";
+pub(crate) const NOT_A_RERUN: &str = r#"coalesce(r.started_by, '') NOT LIKE '{"rerun"%'"#;
+const NOT_A_SUB_WORKFLOW: &str =
+    r#"(coalesce(r.started_by, '') NOT LIKE '{"parent"%' OR r.started_by LIKE '%,"depth":0,%')"#;
+pub(crate) const RUN_LABEL: &str =
     "((SELECT name FROM workflow WHERE id = r.workflow_id) || '-' || r.version || '-' || r.id)";
 
 /// `LIKE` would read `_` and `%` as patterns, and minds case in only one of the two databases.
-fn contains(column: &str, part: &str) -> String {
+pub(crate) fn contains(column: &str, part: &str) -> String {
     format!("replace({column}, {part}, '') <> {column}")
 }
 
-fn workflow(row: &Row) -> Result<NumberedWorkflow> {
-    Ok(NumberedWorkflow {
-        id: WorkflowId(row.get("id")?),
+pub(crate) fn run(row: &Row) -> Result<NumberedRun> {
+    let (record, defaults) = (runs::record(row)?, row.json::<TaskSettings>("defaults")?);
+    let own = record.overrides.as_deref().cloned().unwrap_or_default();
+    let settings = Overrides {
+        on_failure: own.on_failure.or(defaults.on_failure),
+        priority: own.priority.or(row.optional_word("priority")?),
+        worker_group: own.worker_group.or(defaults.worker_group),
+        run_as: own.run_as.or(row.get::<Option<&str>>("run_as")?.map(Name::from)),
+        environment: own.environment.or(defaults.environment),
+        alert: own.alert,
+    };
+    Ok(NumberedRun {
+        label: row.get("label")?,
+        workspace: row.name("workspace")?,
+        workflow: row.name("workflow")?,
         code: row.get("code")?,
-        name: row.name("name")?,
-        version: row.number("version")?,
-        description: row.get("description")?,
-        enabled: row.get::<Option<bool>>("enabled")?.unwrap_or(true),
-        schedule_enabled: row.get("schedule_enabled")?,
-        created_at: row.time("created_at")?,
-        updated_at: row.time("updated_at")?,
+        settings,
+        record,
     })
 }
 
-fn run(row: &Row) -> Result<NumberedRun> {
-    Ok(NumberedRun { label: row.get("label")?, record: runs::record(row)? })
-}
-
 impl Store {
-    pub async fn numbered_workflow(
-        &self,
-        workspace: WorkspaceId,
-        code: i64,
-    ) -> Result<Option<NumberedWorkflow>> {
-        let sql = format!("SELECT {WORKFLOW_COLUMNS} FROM {LIVE_WORKFLOWS} AND w.code = $2");
-        self.main.session().await?.one(&sql, &[workspace.0, code].map(Arg::Int), workflow).await
-    }
-
-    /// Those with `text` in their name or description. One of just that name is first, then the latest saved.
-    pub async fn search_workflows(
-        &self,
-        workspace: WorkspaceId,
-        text: &str,
-        window: Window,
-    ) -> Result<Counted<NumberedWorkflow>> {
-        let [name, description] = ["w.name", "v.description"].map(|column| contains(column, "$2"));
-        let rows = format!("{LIVE_WORKFLOWS} AND ($2 = '' OR {name} OR {description})");
-        let order = "w.name = $2 DESC, v.created_at DESC, w.id DESC";
-        let args = [Arg::Int(workspace.0), Arg::Text(text)];
-        self.counted(WORKFLOW_COLUMNS, &rows, order, &args, window, workflow).await
-    }
-
     pub async fn numbered_run(&self, workspace: WorkspaceId, id: RunId) -> Result<Option<NumberedRun>> {
-        let sql =
-            format!("SELECT r.*, {RUN_LABEL} AS label FROM run r WHERE r.workspace_id = $1 AND r.id = $2");
+        let sql = format!(
+            "SELECT {RUN_COLUMNS}, {RUN_LABEL} AS label FROM run r WHERE r.workspace_id = $1 AND r.id = $2"
+        );
         self.main.session().await?.one(&sql, &[workspace.0, id.0].map(Arg::Int), run).await
     }
 
-    /// Those that are no run's child, the latest made first.
+    /// Those that are neither a sub-workflow nor the holder of a rerun, the latest made first.
     pub async fn search_runs(
         &self,
         workspace: WorkspaceId,
@@ -126,13 +109,22 @@ impl Store {
             format!("${}", args.len())
         };
         // With both columns named, the planner might walk all the runs of the workspace.
-        let owner = search.workflow.map_or("r.workspace_id = $1".to_owned(), |id| {
-            let id = bind(Arg::Int(id.0));
-            format!("r.workflow_id = (SELECT id FROM workflow WHERE id = {id} AND workspace_id = $1)")
+        let owner = search.workflow_code.map_or("r.workspace_id = $1".to_owned(), |code| {
+            let code = bind(Arg::Int(code));
+            format!(
+                "r.workflow_id = (SELECT id FROM workflow WHERE code = {code} AND workspace_id = $1 ORDER BY deleted LIMIT 1)"
+            )
         });
         let conditions = [
-            Some(owner),
-            Some(r#"coalesce(r.started_by, '') NOT LIKE '{"parent"%'"#.to_owned()),
+            Some(format!("{owner} AND {NOT_A_RERUN} AND {NOT_A_SUB_WORKFLOW}")),
+            search.rerun.map(|id| {
+                format!("r.id IN (SELECT child_id FROM run_child WHERE run_id = {})", bind(Arg::Int(id.0)))
+            }),
+            search.user.map(|user| format!("r.user_name = {}", bind(Arg::Text(user)))),
+            search.worker.map(|text| {
+                let is_there = contains("a.worker_name", &bind(Arg::Text(text)));
+                format!("EXISTS (SELECT 1 FROM attempt a WHERE a.run_id = r.id AND {is_there})")
+            }),
             search.state.map(|state| format!("r.state = {}", bind(Arg::Text(state.into())))),
             search.text.map(|text| contains(RUN_LABEL, &bind(Arg::Text(text)))),
             search.started_from.map(|time| format!("r.started_at >= {}", bind(Arg::Int(time.micros())))),
@@ -140,10 +132,11 @@ impl Store {
         ];
         let rows =
             format!("run r WHERE {}", conditions.into_iter().flatten().collect::<Vec<_>>().join(" AND "));
-        self.counted(&format!("r.*, {RUN_LABEL} AS label"), &rows, "r.id DESC", &args, window, run).await
+        self.counted(&format!("{RUN_COLUMNS}, {RUN_LABEL} AS label"), &rows, "r.id DESC", &args, window, run)
+            .await
     }
 
-    async fn counted<T>(
+    pub(crate) async fn counted<T>(
         &self,
         columns: &str,
         rows: &str,

@@ -71,17 +71,19 @@ fn runs_are_listed_newest_first_and_every_filter_is_honoured_or_refused() {
         ]
     );
     assert!(project.ids(&[("startDate", &started), ("endDate", &started)]).contains(&calling));
-    for outside in [("startDate", "2999-01-01 00:00:00"), ("endDate", "2001-01-01 00:00:00")] {
+    assert_eq!(project.ids(&[("executorName", "admin")]).len(), 4);
+    assert_eq!(project.ids(&[("host", &runs[0].task("t").attempts[0].worker)]), [new, alone, old]);
+    for outside in [
+        ("startDate", "2999-01-01 00:00:00"),
+        ("endDate", "2001-01-01 00:00:00"),
+        ("executorName", "ann"),
+        ("host", "elsewhere"),
+        ("stateType", "BLOCK"),
+    ] {
         assert!(project.ids(&[outside]).is_empty());
     }
 
-    for wrong in [
-        ("stateType", "DONE"),
-        ("startDate", "today"),
-        ("host", "h"),
-        ("executorName", "ann"),
-        ("processDefineCode", "bad"),
-    ] {
+    for wrong in [("stateType", "DONE"), ("startDate", "today"), ("processDefineCode", "bad")] {
         assert_contains!(failure(project.instances(&[wrong]), 10113), wrong.0);
     }
     failure(project.instances(&[("processDefineCode", &bad), ("workflowDefinitionCode", &child)]), 10113);

@@ -1,8 +1,10 @@
 //! DolphinScheduler's API, called as the scripts written for it do.
 
 mod codes;
+mod dsctl;
 mod lists;
 mod rights;
+mod runs;
 mod starting;
 
 use iruka_tests::{Api, Call, Server, Workspace};

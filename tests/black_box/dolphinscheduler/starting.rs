@@ -78,22 +78,30 @@ fn a_start_that_cannot_be_honoured_is_refused_and_starts_nothing() {
     );
     let [code, offline, gone] = ["w", "offline", "gone"].map(|name| project.code_of(name));
     workspace.call("DELETE", "/workflows/gone").succeeds();
+    for (name, value, number, why) in [
+        ("execType", "COMPLEMENT_DATA", 50081, "scheduleTime"),
+        ("commandType", "COMPLEMENT_DATA", 50081, "scheduleTime"),
+        ("workerGroup", "gpu", 30001, "not granted"),
+        ("tenantCode", "etl", 30001, "not granted"),
+        ("environmentCode", "7", 50014, "no environment"),
+        ("startNodeList", "101", 10207, "101"),
+    ] {
+        assert_contains!(failure(project.starting(&code, &[(name, value)]), number), why);
+    }
+    let unheard = project.starting(&code, &[("warningType", "ALL"), ("warningGroupId", "3")]);
+    assert_contains!(failure(unheard, 50014), "no alert channel");
     for (name, value) in [
-        ("execType", "COMPLEMENT_DATA"),
-        ("commandType", "COMPLEMENT_DATA"),
-        ("failureStrategy", "END"),
+        ("execType", "SCHEDULER"),
+        ("failureStrategy", "GO_ON"),
         ("warningType", "ALL"),
-        ("processInstancePriority", "HIGH"),
-        ("workerGroup", "gpu"),
-        ("tenantCode", "etl"),
-        ("environmentCode", "7"),
+        ("processInstancePriority", "URGENT"),
         ("testFlag", "1"),
-        ("startNodeList", "101"),
+        ("startNodeList", "first"),
         ("version", "2"),
         ("dryRun", "yes"),
         ("startParams", "{"),
         ("startParams", r#"{"n": null}"#),
-        ("startParams", r#"[{"prop": "n", "value": "2"}]"#),
+        ("startParams", r#"[{"value": "2"}]"#),
     ] {
         assert_contains!(failure(project.starting(&code, &[(name, value)]), 50014), name);
     }

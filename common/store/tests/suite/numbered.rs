@@ -1,6 +1,6 @@
 use iruka_model::changes::Changes;
 use iruka_model::run::{RunRecord, RunState, Trigger};
-use iruka_model::{RunId, Time, WorkflowId, WorkspaceId};
+use iruka_model::{RunId, Time, WorkspaceId};
 use iruka_store::{RunSearch, Store, Window};
 
 use crate::runs::run;
@@ -21,10 +21,11 @@ async fn workflows_and_runs_are_found_by_number_and_by_text(store: Store) {
         ("见", all, vec![5], 1),
         ("", Window { offset: 1, limit: 2 }, vec![4, 3], 5),
     ] {
-        let found = store.search_workflows(home, text, window).await.unwrap();
+        let found = store.search_workflows(home, text, false, window).await.unwrap();
         assert_eq!((found.items.iter().map(|workflow| workflow.id.0).collect(), found.total), (ids, total));
     }
-    assert_eq!(&*store.numbered_workflow(home, 3).await.unwrap().unwrap().name, "axb");
+    let found = store.find_workflow(home, iruka_store::WorkflowKey::Code(3)).await.unwrap();
+    assert_eq!(&*found.unwrap().name, "axb");
 
     let manual = |id, workflow, state| RunRecord {
         trigger: Trigger::Manual,
@@ -40,7 +41,7 @@ async fn workflows_and_runs_are_found_by_number_and_by_text(store: Store) {
     ];
     writer.commit(&Changes { runs, ..Changes::default() }).await.unwrap();
     let (any, time) = (RunSearch::default(), |micros| Some(Time::from_micros(micros)));
-    let of_one = RunSearch { workflow: Some(WorkflowId(1)), ..any };
+    let of_one = RunSearch { workflow_code: Some(1), ..any };
     for (workspace, search, ids) in [
         (home, any, vec![3, 2, 1]),
         (home, of_one, vec![3, 1]),
