@@ -1,4 +1,5 @@
-use iruka_model::file;
+use iruka_model::command::ForeignRun;
+use iruka_model::{Time, file};
 use iruka_proto::v1;
 
 use super::required;
@@ -92,4 +93,22 @@ pub async fn mark_days(
     request: v1::MarkDaysRequest,
 ) -> Result<v1::MarkedRuns> {
     service.mark_days(caller, &request.workspace, &request.workflow, request.date).await.map(Into::into)
+}
+
+pub async fn record_history(
+    service: &Service,
+    caller: &Caller,
+    request: v1::RecordHistoryRequest,
+) -> Result<v1::MarkedRuns> {
+    let read = |run: v1::ForeignRun| {
+        let time = required("planned_at", run.planned_at)?;
+        let micros = time.seconds.saturating_mul(1_000_000).saturating_add((time.nanos / 1000).into());
+        Ok(ForeignRun {
+            planned_at: Time::from_micros(micros),
+            succeeded: required("succeeded", run.succeeded)?,
+            tasks: run.tasks.into_iter().map(|(task, succeeded)| (task.into(), succeeded)).collect(),
+        })
+    };
+    let runs = request.runs.into_iter().map(read).collect::<Result<_>>()?;
+    service.record_history(caller, &request.workspace, &request.workflow, runs).await.map(Into::into)
 }

@@ -1,7 +1,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use iruka_model::command::MarkedRun;
+use iruka_model::command::{ForeignRun, MarkedRun};
 use iruka_model::schedule::{CalendarDays, NamedCalendar};
 use iruka_model::workspace::{Page, ScheduleView};
 use serde::Deserialize;
@@ -58,6 +58,26 @@ pub async fn mark_days(
     JsonBody(request): JsonBody<MarkRequest>,
 ) -> Result<Json<Page<MarkedRun>>> {
     Ok(Json(service.mark_days(&caller, &ws, &name, request.date).await?.into()))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HistoryRequest {
+    runs: Vec<ForeignRun>,
+}
+
+/// Record runs that took place in another scheduler
+#[utoipa::path(
+    post, path = "/api/v1/workspaces/{ws}/workflows/{name}/history", request_body = HistoryRequest,
+    responses((status = OK, description = "Those that were not on record yet.", body = Page<MarkedRun>))
+)]
+pub async fn record_history(
+    State(service): Api,
+    caller: Caller,
+    Path((ws, name)): Path<(String, String)>,
+    JsonBody(request): JsonBody<HistoryRequest>,
+) -> Result<Json<Page<MarkedRun>>> {
+    Ok(Json(service.record_history(&caller, &ws, &name, request.runs).await?.into()))
 }
 
 /// List a workspace's calendars

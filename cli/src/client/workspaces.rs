@@ -1,6 +1,6 @@
 //! A workspace's settings, pools, calendars and schedules, and its workflows' histories.
 
-use iruka_model::command::MarkedRun;
+use iruka_model::command::{ForeignRun, MarkedRun};
 use iruka_model::schedule::{CalendarDays, NamedCalendar};
 use iruka_model::workspace::{
     Grants, Page, Pool, Saved, ScheduleView, VersionDiff, VersionSummary, Workspace, WorkspaceUpdate,
@@ -75,6 +75,16 @@ impl Client {
     pub async fn mark(&self, workspace: &str, name: &str, days: &str) -> Result<Page<MarkedRun>, ApiError> {
         let request = self.request(Method::POST, &["workspaces", workspace, "workflows", name, "marks"]);
         self.call(request.json(&json!({ "date": days }))).await
+    }
+
+    pub async fn record_history(
+        &self,
+        workspace: &str,
+        name: &str,
+        runs: &[ForeignRun],
+    ) -> Result<Page<MarkedRun>, ApiError> {
+        let request = self.request(Method::POST, &["workspaces", workspace, "workflows", name, "history"]);
+        self.call(request.json(&json!({ "runs": runs }))).await
     }
 
     /// Newest first.

@@ -20,6 +20,7 @@ mod drain;
 mod fleet;
 mod groups;
 mod lanes;
+mod marks;
 mod messages;
 mod outputs;
 mod probes;

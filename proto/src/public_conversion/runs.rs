@@ -11,7 +11,7 @@ same_variants!(RunState: Queued, Running, Pausing, Paused, Stopping, Succeeded, 
 same_variants!(TaskState: Pending, Waiting, Running, Succeeded, Failed, Skipped, UpstreamFailed, Stopped);
 same_variants!(AttemptState: Running, Succeeded, Failed, TimedOut, Stopped, Lost);
 same_variants!(Decision: Succeed, Skip, Approve, Reject);
-same_variants!(Mode: Normal, Partial, Test, Dry, Marked);
+same_variants!(Mode: Normal, Partial, Test, Dry, Marked, Imported);
 same_variants!(TriggerKind: Manual, Schedule, Event, Parent, Rerun, Alert);
 same_variants!(WaitKind: Slot, Time, Resume, Approval, Dependency);
 pages!(RunView => ListRunsResponse);

@@ -124,7 +124,7 @@ impl Engine {
         let (record, key) = (&run.record, (run.record.workflow, run.record.planned_at));
         let Some(watch) = self.alerts.watches.get(&key) else { return };
         match record.state {
-            _ if !matches!(record.mode, Mode::Normal | Mode::Marked) => {}
+            _ if !matches!(record.mode, Mode::Normal | Mode::Marked | Mode::Imported) => {}
             RunState::Succeeded if watch.due < self.now => self.miss_deadline(key.0, key.1),
             RunState::Succeeded => _ = self.end_watch(key),
             _ if watch.run != Some(id) => {}
