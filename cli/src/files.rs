@@ -124,7 +124,7 @@ pub fn read(paths: &[PathBuf], workspace: Option<&str>) -> anyhow::Result<Vec<Do
 }
 
 /// A faulty entry is an error and never passed over, or `apply --prune` would delete its workflows.
-fn files_below(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
+pub fn files_below(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let mut files = Vec::new();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {

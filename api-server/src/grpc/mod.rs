@@ -6,6 +6,7 @@ mod credentials;
 mod environments;
 mod events;
 mod forecast;
+mod import;
 mod people;
 mod reruns;
 mod resources;
@@ -48,6 +49,7 @@ pub async fn router(service: Arc<Service>, gate: &Gate) -> Router {
     let iruka = front(limits::DEFINITION_BYTES);
     Router::new()
         .route_service(&path(&iruka), iruka)
+        .route_service(&format!("/{SERVICE_NAME}/ImportWorkflows"), front(limits::IMPORT_BYTES))
         .route_layer(axum::middleware::from_fn_with_state(gate.clone(), gate::admit))
         .route_service(&format!("/{SERVICE_NAME}/CreateSession"), front(gate::SIGN_IN_BYTES))
         // These describe the server, and hold nobody's data.
@@ -139,6 +141,7 @@ methods! {
     environments::put_environment(PutEnvironmentRequest) -> v1::Environment;
     environments::delete_environment(NamedRequest) -> ();
     workflows::apply(ApplyRequest) -> v1::ApplyResponse;
+    import::import_workflows(ImportWorkflowsRequest) -> v1::ImportReport;
     workflows::put_workflow(PutWorkflowRequest) -> v1::Saved;
     workflows::get_workflow(GetWorkflowRequest) -> v1::Workflow;
     workflows::list_workflows(ListWorkflowsRequest) -> v1::ListWorkflowsResponse;
@@ -148,6 +151,7 @@ methods! {
     workflows::roll_back(RollBackRequest) -> v1::Saved;
     workflows::switch_schedules(SwitchSchedulesRequest) -> v1::Schedules;
     workflows::mark_days(MarkDaysRequest) -> v1::MarkedRuns;
+    workflows::record_history(RecordHistoryRequest) -> v1::MarkedRuns;
     runs::start_run(StartRunRequest) -> v1::Run;
     runs::get_run(GetRunRequest) -> v1::Run;
     runs::list_runs(ListRunsRequest) -> v1::ListRunsResponse;

@@ -8,6 +8,7 @@ mod control;
 mod credentials;
 mod environments;
 mod forecast;
+mod import;
 mod openapi;
 mod reruns;
 mod resources;
@@ -51,6 +52,7 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(workspaces::put_pool, workspaces::delete_pool))
         .routes(routes!(schedules::switch_schedules))
         .routes(routes!(schedules::mark_days))
+        .routes(routes!(schedules::record_history))
         .routes(routes!(schedules::list_calendars))
         .routes(routes!(schedules::get_calendar, schedules::put_calendar, schedules::delete_calendar))
         .routes(routes!(environments::list_environments))
@@ -63,6 +65,7 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(versions::diff_versions))
         .routes(routes!(versions::roll_back))
         .routes(routes!(workflows::apply))
+        .routes(routes!(import::import_workflows))
         .routes(routes!(workflows::list_workflows))
         .routes(routes!(workflows::get_workflow, workflows::put_workflow, workflows::delete_workflow))
         .routes(routes!(control::start_run))

@@ -7,6 +7,7 @@ mod environments;
 mod error;
 mod events;
 mod forecast;
+mod import;
 mod people;
 mod reruns;
 mod resources;
@@ -29,6 +30,7 @@ pub use calls::{ApplyOptions, RunFilter, StartRequest};
 pub use credentials::Credential;
 pub use error::{ApiError, Problem};
 pub use events::TopicKey;
+pub use import::too_much_to_import;
 pub use people::AuditFilter;
 pub use streams::{LogQuery, Outage, Watched};
 pub use url::ServerUrl;
@@ -62,19 +64,7 @@ impl Client {
     }
 
     fn with_headers(url: ServerUrl, headers: HeaderMap) -> anyhow::Result<Self> {
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("iruka/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers)
-            .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT);
-        if !url.is_https() {
-            // Reading the system's root certificates would take longer than the call itself.
-            builder = builder.tls_certs_only([]);
-        }
-        if url.is_loopback() {
-            builder = builder.no_proxy();
-        }
-        Ok(Self { http: builder.build().context("cannot set up the HTTP client")?, url })
+        Ok(Self { http: http_client(&url, headers)?, url })
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
@@ -162,4 +152,21 @@ impl Client {
         let never_sent = error.downcast_ref().is_some_and(reqwest::Error::is_connect);
         ApiError::Unreachable { url: self.url.clone(), cause: error.root_cause().to_string(), never_sent }
     }
+}
+
+/// It follows no redirect, so that `headers` go nowhere else.
+pub fn http_client(url: &ServerUrl, headers: HeaderMap) -> anyhow::Result<reqwest::Client> {
+    let mut builder = reqwest::Client::builder()
+        .user_agent(concat!("iruka/", env!("CARGO_PKG_VERSION")))
+        .default_headers(headers)
+        .redirect(redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT);
+    if !url.is_https() {
+        // Reading the system's root certificates would take longer than the call itself.
+        builder = builder.tls_certs_only([]);
+    }
+    if url.is_loopback() {
+        builder = builder.no_proxy();
+    }
+    builder.build().context("cannot set up the HTTP client")
 }

@@ -58,6 +58,7 @@ pub mod environment;
 mod eval;
 mod export;
 mod forecast;
+mod import;
 mod init;
 mod lineage;
 mod login;
@@ -100,6 +101,7 @@ commands! {
         Password(login::Password),
         Apply(apply::Apply),
         Export(export::Export),
+        Import(import::Import),
         Workflows(workflows::Workflows),
         Workflow(workflows::Workflow),
         Versions(versions::Versions),

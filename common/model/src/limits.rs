@@ -15,6 +15,8 @@ pub const ALIAS_BYTES: usize = 64 * MIB;
 pub const NESTING: usize = 64;
 /// Mistakes listed at once. The rest are counted.
 pub const DIAGNOSTICS: usize = 200;
+/// The files of one import, together.
+pub const IMPORT_BYTES: usize = 512 * MIB;
 /// The body of any other request.
 pub const REQUEST_BYTES: usize = 8 * MIB;
 pub const TASKS: usize = 250_000;
@@ -38,7 +40,7 @@ pub const ACTIVE_RUNS: u32 = 1_000_000;
 pub const EXIT_CODE: i32 = 255;
 /// Sub-workflows within sub-workflows.
 pub const DEPTH: u32 = 64;
-/// The tasks of all the runs that one `mark` records.
+/// The tasks of all the runs that one `mark`, or one call with history, records.
 pub const MARKED_TASKS: usize = 1_000_000;
 /// The runs of one rerun or backfill.
 pub const PLANNED_RUNS: usize = 100_000;

@@ -15,6 +15,7 @@ mod plan;
 mod reader;
 mod recognize;
 mod schema;
+mod sections;
 mod shape;
 mod tree;
 mod write;
@@ -28,6 +29,7 @@ pub use plan::{Domain, read_plan};
 pub use reader::read;
 pub use recognize::is_plainly_no_workflow;
 pub use schema::json_schema;
+pub use sections::read_sections;
 pub use write::to_yaml;
 
 /// The contents of one file or request.

@@ -74,7 +74,7 @@ fn workflows(layer: Node, findings: &mut Findings) -> Vec<Name> {
 }
 
 /// Other readers of YAML keep only the last of a repeated key, so neither that nor both can be assumed.
-fn distinct<'t>(
+pub(super) fn distinct<'t>(
     entries: Vec<Entry<'t>>,
     what: &str,
     identity: impl Fn(&str) -> String,

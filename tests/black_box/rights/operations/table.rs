@@ -207,6 +207,17 @@ pub const WORKFLOWS: &[Row] = &[
         .shows("created")
         .logs("workflow.create"),
     row(
+        "import_workflows",
+        DEVELOPER,
+        Nothing,
+        r#"workspace: '$ws' files { name: '$name.json' content: '{"tasks": [{"name": "a", "type": "SHELL", "params": {"rawScript": "true"}}]}' }"#,
+    )
+    .rest(
+        r#"?workspace=$ws {"files": [{"name": "$name.json", "text": "{\"tasks\": [{\"name\": \"a\", \"type\": \"SHELL\", \"params\": {\"rawScript\": \"true\"}}]}"}]}"#,
+    )
+    .shows("created")
+    .logs("workflow.create"),
+    row(
         "put_workflow",
         DEVELOPER,
         Workflow,
@@ -231,6 +242,15 @@ pub const WORKFLOWS: &[Row] = &[
         .rest(r#"{"date": "2026-01-15"}"#)
         .shows("planned_at")
         .logs("workflow.mark"),
+    row(
+        "record_history",
+        OPERATOR,
+        Workflow,
+        "workspace: '$ws' workflow: '$name' runs { planned_at { seconds: 1700000000 } succeeded: true }",
+    )
+    .rest(r#"{"runs": [{"planned_at": "2023-11-14T22:13:20Z", "succeeded": true}]}"#)
+    .shows("planned_at")
+    .logs("workflow.history"),
 ];
 
 pub const RUNS: &[Row] = &[
