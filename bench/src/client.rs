@@ -14,6 +14,7 @@ use tokio::net::TcpStream;
 pub struct Client {
     sender: SendRequest<Full<Bytes>>,
     authorization: header::HeaderValue,
+    token: header::HeaderValue,
 }
 
 #[derive(Deserialize)]
@@ -34,7 +35,11 @@ impl Client {
         stream.set_nodelay(true)?;
         let (sender, connection) = handshake(TokioIo::new(stream)).await?;
         tokio::spawn(connection);
-        Ok(Self { sender, authorization: format!("Bearer {}", api.token).parse()? })
+        Ok(Self {
+            sender,
+            authorization: format!("Bearer {}", api.token).parse()?,
+            token: api.token.parse()?,
+        })
     }
 
     pub async fn call(
@@ -44,6 +49,11 @@ impl Client {
         body: impl Into<Bytes>,
     ) -> anyhow::Result<Bytes> {
         let request = Request::builder().method(method).uri(path).header(header::HOST, "iruka");
+        let request = if path.starts_with("/dolphinscheduler") {
+            request.header("token", &self.token)
+        } else {
+            request
+        };
         let request =
             request.header(header::AUTHORIZATION, &self.authorization).body(Full::new(body.into()))?;
         self.sender.ready().await?;

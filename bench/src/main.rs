@@ -6,6 +6,7 @@ mod events;
 mod failover;
 mod figures;
 mod graphs;
+mod import;
 mod kinds;
 mod logs;
 mod machine;
@@ -63,6 +64,8 @@ enum Workload {
     Year,
     /// A day's forecast of 10,000 workflows
     Forecast,
+    /// An export of 5,000 workflows, and list and get calls at that size
+    Import,
     /// From an event to its first task, and bursts of events, on a topic and on Kafka
     Events,
     /// A cluster's leader is killed five times while it takes a burst of events
@@ -101,6 +104,7 @@ fn main() -> anyhow::Result<()> {
                 (Workload::Forecast, _) => {
                     runtime.block_on(reruns::forecast(shape.start()?.api(), 10_000))?
                 }
+                (Workload::Import, _) => import::measure(&runtime, shape)?,
                 (Workload::Events, _) => events::speed(&runtime, shape, arguments.events)?,
                 (Workload::EventFailover, Shape::Cluster) => events::failover(&runtime, arguments.events)?,
                 (Workload::Failover, Shape::Cluster) => failover::of_the_leader(&runtime)?,
