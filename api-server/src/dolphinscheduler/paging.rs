@@ -14,6 +14,11 @@ pub struct Paging {
     size: u32,
 }
 
+/// Whether `name` has the call's `searchVal` in it.
+pub fn is_sought(parameters: &Parameters, name: &str) -> bool {
+    parameters.text("searchVal").is_none_or(|part| name.contains(part))
+}
+
 impl Paging {
     pub fn of(parameters: &Parameters) -> Result<Self, Failure> {
         let (number, size) =
@@ -30,6 +35,19 @@ impl Paging {
 
     pub fn window(self) -> Window {
         Window { offset: i64::from(self.number - 1) * i64::from(self.size), limit: self.size }
+    }
+
+    /// Of a list that is short enough to be read whole.
+    pub fn page_of(self, all: impl IntoIterator<Item = Value>) -> Value {
+        self.page(&self.cut(all.into_iter().collect()), Value::clone)
+    }
+
+    pub fn cut<T>(self, all: Vec<T>) -> Counted<T> {
+        let total = all.len() as i64;
+        Counted {
+            items: all.into_iter().skip(self.window().offset as usize).take(self.size as usize).collect(),
+            total,
+        }
     }
 
     pub fn page<T>(self, found: &Counted<T>, show: impl Fn(&T) -> Value) -> Value {

@@ -6,8 +6,11 @@ use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
+use iruka_dolphin::Directory;
+use iruka_model::access::Role;
 use iruka_model::workspace::Workspace;
 use iruka_model::{Time, zone};
+use iruka_store::NumberedWorkflow;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -27,13 +30,44 @@ pub struct Project {
     zone: TimeZone,
 }
 
+pub fn show_time_in(zone: &TimeZone, time: Time) -> String {
+    zone.to_datetime(Timestamp::from(time)).strftime(TIME_FORMAT).to_string()
+}
+
+pub fn read_time_in(zone: &TimeZone, text: &str) -> Option<Time> {
+    zone.to_timestamp(DateTime::strptime(TIME_FORMAT, text).ok()?).ok().map(Time::from)
+}
+
 impl Project {
+    pub fn new(service: Arc<Service>, caller: Caller, workspace: Workspace) -> Self {
+        Self { service, caller, zone: zone(&workspace.timezone), workspace }
+    }
+
+    pub async fn with_code(service: &Arc<Service>, caller: Caller, code: i64) -> Result<Self, Failure> {
+        let workspace =
+            service.workspace_with_code(&caller, code).await.map_err(Failure::if_missing(Code::NoProject))?;
+        Ok(Self::new(Arc::clone(service), caller, workspace))
+    }
+
+    pub fn require(&self, role: Role) -> Result<(), ApiError> {
+        self.service.check_role(&self.caller, &self.workspace.name, role)
+    }
+
+    pub async fn workflow(&self, code: i64) -> Result<NumberedWorkflow, Failure> {
+        let found = self.service.numbered_workflow(&self.caller, &self.workspace, code).await;
+        found.map_err(Failure::if_missing(Code::NoDefinition))
+    }
+
+    pub async fn directory(&self) -> Result<Directory, ApiError> {
+        self.service.directory(&self.caller, &self.workspace).await
+    }
+
     pub fn show_time(&self, time: Time) -> String {
-        self.zone.to_datetime(Timestamp::from(time)).strftime(TIME_FORMAT).to_string()
+        show_time_in(&self.zone, time)
     }
 
     pub fn read_time(&self, text: &str) -> Option<Time> {
-        self.zone.to_timestamp(DateTime::strptime(TIME_FORMAT, text).ok()?).ok().map(Time::from)
+        read_time_in(&self.zone, text)
     }
 }
 
@@ -42,10 +76,7 @@ impl FromRequestParts<Arc<Service>> for Project {
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self, Failure> {
         let caller = gate::caller(&mut parts.extensions)?;
-        let code = number_in_path(parts, "project").await?;
-        let workspace =
-            service.workspace_with_code(&caller, code).await.map_err(Failure::if_missing(Code::NoProject))?;
-        Ok(Self { service: Arc::clone(service), caller, zone: zone(&workspace.timezone), workspace })
+        Self::with_code(service, caller, number_in_path(parts, "project").await?).await
     }
 }
 
@@ -60,7 +91,7 @@ impl<S: Sync, T: FromStr> FromRequestParts<S> for Id<T> {
     }
 }
 
-async fn number_in_path<T: FromStr>(parts: &mut Parts, name: &str) -> Result<T, Failure> {
+pub async fn number_in_path<T: FromStr>(parts: &mut Parts, name: &str) -> Result<T, Failure> {
     let path = Path::<HashMap<String, String>>::from_request_parts(parts, &()).await.ok();
     path.and_then(|path| path.get(name)?.parse().ok()).ok_or_else(|| {
         Failure::new(

@@ -1,8 +1,8 @@
 //! The envelope around every answer. A failure is HTTP 200 with a code of its own, but for a bad credential.
 
-use axum::{Extension, Json};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use iruka_model::command::Refusal;
 use serde::Serialize;
 use serde_json::Value;

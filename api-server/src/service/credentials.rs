@@ -54,6 +54,25 @@ impl Service {
         self.seal(caller, workspace, Outline::Connection(view.clone()), &connection).await.map(|()| view)
     }
 
+    /// Saves what `edit` makes of a connection, in its own workspace or in another. A developer can have a task
+    /// read any part of it, so with that role in both nothing reaches anyone new against their will.
+    pub async fn derive_connection(
+        &self,
+        caller: &Caller,
+        (from, to): (&str, &str),
+        name: &str,
+        edit: impl FnOnce(Connection) -> Result<Connection>,
+    ) -> Result<ConnectionView> {
+        let (source, kind) =
+            (self.workspace_for(caller, from, Role::Developer).await?, CredentialKind::Connection);
+        let sealed = self.store.sealed_connection(source.id, name).await?;
+        let sealed = sealed.ok_or_else(|| Refusal::no_credential(from, kind, name))?;
+        let opened = self.vault.open(&credential::label(from, kind, name), &sealed);
+        let connection = opened.and_then(|content| serde_json::from_slice(&content).ok());
+        let locked = || ApiError::Internal(format!("connection `{name}` was sealed with another key"));
+        self.put_connection(caller, to, name, edit(connection.ok_or_else(locked)?)?).await
+    }
+
     pub async fn put_secret(
         &self,
         caller: &Caller,

@@ -1,10 +1,10 @@
-//! Workspaces, workflows and runs by their numbers. None of this waits for a leader.
+//! Workspaces and runs by their numbers. None of this waits for a leader.
 
 use iruka_model::RunId;
 use iruka_model::access::Role;
 use iruka_model::command::Refusal;
 use iruka_model::workspace::Workspace;
-use iruka_store::{Counted, NumberedRun, NumberedWorkflow, RunSearch, Window};
+use iruka_store::{Counted, NumberedRun, RunSearch, Window};
 
 use super::{Caller, Service};
 use crate::error::Result;
@@ -15,30 +15,6 @@ impl Service {
         let workspace = self.store.workspace_with_code(code).await?.ok_or_else(absent)?;
         caller.require_or(&workspace.name, Role::Viewer, absent)?;
         Ok(workspace)
-    }
-
-    pub async fn numbered_workflow(
-        &self,
-        caller: &Caller,
-        workspace: &Workspace,
-        code: i64,
-    ) -> Result<NumberedWorkflow> {
-        caller.require(&workspace.name, Role::Viewer)?;
-        let absent = || {
-            Refusal::NotFound(format!("workspace `{}` has no workflow with the code {code}", workspace.name))
-        };
-        Ok(self.store.numbered_workflow(workspace.id, code).await?.ok_or_else(absent)?)
-    }
-
-    pub async fn search_workflows(
-        &self,
-        caller: &Caller,
-        workspace: &Workspace,
-        text: &str,
-        window: Window,
-    ) -> Result<Counted<NumberedWorkflow>> {
-        caller.require(&workspace.name, Role::Viewer)?;
-        Ok(self.store.search_workflows(workspace.id, text, window).await?)
     }
 
     pub async fn numbered_run(

@@ -34,6 +34,16 @@ impl Service {
     }
 
     pub async fn create_token(&self, caller: &Caller, new: NewToken) -> Result<Token> {
+        self.create_token_until(caller, new, None).await
+    }
+
+    /// `until` takes the place of `expires_in`.
+    pub async fn create_token_until(
+        &self,
+        caller: &Caller,
+        new: NewToken,
+        until: Option<Time>,
+    ) -> Result<Token> {
         let user = owner(caller, new.user.as_deref())?;
         if user == BUILT_IN_ADMIN {
             return Err(ApiError::invalid("the built-in administrator has no other tokens; name a user"));
@@ -50,7 +60,7 @@ impl Service {
             user: user.into(),
             session: false,
             created_at,
-            expires_at: expiry(caller, new.expires_in.as_deref(), created_at)?,
+            expires_at: expiry(caller, new.expires_in.as_deref(), until, created_at)?,
             name: new.name,
             workspace: new.workspace,
             role: new.role,
@@ -113,9 +123,13 @@ fn check(new: &NewToken) -> std::result::Result<(), String> {
     }
 }
 
-fn expiry(caller: &Caller, expires_in: Option<&str>, now: Time) -> Result<Option<Time>> {
+fn expiry(caller: &Caller, expires_in: Option<&str>, until: Option<Time>, now: Time) -> Result<Option<Time>> {
     let latest = caller.token().filter(|own| !own.session).and_then(|own| own.expires_at);
     let wanted = match expires_in {
+        _ if until.is_some_and(|until| until <= now) => {
+            return Err(ApiError::invalid("the token would have expired already"));
+        }
+        _ if until.is_some() => until,
         None => return Ok(latest.into_iter().chain([now + DEFAULT_LIFE]).min()),
         Some("never") => None,
         Some(text) => match text.parse::<Duration>() {

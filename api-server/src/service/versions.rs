@@ -64,6 +64,7 @@ impl Service {
             digest: command::digest(&**workflow),
             workflow,
             if_version: None,
+            renames: None,
         };
         self.save_one(
             caller,

@@ -65,6 +65,16 @@ impl Service {
         self.save_one(caller, Command::Apply(Apply { definitions, prune: None, dry_run: false })).await
     }
 
+    /// All of them or none.
+    pub async fn save_definitions(
+        &self,
+        caller: &Caller,
+        definitions: Vec<Definition>,
+        dry_run: bool,
+    ) -> Result<Vec<Saved>> {
+        self.save(caller, Command::Apply(Apply { definitions, prune: None, dry_run })).await
+    }
+
     pub async fn delete_workflow(&self, caller: &Caller, workspace: &str, name: &str) -> Result<Saved> {
         self.save_one(caller, Command::DeleteWorkflow { workspace: workspace.into(), workflow: name.into() })
             .await

@@ -1,6 +1,8 @@
 //! Workspaces, and workflows apart from their tasks.
 
-use iruka_model::changes::Changes;
+use std::collections::BTreeMap;
+
+use iruka_model::changes::{Changes, SavedVersion};
 use iruka_model::schedule::Schedule;
 use iruka_model::spec::OnEvent;
 use iruka_model::workspace::{
@@ -29,22 +31,29 @@ const DELETE_TOKENS: &str = "DELETE FROM token WHERE workspace IN (SELECT value-
 
 const UPSERT_WORKFLOWS: &str = "
     INSERT INTO workflow (id, workspace_id, name, version, digest, deleted, schedule_enabled, schedule_since,
-                          schedule_done_until, schedule_next, code)
+                          schedule_done_until, schedule_next, code, saved_at, saved_description)
     SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), value->>2, CAST(value->>3 AS BIGINT), value->>4,
            CAST(value->>5 AS BOOLEAN), CAST(value->>6 AS BOOLEAN), CAST(value->>7 AS BIGINT),
-           CAST(value->>8 AS BIGINT), CAST(value->>9 AS BIGINT), CAST(value->>10 AS BIGINT)
+           CAST(value->>8 AS BIGINT), CAST(value->>9 AS BIGINT), CAST(value->>10 AS BIGINT),
+           CAST(value->>11 AS BIGINT), value->>12
     FROM jsonb_each($rows) WHERE true
     ON CONFLICT (id) DO UPDATE SET
         version = excluded.version, digest = excluded.digest, deleted = excluded.deleted, code = excluded.code,
         schedule_enabled = excluded.schedule_enabled, schedule_since = excluded.schedule_since,
-        schedule_done_until = excluded.schedule_done_until, schedule_next = excluded.schedule_next";
+        schedule_done_until = excluded.schedule_done_until, schedule_next = excluded.schedule_next,
+        name = excluded.name, saved_at = COALESCE(excluded.saved_at, workflow.saved_at),
+        saved_description = CASE WHEN excluded.saved_at IS NULL THEN workflow.saved_description
+                                 ELSE excluded.saved_description END";
 
 pub(crate) fn write(changes: &Changes, statements: &mut Statements) {
     statements.add(UPSERT_WORKSPACES, changes.workspaces.iter().map(workspace_row));
     for sql in [DELETE_MEMBERS, DELETE_TOKENS] {
         statements.add(sql, changes.emptied_workspaces.iter().map(|name| [name]));
     }
-    statements.add(UPSERT_WORKFLOWS, changes.workflows.iter().map(head_row));
+    let saved: BTreeMap<_, _> =
+        changes.versions.iter().map(|saved| (saved.version.workflow, saved)).collect();
+    let heads = changes.workflows.iter().map(|head| head_row(head, saved.get(&head.id).copied()));
+    statements.add(UPSERT_WORKFLOWS, heads);
 }
 
 fn workspace_row(
@@ -66,6 +75,7 @@ fn workspace_row(
 
 fn head_row(
     WorkflowHead { id, workspace, name, code, version, digest, deleted, schedule }: &WorkflowHead,
+    saved: Option<&SavedVersion>,
 ) -> impl Serialize {
     let time = |pick: fn(ScheduleState) -> Option<Time>| schedule.and_then(pick).map(Time::micros);
     let (since, done_until, next) = (time(|s| Some(s.since)), time(|s| Some(s.done_until)), time(|s| s.next));
@@ -81,6 +91,8 @@ fn head_row(
         done_until,
         next,
         code,
+        saved.map(|saved| saved.created_at.micros()),
+        saved.and_then(|saved| saved.version.definition.description.as_ref()),
     )
 }
 

@@ -113,6 +113,7 @@ impl Writer {
         let mut statements = Statements::default();
         catalog::write(changes, &mut statements);
         crate::aliases::write(changes, &mut statements);
+        crate::notes::write(changes, &mut statements);
         definitions::write(&mut self.session, &changes.versions, &mut statements).await?;
         runs::write(changes, &mut statements);
         settings::write(changes, &mut statements);

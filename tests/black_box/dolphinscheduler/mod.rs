@@ -1,7 +1,10 @@
 //! DolphinScheduler's API, called as the scripts written for it do.
 
+mod administration;
 mod codes;
+mod definitions;
 mod dsctl;
+mod forms;
 mod lists;
 mod rights;
 mod runs;

@@ -4,5 +4,5 @@ mod read;
 mod rows;
 mod write;
 
-pub(crate) use read::{current_references, self_starting, versions};
+pub(crate) use read::{current_references, outline, self_starting, versions};
 pub(crate) use write::write;

@@ -102,7 +102,7 @@ fn task_of<'a>(
 }
 
 /// The workflow with an empty task under each name.
-fn outline(row: &Row) -> Result<Workflow> {
+pub fn outline(row: &Row) -> Result<Workflow> {
     Ok(Workflow {
         name: row.name("name")?,
         workspace: None,

@@ -7,6 +7,7 @@ mod environments;
 mod links;
 mod needs;
 mod reach;
+mod renaming;
 mod resources;
 mod saving;
 mod schedules;

@@ -1,5 +1,6 @@
 //! Saving and deleting workflows.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use super::{Catalog, Entry};
 use crate::groups::Pools;
 
 /// One active run of each workflow that has any.
-type ActiveRuns = BTreeMap<WorkflowId, RunId>;
+pub(super) type ActiveRuns = BTreeMap<WorkflowId, RunId>;
 
 impl Catalog {
     /// Plans everything before it changes anything, so that a refusal leaves no trace.
@@ -29,6 +30,7 @@ impl Catalog {
         now: Time,
         changes: &mut Changes,
     ) -> Result<Vec<Saved>, Refusal> {
+        let active_runs = LazyCell::new(active_runs);
         let mut plan = Vec::new();
         let mut planned = Planned::new();
         for definition in &apply.definitions {
@@ -37,13 +39,18 @@ impl Catalog {
                 reference::references(&definition.workflow, &definition.workspace),
             );
             saved.warnings = self.check_needs(definition, &references, pools)?;
-            if planned.insert((saved.workspace.clone(), saved.name.clone()), Some(references)).is_some() {
-                return Err(Refusal::Invalid(format!("workflow `{}` is defined twice", saved.name)));
+            if let Some(old) = &definition.renames {
+                self.check_renaming(apply, definition, old, &active_runs)?;
+            }
+            let given_up = definition.renames.iter().map(|old| (old, None));
+            for (name, references) in given_up.chain([(&saved.name, Some(references))]) {
+                if planned.insert((saved.workspace.clone(), name.clone()), references).is_some() {
+                    return Err(Refusal::Invalid(format!("workflow `{name}` is defined twice")));
+                }
             }
             plan.push(saved);
         }
         if let Some(workspace) = &apply.prune {
-            let active_runs = active_runs();
             for Entry { head, .. } in self.live_in(workspace) {
                 if planned.entry((workspace.clone(), head.name.clone())).or_insert(None).is_none() {
                     plan.push(self.plan_deletion(head, &active_runs)?);
@@ -70,6 +77,9 @@ impl Catalog {
                 apply.definitions.iter().zip(&plan).filter(|(_, saved)| saved.change != Change::Unchanged)
             {
                 let references = planned.remove(&(saved.workspace.clone(), saved.name.clone())).flatten();
+                if let Some(old) = &definition.renames {
+                    self.rename(&saved.workspace, old, &saved.name);
+                }
                 self.save(definition, saved.version, references.unwrap_or_default(), &claims, now, changes);
             }
             plan[apply.definitions.len()..].iter().for_each(|deleted| self.mark_deleted(deleted));
@@ -119,10 +129,11 @@ impl Catalog {
                 "workflow `{name}` would pass for a rerun; choose another name"
             )));
         }
-        let head = self.find(&workspace, &name).map(|entry| &entry.head);
+        let head =
+            self.find(&workspace, definition.renames.as_ref().unwrap_or(&name)).map(|entry| &entry.head);
         let live = head.filter(|head| !head.deleted);
         if let Some(expected) = definition.if_version
-            && live.is_none_or(|head| head.version != expected)
+            && live.map_or(0, |head| head.version) != expected
         {
             let now =
                 live.map_or("does not exist".to_owned(), |head| format!("is at version {}", head.version));
@@ -132,7 +143,9 @@ impl Catalog {
         }
         let version = head.map_or(0, |head| head.version);
         let (version, change) = match live {
-            Some(head) if head.digest == definition.digest => (version, Change::Unchanged),
+            Some(head) if head.digest == definition.digest && head.name == name => {
+                (version, Change::Unchanged)
+            }
             Some(_) => (version + 1, Change::Updated),
             None => (version + 1, Change::Created),
         };

@@ -56,3 +56,26 @@ fn an_unknown_workflow_is_answered_with_the_nearest_name() {
     let expected = "workspace `default` has no workflow `orders_dialy`; did you mean `orders_daily`?";
     assert_eq!(driver.command(Command::Start(start)), Err(Refusal::NotFound(expected.into())));
 }
+
+#[test]
+fn a_renamed_workflow_keeps_its_id_and_a_deleted_one_makes_way() {
+    let driver = &mut Driver::new();
+    let saving = |name, renames: Option<&str>, version| {
+        let definition = workflows(&[(name, "1")]).remove(0);
+        vec![Definition { renames: renames.map(Into::into), if_version: Some(version), ..definition }]
+    };
+    apply(driver, workflows(&[("a", "1"), ("b", "1")]), false, false);
+    for (refused, why) in [
+        (saving("a", None, 0), "is at version 1"),
+        (saving("b", Some("a"), 1), "there is a workflow `b`"),
+        (saving("c", Some("a"), 7), "is at version 1"),
+    ] {
+        let answer = apply(driver, refused, false, false);
+        assert!(answer.contains(why), "{answer}");
+    }
+    driver.command(Command::DeleteWorkflow { workspace: "default".into(), workflow: "b".into() }).unwrap();
+    assert_eq!(apply(driver, saving("b", Some("a"), 1), false, false), "b updated 2");
+    assert_eq!(apply(driver, saving("a", None, 0), false, false), "a created 1");
+    let names: Vec<_> = driver.store.snapshot().workflows.iter().map(|head| head.name.to_string()).collect();
+    assert_eq!(names, ["b", "b (deleted 1)", "a"]);
+}

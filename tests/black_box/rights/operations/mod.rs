@@ -1,6 +1,7 @@
 //! Every operation of REST and gRPC, called as every role, on things of its own and of another workspace.
 
 mod calls;
+mod dolphin;
 mod dolphin_runs;
 mod stage;
 mod table;

@@ -1,0 +1,49 @@
+//! Giving a workflow another name. It keeps its id, and with that its versions, its runs and its schedule.
+
+use iruka_model::Name;
+use iruka_model::command::{Apply, Definition, Refusal};
+
+use super::Catalog;
+use super::saving::ActiveRuns;
+
+/// Leaves room for a suffix within the limit of a name.
+const KEPT_CHARS: usize = 100;
+
+impl Catalog {
+    pub(super) fn check_renaming(
+        &self,
+        apply: &Apply,
+        Definition { workspace, workflow, .. }: &Definition,
+        old: &Name,
+        active_runs: &ActiveRuns,
+    ) -> Result<(), Refusal> {
+        let head = self.live(workspace, old)?;
+        let obstacle = if self.live(workspace, &workflow.name).is_ok() {
+            format!("there is a workflow `{}`", workflow.name)
+        } else if let Some(run) = active_runs.get(&head.id) {
+            format!("its run {run} has not ended")
+        } else if apply.prune.is_some() {
+            "others are being pruned".to_owned()
+        } else {
+            return self.check_no_channel_uses(head.workspace, old, |channel| &channel.workflow);
+        };
+        Err(Refusal::Conflict(format!("cannot rename workflow `{old}`, since {obstacle}")))
+    }
+
+    /// A deleted workflow that has the new name makes way.
+    pub(super) fn rename(&mut self, workspace: &str, old: &Name, new: &Name) {
+        if self.find(workspace, new).is_some() {
+            let mut names = (1..).map(|count| format!("{:.KEPT_CHARS$} (deleted {count})", &**new));
+            let aside = names.find(|name| self.find(workspace, name).is_none());
+            self.set_name(workspace, new, aside.expect("there are more numbers than workflows").into());
+        }
+        self.set_name(workspace, old, new.clone());
+    }
+
+    fn set_name(&mut self, workspace: &str, old: &Name, new: Name) {
+        let ids = self.workflow_ids.entry(self.workspace_ids[workspace]).or_default();
+        let id = ids.remove(old).expect("it was found just now");
+        ids.insert(new.clone(), id);
+        self.edit(id).head.name = new;
+    }
+}
