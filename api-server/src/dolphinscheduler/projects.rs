@@ -94,12 +94,14 @@ async fn create(Visitor { service, caller }: Visitor, parameters: Parameters) ->
         let (name, description) = (parameters.required("projectName")?, description(&parameters)?);
         // Making one that exists with another code is refused, so of two calls at once only one succeeds.
         let new = NewWorkspace { code: Some(iruka_runtime::random_id()) };
-        let workspace = service.create_workspace(&caller, name, new).await.map_err(|error| match error {
+        service.create_workspace(&caller, name, new).await.map_err(|error| match error {
             ApiError::Refused(Refusal::Conflict(_)) => {
                 Failure::because(Code::ProjectExists, format!("there is already a project `{name}`"))
             }
             other => other.into(),
         })?;
+        // What the leader answers with has no id.
+        let workspace = service.workspace(&caller, name).await?;
         if description.is_some() {
             service.set_note(&caller, &workspace, DESCRIPTION, description).await?;
         }
