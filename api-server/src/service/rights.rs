@@ -72,6 +72,7 @@ impl Service {
             Command::SwitchTrigger { workspace, .. }
             | Command::TestAlertChannel { workspace, .. }
             | Command::SwitchSchedule { workspace, .. }
+            | Command::RecordHistory { workspace, .. }
             | Command::Mark { workspace, .. } => caller.require(workspace, Role::Operator),
             Command::Rerun { definition, .. } => {
                 let reached = definition.workflow.steps().map(|step| &step.workspace);
