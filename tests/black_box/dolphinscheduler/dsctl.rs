@@ -49,7 +49,10 @@ fn tour(version: Option<&str>) {
     let when = ["--cron", "0 0 2 * * ?", "--start", "2090-01-01 00:00:00", "--end", "2091-01-01 00:00:00"];
     let schedule = dsctl("schedule create --project dw --workflow nightly --timezone Asia/Shanghai", &when);
     assert_eq!(in_project(&format!("schedule online {}", schedule["id"]))["releaseState"], "ONLINE");
-    assert_eq!(api.workspace("dw").list::<Value>("/schedules")[0]["next_at"], "2089-12-31T18:00:00Z");
+    assert_eq!(
+        api.workspace("dw").list::<Value>("/workflows")[0]["schedule"]["next_at"],
+        "2089-12-31T18:00:00Z"
+    );
 
     let id = in_project("workflow run nightly --param region=west")["workflowInstanceIds"][0]
         .as_i64()
