@@ -27,7 +27,7 @@ pub struct Report {
 
 /// Where a project has gone.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[schema(as = PlacedProject)]
+#[schema(as = ImportProject)]
 pub struct Placed {
     pub code: i64,
     /// Empty if the files do not say.
@@ -36,7 +36,6 @@ pub struct Placed {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[schema(as = ImportedWorkflow)]
 pub struct Imported {
     pub workspace: Name,
     pub name: Name,

@@ -43,7 +43,7 @@ pub struct Options {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[schema(as = ImportProject)]
+#[schema(as = ListedProject)]
 pub struct Project {
     pub code: i64,
     pub name: String,
