@@ -316,7 +316,15 @@ async fn delete(visitor: Visitor, Id(id): Id<i64>, parameters: Parameters) -> Re
     let Visitor { service, caller } = &visitor;
     or_code(Code::DeletingDataSourceFailed, async {
         let projects = visitor.projects(&parameters).await?;
-        for Source { project, view, .. } in Source::with_id(&projects, id, Role::Developer).await? {
+        let copies = Source::with_id(&projects, id, Role::Developer).await?;
+        // The leader would refuse this too, but only after the other copies were gone.
+        for Source { project: Project { workspace, .. }, view, .. } in &copies {
+            if let Some(user) = service.user_of_connection(caller, workspace, &view.name).await? {
+                let why = format!("workflow `{}/{user}` uses data source `{}`", workspace.name, view.name);
+                return Err(ApiError::invalid(why).into());
+            }
+        }
+        for Source { project, view, .. } in copies {
             service
                 .delete_credential(caller, &project.workspace.name, CredentialKind::Connection, &view.name)
                 .await?;

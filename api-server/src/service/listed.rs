@@ -135,6 +135,16 @@ impl Service {
         Ok(links)
     }
 
+    pub async fn user_of_connection(
+        &self,
+        caller: &Caller,
+        workspace: &Workspace,
+        connection: &str,
+    ) -> Result<Option<Name>> {
+        caller.require(&workspace.name, Role::Viewer)?;
+        Ok(self.store.user_of_connection(workspace.id, connection).await?)
+    }
+
     /// Fails unless the database answers.
     pub async fn check_database(&self, caller: &Caller) -> Result<()> {
         caller.require_more_than_a_topic()?;

@@ -233,6 +233,15 @@ impl Store {
         self.main.session().await?.all(&sql, &args, read).await
     }
 
+    /// A live workflow that names this connection.
+    pub async fn user_of_connection(&self, workspace: WorkspaceId, connection: &str) -> Result<Option<Name>> {
+        let sql = "SELECT w.name FROM reference r CROSS JOIN workflow w
+                   WHERE r.name = $2 AND r.kind = 'connection' AND r.last_version IS NULL
+                     AND w.id = r.workflow_id AND w.workspace_id = $1 AND NOT w.deleted LIMIT 1";
+        let args = [Arg::Int(workspace.0), Arg::Text(connection)];
+        self.main.session().await?.one(sql, &args, |row| row.name("name")).await
+    }
+
     /// Each with its note on `subject`.
     pub async fn workspace_summaries(
         &self,

@@ -85,6 +85,9 @@ fn a_data_source_follows_its_developers_and_nobody_else() {
     );
     let unreadable = failure(root.call("POST", "/datasources").json(&json!({"port": SECRET})), 10033);
     assert!(!json!([answers, unreadable, api.list::<Value>("/audit")]).to_string().contains(SECRET));
+    assert_contains!(failure(root.call("DELETE", &path), 10038), "dw/own");
+    assert_eq!(api.workspace("default").list::<Value>("/connections").len(), 1);
+    workspace.call("DELETE", "/workflows/own").succeeds();
     data(root.call("DELETE", &path));
     assert!(copies().is_empty());
 }
