@@ -1,7 +1,7 @@
 //! Holds the API to `dolphinscheduler-cli`, a client that was written for DolphinScheduler itself.
 
 use iruka_store::testing::service;
-use iruka_tests::{Server, assert_contains};
+use iruka_tests::{Server, assert_contains, repository};
 use serde_json::{Value, json};
 
 use crate::column;
@@ -28,51 +28,45 @@ tasks:
 fn tour(version: Option<&str>) {
     let Some(python) = service("IRUKA_TEST_DSCTL_PYTHON") else { return };
     let Server { api, sandbox, .. } = &Server::start();
-    let dsctl = |arguments: &str, more: &[&str]| {
-        let command = sandbox.command(&python).args("-m dsctl").args(arguments);
-        let command = more.iter().fold(command, |command, argument| command.arg(argument));
+    let dsctl = |lines: &[&str]| -> Value {
+        let command = sandbox.command(&python).arg(repository().join("tests/dsctl/batch.py"));
         let command = version.iter().fold(command, |command, version| command.env("DS_VERSION", version));
-        let command = command
-            .env("DS_API_URL", format!("{}/dolphinscheduler", api.url))
-            .env("DS_API_TOKEN", &api.token);
-        command.succeeds().json::<Value>()["data"].take()
+        let command = command.env("DS_API_URL", format!("{}/dolphinscheduler", api.url));
+        command.env("DS_API_TOKEN", &api.token).stdin(&json!(lines).to_string()).succeeds().json()
     };
-    let in_project = |arguments: &str| dsctl(arguments, &["--project", "dw"]);
 
-    let diagnosis = dsctl("doctor", &[]);
-    assert!(!column(&diagnosis["checks"], "status").contains(&&json!("error")), "{diagnosis}");
-    assert_contains!(diagnosis.to_string(), version.unwrap_or("3.4.1"));
-    dsctl("project create --name dw", &[]);
     sandbox.write("nightly.yaml", WORKFLOW);
-    dsctl("workflow create --file nightly.yaml", &[]);
+    let made = dsctl(&[
+        "doctor",
+        "project create --name dw",
+        "workflow create --file nightly.yaml",
+        "schedule create --project dw --workflow nightly --cron '0 0 2 * * ?' --timezone Asia/Shanghai \
+         --start '2090-01-01 00:00:00' --end '2091-01-01 00:00:00'",
+        "workflow run nightly --project dw --param region=west",
+    ]);
+    assert!(!column(&made[0]["checks"], "status").contains(&&json!("error")), "{made}");
+    assert_contains!(made[0].to_string(), version.unwrap_or("3.4.1"));
 
-    let when = ["--cron", "0 0 2 * * ?", "--start", "2090-01-01 00:00:00", "--end", "2091-01-01 00:00:00"];
-    let schedule = dsctl("schedule create --project dw --workflow nightly --timezone Asia/Shanghai", &when);
-    assert_eq!(in_project(&format!("schedule online {}", schedule["id"]))["releaseState"], "ONLINE");
-    assert_eq!(
-        api.workspace("dw").list::<Value>("/workflows")[0]["schedule"]["next_at"],
-        "2089-12-31T18:00:00Z"
-    );
-
-    let id = in_project("workflow run nightly --param region=west")["workflowInstanceIds"][0]
-        .as_i64()
-        .expect("an id");
-    let watch = || {
-        // It would only poll.
-        api.wait(id);
-        in_project(&format!("workflow-instance watch {id}"))["state"].take()
-    };
-    assert_eq!(watch(), "FAILURE");
-    let tasks = in_project(&format!("task-instance list --workflow-instance {id}"));
-    let log = dsctl(&format!("task-instance log {}", tasks["totalList"][0]["id"]), &[]);
-    assert_contains!(crate::text(&log["text"]), "\nextract west");
+    let id = made[4]["workflowInstanceIds"][0].as_i64().expect("an id");
+    let watch = format!("workflow-instance watch {id} --project dw --interval-seconds 1");
+    let failed = dsctl(&[
+        &format!("schedule online {} --project dw", made[3]["id"]),
+        &watch,
+        &format!("task-instance list --project dw --workflow-instance {id}"),
+    ]);
+    let schedule = api.workspace("dw").list::<Value>("/workflows")[0]["schedule"].take();
+    assert_eq!(schedule["next_at"], "2089-12-31T18:00:00Z");
+    assert_eq!(failed[1]["state"], "FAILURE");
 
     let mut gate = sandbox.gate("gate");
     sandbox.write("mended", "");
-    in_project(&format!("workflow-instance recover-failed {id}"));
+    let recovered = dsctl(&[
+        &format!("task-instance log {}", failed[2]["totalList"][0]["id"]),
+        &format!("workflow-instance recover-failed {id} --project dw"),
+    ]);
+    assert_contains!(crate::text(&recovered[0]["text"]), "\nextract west");
     gate.await_task();
-    in_project(&format!("workflow-instance stop {id}"));
-    assert_eq!(watch(), "STOP");
+    assert_eq!(dsctl(&[&format!("workflow-instance stop {id} --project dw"), &watch])[1]["state"], "STOP");
     assert_eq!(api.run(id).outline(), "stopped: extract succeeded, load stopped");
 }
 
