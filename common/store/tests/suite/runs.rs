@@ -4,7 +4,7 @@ use iruka_model::run::{
     RunState, Steering, TaskProgress, TaskRecord, TaskState, Trigger,
 };
 use iruka_model::{AttemptId, Epoch, RunId, Time, Values, WorkerId, WorkflowId};
-use iruka_store::{RunFilter, Store};
+use iruka_store::{RunFilter, Standing, Store, TaskSearch, Window};
 
 use crate::{assert_same, leader, on_both, save, version, workspace};
 
@@ -94,6 +94,23 @@ async fn a_run_keeps_its_version_and_all_its_records(store: Store) {
     };
     writer.commit(&change(&task.progress, &task.attempts)).await.unwrap();
     save(&mut writer, &[&version(1, 2, "name: w\ntasks: {c: {shell: new}}")]).await;
+
+    let (home, all, any) = (workspace().id, Window { offset: 0, limit: 9 }, TaskSearch::default());
+    let listed = store.search_task_instances(home, any, all).await.unwrap().items;
+    let shown: Vec<_> = listed.iter().map(|one| (one.number, one.standing, one.is_current)).collect();
+    assert_eq!(
+        shown,
+        [(3, Standing::Delayed, true), (2, Standing::Failed, false), (1, Standing::Lost, false)]
+    );
+    assert_eq!(store.task_instance(listed[1].id).await.unwrap().unwrap().number, 2);
+    let code = Some(first.definition.task(0).code_in(1, "b"));
+    let current = TaskSearch { code, run: Some(RunId(1)), user: Some("ann"), only_current: true, ..any };
+    for (search, total) in
+        [(current, 1), (TaskSearch { worker: Some("07"), standing: Some(Standing::Lost), ..any }, 1)]
+    {
+        assert_eq!(store.search_task_instances(home, search, all).await.unwrap().total, total);
+    }
+    assert_eq!(store.children_of(RunId(1), None).await.unwrap(), []);
 
     let active = writer.snapshot().await.unwrap().active_runs;
     for stored in [&active[0], &store.stored_run(RunId(1)).await.unwrap().unwrap()] {
