@@ -91,17 +91,7 @@ impl<'a> Draft<'a> {
     async fn translate(&mut self, names: Names) -> Result<Translated, ApiError> {
         let (project, dag) = (self.project, &self.dag);
         let current = self.base.as_ref().map(|(current, spec)| (spec, current.code));
-        let has_renamed_type = dag.tasks.iter().any(|task| task.task_type.starts_with("SUB_"));
-        let save = |directory: &Directory| {
-            let mut saved = edit::save(current, dag, dags::context(project, names, directory))?;
-            if names == Names::Newer && has_renamed_type {
-                // It is read with the older names, so what it reads back from must be noted under those.
-                let again = Some((&saved.workflow, dag.definition.code));
-                saved.workflow =
-                    edit::save(again, dag, dags::context(project, Names::Older, directory))?.workflow;
-            }
-            Ok::<_, String>(saved)
-        };
+        let save = |directory: &Directory| edit::save(current, dag, dags::context(project, names, directory));
         project
             .service
             .translate(&project.caller, &mut self.directory, save)

@@ -83,6 +83,7 @@ pub fn router(service: Arc<Service>, gate: &Gate) -> Router {
 }
 
 async fn not_served(method: Method, OriginalUri(uri): OriginalUri) -> Response {
-    let why = format!("Iruka does not serve {method} {}; its guide to migrating lists the routes", uri.path());
+    let why =
+        format!("Iruka does not serve {method} {}; its guide to migrating lists the routes", uri.path());
     (StatusCode::NOT_FOUND, reply::envelope(Code::NotServed, &why, Value::Null)).into_response()
 }

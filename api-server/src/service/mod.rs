@@ -136,7 +136,9 @@ pub fn given(value: &Option<String>) -> Option<&str> {
 }
 
 /// The whole of a list that is short enough for that.
-pub async fn every_page<T, F: Future<Output = Result<Page<T>>>>(read: impl Fn(PageQuery) -> F) -> Result<Vec<T>> {
+pub async fn every_page<T, F: Future<Output = Result<Page<T>>>>(
+    read: impl Fn(PageQuery) -> F,
+) -> Result<Vec<T>> {
     let (mut all, mut cursor) = (Vec::new(), None);
     loop {
         let page = read(PageQuery { limit: Some(limits::PAGE), cursor }).await?;

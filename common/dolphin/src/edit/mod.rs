@@ -7,11 +7,11 @@ mod residue;
 use iruka_model::ValidWorkflow;
 use iruka_model::spec::Workflow;
 
-use crate::{Context, Dag, Translated, to_dag, to_workflow};
+use crate::{Context, Dag, Release, Translated, to_dag, to_workflow};
 
 /// The workflow as the API shows it: as it was saved there, as far as that still holds.
 pub fn show(workflow: &Workflow, code: i64, context: Context) -> Dag {
-    let mut dag = to_dag(workflow, code, context);
+    let mut dag = plain(workflow, code, context);
     residue::restore(&mut dag, workflow, code);
     dag
 }
@@ -26,7 +26,12 @@ pub fn save(current: Option<(&Workflow, i64)>, dag: &Dag, context: Context) -> R
         workflow = merge::workflows(&shown, &workflow, current, code)?;
     }
     let mut workflow = ValidWorkflow::new(workflow).map_err(|mistakes| mistakes[0].to_string())?.into_spec();
-    let plain = to_dag(&workflow, code, context);
+    let plain = plain(&workflow, code, context);
     residue::record(&mut workflow, code, &plain, dag);
     Ok(Translated { workflow, findings })
+}
+
+/// Always in one release's spelling, so that a residue fits whichever release reads it.
+fn plain(workflow: &Workflow, code: i64, context: Context) -> Dag {
+    to_dag(workflow, code, Context { release: Release::default(), ..context })
 }

@@ -1,7 +1,9 @@
 //! HTTP.
 
 use iruka_model::Duration;
-use iruka_model::spec::{Http, HttpExpect, HttpMethod, HttpRequest, JsonBody, TaskKind, Templates};
+use iruka_model::spec::{
+    Http, HttpExpect, HttpMethod, HttpRequest, JsonBody, OWN_HEADERS, TaskKind, Templates,
+};
 use iruka_model::validate::quoted;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,7 +14,6 @@ use super::writer::Written;
 use crate::{Gravity, Release, lenient, text};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
-const OWN_HEADERS: [&str; 4] = ["connection", "content-length", "transfer-encoding", "upgrade"];
 const RESPONSE: &str = "response";
 
 #[derive(Default, Deserialize)]

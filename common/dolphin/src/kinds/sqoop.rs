@@ -62,7 +62,9 @@ pub fn read(reader: &mut Reader) -> Result<TaskKind, String> {
             into_database(&mut sqoop, reader)?;
         }
         _ => {
-            return Err("Sqoop imports from a database into Hive or HDFS, or exports the other way".to_owned());
+            return Err(
+                "Sqoop imports from a database into Hive or HDFS, or exports the other way".to_owned()
+            );
         }
     }
     Ok(TaskKind::Sqoop(Box::new(sqoop)))

@@ -1,7 +1,7 @@
 //! Translating each way, on small files that each show one trait.
 
-mod edits;
 mod dataarts;
+mod edits;
+mod import;
 mod kinds;
 mod workflows;
-mod import;

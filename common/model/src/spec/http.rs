@@ -13,7 +13,7 @@ use crate::validate::{is_literal, quoted};
 use crate::{Duration, Name, limits};
 
 /// The client sets these, from the URL and the body.
-const OWN_HEADERS: [&str; 4] = ["connection", "content-length", "transfer-encoding", "upgrade"];
+pub const OWN_HEADERS: [&str; 4] = ["connection", "content-length", "transfer-encoding", "upgrade"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]

@@ -34,7 +34,7 @@ pub use call::{Call, CallWithParams, Callee, Foreach, Item, Items, locate};
 pub use depends::{Depends, OnUpstreamFailure, Which};
 pub use edge::{Edge, GuardedEdge, Join, On, Otherwise};
 pub use event::{Data, OnEvent, OnRunFailure, Publish, ReadFrom};
-pub use http::{Http, HttpExpect, HttpMethod, HttpRequest, JsonBody, ResponsePart};
+pub use http::{Http, HttpExpect, HttpMethod, HttpRequest, JsonBody, OWN_HEADERS, ResponsePart};
 pub use kind::TaskKind;
 pub use kubernetes::{Kubernetes, NodeOperator, NodeRule, PullPolicy};
 pub use param::{Declaration, Param, ParamType, ValueSource};
