@@ -17,6 +17,8 @@ fn etcd_may_demand_tls_a_client_certificate_and_a_password_with_the_fewest_right
     Authority::new(&plan.sandbox, "other-authority").certify("stranger", "client");
     plan = plan.args(Role::Etcd, "--cert-file etcd.crt --key-file etcd.key");
     plan = plan.args(Role::Etcd, "--client-cert-auth --trusted-ca-file authority.crt");
+    // Several sign in at once, which at the usual cost can outlast their patience on a busy machine.
+    plan = plan.args(Role::Etcd, "--bcrypt-cost 4");
     let [read, write] = [Permission::read, Permission::read_write];
     let users = [
         (Role::Master, "master", vec![write("/iruka/")]),
