@@ -168,6 +168,19 @@ fn a_backfill_shows_its_dates_as_instances_and_a_failure_ends_its_chain() {
 }
 
 #[test]
+fn a_backfill_takes_the_ticks_of_an_online_schedule_even_before_its_start() {
+    let Server { api, sandbox, .. } = &Server::start();
+    let (_, project) = warehouse(
+        api,
+        "{name: w, code: 70, schedule: {cron: '0 2 * * *', start: '2026-03-03 00:00:00', end: '2026-03-09 00:00:00'}, \
+          tasks: {t: {shell: 'echo $[ddHH] >> ~/ledger'}}}",
+    );
+    let range = "2026-03-01 03:00:00,2026-03-04 02:00:00";
+    api.wait(project.start("70", &[("execType", "COMPLEMENT_DATA"), ("scheduleTime", range)]));
+    assert_eq!(sandbox.ledger(), ["0402", "0302", "0202"]);
+}
+
+#[test]
 fn a_run_is_redone_in_part_or_whole_and_every_attempt_keeps_its_id() {
     let Server { api, sandbox, .. } = &Server::start();
     let (_, project) = warehouse(api, CHAIN);

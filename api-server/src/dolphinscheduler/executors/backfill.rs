@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use iruka_model::rerun::BackfillRequest;
 use iruka_model::run::Manner;
+use iruka_model::schedule::{Span, Timetable};
 use iruka_model::workspace::Version;
 use iruka_model::{RunId, Time, Values, limits, schedule, zone};
 use iruka_planner::Tailoring;
@@ -16,6 +17,8 @@ use crate::dolphinscheduler::parameters::Parameters;
 use crate::dolphinscheduler::project::{Project, read_time_in};
 use crate::dolphinscheduler::reply::{Code, Failure};
 use crate::error::ApiError;
+
+const MOST_DATES: usize = schedule::DAYS_AT_ONCE as usize;
 
 #[derive(Default, Deserialize)]
 struct Asked {
@@ -53,9 +56,10 @@ pub async fn start(
     let text = parameters.text("scheduleTime").unwrap_or_default();
     let (times, span) = match dates(text, &zone, workflow.schedule_enabled == Some(true))? {
         Dates::Exactly(times) => (times, None),
-        Dates::Ticks(from, to) => {
-            (Vec::new(), Some([from, to].map(|time| Timestamp::from(time).to_string())))
-        }
+        Dates::Ticks(from, to) => match bounded_cron(version) {
+            Some(cron) => (ticks(cron, from, to, &zone)?, None),
+            None => (Vec::new(), Some([from, to].map(|time| Timestamp::from(time).to_string()))),
+        },
     };
     let (from, to) = span.map(|[from, to]| (from, to)).unzip();
     let request = BackfillRequest {
@@ -96,7 +100,6 @@ fn chains(parameters: &Parameters) -> Result<u32, Failure> {
 
 /// `text` is JSON, or as up to 3.0 two times with a comma between them.
 fn dates(text: &str, zone: &TimeZone, is_scheduled: bool) -> Result<Dates, Failure> {
-    let refuse = |why: &str| Failure::because(Code::NoBackfillDates, format!("`scheduleTime` {why}"));
     let time = |text: &str| {
         let time = read_time_in(zone, text.trim()).filter(|time| *time >= Time::default());
         time.ok_or_else(|| refuse("must hold times from 1970 on, such as 2026-01-15 02:00:00"))
@@ -107,14 +110,13 @@ fn dates(text: &str, zone: &TimeZone, is_scheduled: bool) -> Result<Dates, Failu
         }
         _ => serde_json::from_str(text).unwrap_or_default(),
     };
-    let most = schedule::DAYS_AT_ONCE as usize;
     let times: Vec<_> = match (asked.list.filter(|list| !list.trim().is_empty()), asked.from.zip(asked.to)) {
-        (Some(list), _) => list.split(',').take(most + 1).map(time).collect::<Result<_, _>>()?,
+        (Some(list), _) => list.split(',').take(MOST_DATES + 1).map(time).collect::<Result<_, _>>()?,
         (None, Some((from, to))) => match (time(&from)?, time(&to)?) {
             (from, to) if from > to => return Err(refuse("ends before it starts")),
             (from, to) if from == to => vec![from],
             (from, to) if is_scheduled => return Ok(Dates::Ticks(from, to)),
-            (from, to) => midnights(from, zone).take_while(|time| *time <= to).take(most + 1).collect(),
+            (from, to) => midnights(from, zone).take_while(|time| *time <= to).take(MOST_DATES + 1).collect(),
         },
         (None, None) => {
             return Err(refuse(
@@ -122,11 +124,33 @@ fn dates(text: &str, zone: &TimeZone, is_scheduled: bool) -> Result<Dates, Failu
             ));
         }
     };
+    counted(times, "takes in no midnight, and the workflow has no schedule that is online")
+        .map(Dates::Exactly)
+}
+
+/// A backfill there ignores the schedule's start and end, and the start is mostly the day on which it was made.
+fn bounded_cron(version: &Version) -> Option<&str> {
+    let schedule = version.definition.schedule.as_ref()?;
+    let is_bounded = schedule.start.is_some() || schedule.end.is_some();
+    schedule.cron.as_deref().filter(|_| is_bounded && schedule.calendar.is_none())
+}
+
+fn ticks(cron: &str, from: Time, to: Time, zone: &TimeZone) -> Result<Vec<Time>, Failure> {
+    let timetable = Timetable::preview(cron, zone).map_err(ApiError::invalid)?;
+    let span = Span { from, to: Time::from_micros(to.micros() + 1) };
+    counted(timetable.within(span).take(MOST_DATES + 1).collect(), "takes in no tick of the schedule")
+}
+
+fn counted(times: Vec<Time>, if_none: &str) -> Result<Vec<Time>, Failure> {
     match times.len() {
-        0 => Err(refuse("takes in no midnight, and the workflow has no schedule that is online")),
-        count if count > most => Err(refuse(&format!("has more than {most} dates"))),
-        _ => Ok(Dates::Exactly(times)),
+        0 => Err(refuse(if_none)),
+        count if count > MOST_DATES => Err(refuse(&format!("has more than {MOST_DATES} dates"))),
+        _ => Ok(times),
     }
+}
+
+fn refuse(why: &str) -> Failure {
+    Failure::because(Code::NoBackfillDates, format!("`scheduleTime` {why}"))
 }
 
 fn midnights(from: Time, zone: &TimeZone) -> impl Iterator<Item = Time> {
