@@ -57,6 +57,7 @@ pub fn read(
         task.after = earlier.iter().map(|&earlier| Edge::Plain(graph.names[earlier].clone())).collect();
     }
     logic::guard_edges(&mut tasks, graph, workflow, context.release, findings);
+    logic::close_bypasses(&mut tasks, graph, findings);
     let order = graph.running_order().into_iter();
     workflow.tasks =
         order.map(|index| (graph.names[index].clone(), std::mem::take(&mut tasks[index]))).collect();

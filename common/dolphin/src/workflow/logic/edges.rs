@@ -63,7 +63,7 @@ fn tolerate_unread(
     }
 }
 
-fn guarded(task: &Name, on: Option<On>, condition: Option<&str>) -> Edge {
+pub(super) fn guarded(task: &Name, on: Option<On>, condition: Option<&str>) -> Edge {
     Edge::new(GuardedEdge {
         task: task.clone(),
         on,

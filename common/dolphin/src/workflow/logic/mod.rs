@@ -5,6 +5,7 @@ mod calls;
 mod dependent;
 mod edges;
 mod groups;
+mod heads;
 mod upstream;
 
 use std::cell::OnceCell;
@@ -22,6 +23,7 @@ use crate::kinds::locals::{self, is_output};
 use crate::lenient::embedded_in;
 use crate::{Context, Dag, Finding, Release};
 pub use edges::guard_edges;
+pub use heads::close_bypasses;
 
 pub struct Reader<'a, 'g> {
     dag: &'a Dag,

@@ -26,6 +26,29 @@ fn a_condition_tolerates_the_tasks_before_it_and_runs_only_its_branches() {
 }
 
 #[test]
+fn a_branch_that_is_not_chosen_is_not_reached_by_an_edge_from_outside() {
+    let choice = json!({"dependTaskList": [{"condition": "${n} == '1'", "nextNode": 3}], "nextNode": 4});
+    let tasks = [shell(1), task(2, "SWITCH", json!({"switchResult": choice})), shell(3), shell(4), shell(5)];
+    let with_edge = |edge| translate(&export(&tasks, &[(1, 2), (2, 3), (2, 4), edge]));
+    let after = |translated: &Translated| spec(&translated.workflow)["tasks"]["t4"]["after"].take();
+
+    for (other, name) in [(1, "t1"), (5, "t5")] {
+        let translated = with_edge((other, 4));
+        let no_choice = "#{Job.getNodeStatus('t2') == 'skip'}";
+        assert_eq!(
+            after(&translated),
+            json!([{"task": "t2", "if": "true"}, {"task": name, "if": no_choice}])
+        );
+        assert_eq!(spec(&translated.workflow)["tasks"]["t4"]["join"], "any");
+        assert_reports(&translated, Gravity::Changed, "if `t2` takes another branch");
+    }
+
+    let join = with_edge((3, 4));
+    assert_eq!(after(&join), json!(["t2", "t3"]));
+    assert!(join.findings.iter().all(|finding| finding.task.as_deref() != Some("t4")));
+}
+
+#[test]
 fn a_branch_that_leads_backwards_blocks_only_its_task() {
     let switch = task(2, "SWITCH", json!({"switchResult": {"dependTaskList": [], "nextNode": 1}}));
     assert_reports(&translate(&export(&[shell(1), switch], &[(1, 2)])), Gravity::Blocking, "cannot be");
