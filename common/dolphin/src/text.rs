@@ -34,6 +34,11 @@ pub fn template(text: &str) -> String {
     draft.finish()
 }
 
+/// Whether DolphinScheduler puts a parameter or a time into it.
+pub(crate) fn is_expanded(text: &str) -> bool {
+    pieces(text, false).iter().any(|piece| matches!(piece, Piece::Parameter(_) | Piece::Macro(_)))
+}
+
 /// The template that gives just this text.
 pub fn literal(text: &str) -> String {
     let mut draft = Draft::default();

@@ -57,6 +57,8 @@ pub struct Translation {
     /// The names that became `!{name}`.
     pub raw: Vec<String>,
     pub faulty_macros: Vec<String>,
+    /// Those that were bare in SQL, in a place where a quoted literal may mean something else.
+    pub quoted_macros: Vec<String>,
     /// Whether it puts the name of one parameter together from another.
     pub has_nested_name: bool,
 }
@@ -90,7 +92,16 @@ impl Language {
                     }
                     translation.has_nested_name |= place.completes_parameter(name, scope);
                 }
-                Piece::Text(_) | Piece::Macro(_) => {}
+                Piece::Macro(written) => {
+                    let Some(dialect) = self.dialect() else { continue };
+                    let quoting = quotings.next().unwrap_or(Quoting::Quoted);
+                    let place = Place { before, after, quoting, is_first: false };
+                    if quoting == Quoting::Bare && !place.touches_name() && !place.compares_as_number(dialect)
+                    {
+                        translation.quoted_macros.push(written.to_owned());
+                    }
+                }
+                Piece::Text(_) => {}
             }
         }
         translation.template = self.settle(&mut pieces, scope);
@@ -100,6 +111,10 @@ impl Language {
             }
         }
         translation
+    }
+
+    fn dialect(self) -> Option<SqlDialect> {
+        if let Self::Sql(dialect) | Self::BoundSql(dialect) = self { Some(dialect) } else { None }
     }
 
     /// Makes raw whatever has no safe form with the value that it is declared with.
@@ -174,12 +189,19 @@ impl Language {
         }
     }
 
-    /// One for each parameter, found by seeing how the language's own writer spells a value there.
+    /// One for each parameter, and in SQL for each macro, found by seeing how the language's own writer spells a
+    /// value there.
     fn quotings(self, pieces: &[Piece], scope: &mut Scope) -> Vec<Quoting> {
-        if parameters(pieces).next().is_none() {
+        let is_sql_macro = |piece: &Piece| self.dialect().is_some() && matches!(piece, Piece::Macro(_));
+        if parameters(pieces).next().is_none() && !pieces.iter().any(is_sql_macro) {
             return Vec::new();
         }
-        let mut draft = Draft::default();
+        let (mut draft, mark) = (Draft::default(), MARK.to_string());
+        let marked = |draft: &mut Draft, hole: Piece| {
+            draft.text(&mark);
+            draft.push(hole);
+            draft.text(&mark);
+        };
         for piece in pieces {
             match *piece {
                 Piece::Text(text) => draft.text(&text.replace(MARK, " ")),
@@ -187,12 +209,9 @@ impl Language {
                     // Bash's arithmetic would refuse the probe, and a plain value is the same everywhere.
                     let is_asked = self != Self::Bash
                         || matches!(scope.known(name), Known::Like(value) if !is_plain(&value));
-                    let hole = if is_asked { Piece::Parameter(PROBE) } else { Piece::Text("1") };
-                    let mark = MARK.to_string();
-                    [Piece::Text(&mark), hole, Piece::Text(&mark)]
-                        .into_iter()
-                        .for_each(|part| draft.push(part));
+                    marked(&mut draft, if is_asked { Piece::Parameter(PROBE) } else { Piece::Text("1") });
                 }
+                _ if is_sql_macro(piece) => marked(&mut draft, Piece::Parameter(PROBE)),
                 _ => draft.text("1"),
             }
         }

@@ -2,7 +2,7 @@
 
 use iruka_model::Values;
 use iruka_model::spec::Templates;
-use iruka_model::validate::check_values;
+use iruka_model::validate::{check_values, quoted};
 
 use crate::dag::{Object, Property};
 use crate::{Finding, Gravity, lenient, text};
@@ -30,7 +30,14 @@ pub fn inputs(locals: &[Property], findings: &mut Vec<Finding>) -> Templates {
 /// For `passes_on`.
 pub fn outputs(locals: &[Property], findings: &mut Vec<Finding>) -> Templates {
     let usable = locals.iter().filter(|local| is_output(local) && is_usable(local, findings));
-    usable.map(|local| (local.prop.clone(), local.value.clone())).collect()
+    let outputs: Templates = usable.map(|local| (local.prop.clone(), local.value.clone())).collect();
+    for (name, unset) in outputs.iter().filter(|(_, unset)| text::is_expanded(unset)) {
+        let (name, unset) = (quoted(name), quoted(unset));
+        let message = format!("unless the task sets {name}, later tasks get the text {unset}, not its value");
+        let mend = "set the output in the task, or make it a parameter of the workflow";
+        findings.push(Finding::new(Gravity::Unsupported, message).mended_by(mend));
+    }
+    outputs
 }
 
 pub fn write(params: &Templates, passes_on: Option<&Templates>) -> Vec<Property> {

@@ -178,6 +178,10 @@ impl Reader<'_> {
             let message = format!("{} is no valid time macro, and is kept as text", quoted(&written));
             self.report(Gravity::Changed, message, "if a time is meant, try it with `iruka eval`");
         }
+        for written in translation.quoted_macros {
+            let message = format!("{} was pasted in bare, and is now a quoted literal", quoted(&written));
+            self.report(Gravity::Changed, message, "where a number is needed, put a CAST around it");
+        }
         if translation.has_nested_name {
             self.report(
                 Gravity::Unsupported,

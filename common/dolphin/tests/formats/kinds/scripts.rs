@@ -61,6 +61,14 @@ fn only_declared_outputs_are_passed_on() {
 }
 
 #[test]
+fn an_output_whose_own_value_would_have_been_expanded_is_reported() {
+    let locals = [("day", "$[yyyyMMdd]"), ("copy", "${day}"), ("price", "$5")]
+        .map(|(name, value)| json!({"prop": name, "direct": "OUT", "value": value}));
+    let outcome = case("SHELL", json!({"rawScript": "true", "localParams": locals})).read();
+    outcome.reports(&["the text `$[yyyyMMdd]`", "the text `${day}`"]);
+}
+
+#[test]
 fn resources_are_where_the_script_found_them() {
     for (release, resource, path) in [
         (Release::V3_2_1, json!({"resourceName": "hdfs://nn/ds/etl/resources/lib/a.sh"}), "lib/a.sh"),

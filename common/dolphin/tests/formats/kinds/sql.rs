@@ -30,6 +30,14 @@ fn values_are_bound_as_they_were() {
 }
 
 #[test]
+fn a_bare_macro_is_reported_where_quotes_may_change_its_meaning() {
+    let text =
+        "SELECT $[yyyy] + 1, '$[MM]', '${s}' FROM t_$[yyyyMM] WHERE day = $[yyyyMMdd] LIMIT 1 -- $[dd]";
+    let outcome = sql(text, "0", json!({})).read().reports(&["`$[yyyy]` was pasted in bare"]);
+    outcome.is(json!({"sql": {"connection": "shop", "query": text}}));
+}
+
+#[test]
 fn a_query_runs_only_its_first_statement() {
     let script = "SELECT ';';\r\nDROP\r\nTABLE t";
     let outcome = sql(script, "0", json!({})).read().reports(&["only the first"]);
