@@ -1,0 +1,49 @@
+import "@xyflow/react/dist/style.css";
+
+import { useComputedColorScheme } from "@mantine/core";
+import {
+  Background,
+  Controls,
+  type Edge,
+  MarkerType,
+  type Node,
+  ReactFlow,
+  type ReactFlowProps,
+} from "@xyflow/react";
+
+import { defineText } from "@/text";
+
+import classes from "./Canvas.module.css";
+
+const useText = defineText({
+  "controls.zoomIn.ariaLabel": ["Zoom in", "放大"],
+  "controls.zoomOut.ariaLabel": ["Zoom out", "缩小"],
+  "controls.fitView.ariaLabel": ["Show all", "适应画布"],
+});
+
+const EDGES = { markerEnd: { type: MarkerType.ArrowClosed, width: 14, height: 14, color: "#909296" } };
+const FIT = { maxZoom: 1, padding: 0.12 };
+/** Past this, only the cards in view are drawn, and the view cannot take in all of them. */
+const MANY = 200;
+
+/** React Flow as every graph has it. Give each node the `CARD`'s width and height, so that none has to be measured. */
+export function Canvas<N extends Node, E extends Edge>({ children, ...props }: ReactFlowProps<N, E>) {
+  const isLarge = (props.nodes?.length ?? 0) > MANY;
+  return (
+    <ReactFlow
+      className={classes.canvas}
+      colorMode={useComputedColorScheme()}
+      ariaLabelConfig={useText()}
+      defaultEdgeOptions={EDGES}
+      fitView
+      fitViewOptions={FIT}
+      minZoom={isLarge ? 0.4 : 0.15}
+      onlyRenderVisibleElements={isLarge}
+      {...props}
+    >
+      <Background gap={20} />
+      <Controls showInteractive={false} fitViewOptions={FIT} />
+      {children}
+    </ReactFlow>
+  );
+}
