@@ -23,6 +23,9 @@ export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL("src", import.meta.url)) } },
   build: {
     assetsInlineLimit: 0,
+    // The first that know light-dark(), which cannot be rewritten for older ones.
+    cssTarget: ["chrome123", "firefox120", "safari17.5"],
+
     emptyOutDir: true,
     reportCompressedSize: false,
     chunkSizeWarningLimit: 1000,

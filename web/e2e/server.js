@@ -16,7 +16,7 @@ export async function startServer(flags = []) {
   const home = await mkdtemp(join(tmpdir(), "iruka-console."));
   const token = randomBytes(24).toString("hex");
   const { PATH, IRUKA_CONSOLE_DIR } = process.env;
-  const env = { PATH, IRUKA_CONSOLE_DIR, HOME: home, RUST_LOG: "error" };
+  const env = { PATH, IRUKA_CONSOLE_DIR, HOME: home, IRUKA_LOG: "error" };
   const child = spawn(program, ["serve", "--json", "--listen", "127.0.0.1:0", ...flags], {
     env: { ...env, IRUKA_ADMIN_TOKEN: token },
     stdio: ["ignore", "pipe", "inherit"],

@@ -1,6 +1,5 @@
 import "@xyflow/react/dist/style.css";
 
-import { useComputedColorScheme } from "@mantine/core";
 import {
   Background,
   Controls,
@@ -32,7 +31,6 @@ export function Canvas<N extends Node, E extends Edge>({ children, ...props }: R
   return (
     <ReactFlow
       className={classes.canvas}
-      colorMode={useComputedColorScheme()}
       ariaLabelConfig={useText()}
       defaultEdgeOptions={EDGES}
       fitView
