@@ -1,0 +1,18 @@
+import { ActionIcon, Tooltip } from "@mantine/core";
+import { CircleHelp } from "lucide-react";
+
+import { defineText } from "@/text";
+
+import { Prose } from "./Prose";
+
+const useText = defineText({ help: ["Help", "帮助"] });
+
+export function Help({ name, text }: { name: string; text: string }) {
+  return (
+    <Tooltip label={<Prose text={`\`${name}\`: ${text}`} />} multiline maw={320} fz="xs">
+      <ActionIcon variant="transparent" c="dimmed" size="xs" aria-label={useText().help}>
+        <CircleHelp size={13} />
+      </ActionIcon>
+    </Tooltip>
+  );
+}
