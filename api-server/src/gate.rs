@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, MatchedPath, Request, State};
 use axum::http::request::Parts;
-use axum::http::{Extensions, Method, header};
+use axum::http::{Extensions, HeaderMap, Method, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::sync::Semaphore;
 
+use crate::console;
 use crate::error::{ApiError, Result};
 use crate::service::{Caller, Service};
 
@@ -35,10 +36,25 @@ impl Gate {
         Self { service, room: Arc::new(Semaphore::new(CALLS_UNDER_WAY)) }
     }
 
-    pub async fn pass(&self, secret: Option<String>, mut request: Request, next: Next) -> Result<Response> {
-        let secret = secret.ok_or(NO_CREDENTIAL)?;
+    pub async fn pass(&self, secret: Option<String>, request: Request, next: Next) -> Result<Response> {
+        self.pass_as(self.service.authenticate(&secret.ok_or(NO_CREDENTIAL)?), request, next).await
+    }
+
+    async fn pass_by_cookie(&self, request: Request, next: Next) -> Result<Response> {
+        let name = self.service.cookie_name().await?;
+        let cookie = cookie(request.headers(), name).ok_or(NO_CREDENTIAL)?.to_owned();
+        console::refuse_foreign_write(request.method(), request.headers())?;
+        self.pass_as(self.service.authenticate_cookie(&cookie), request, next).await
+    }
+
+    async fn pass_as(
+        &self,
+        caller: impl Future<Output = Result<Caller>>,
+        mut request: Request,
+        next: Next,
+    ) -> Result<Response> {
         let _room = self.room.try_acquire().map_err(|_| ApiError::Busy)?;
-        request.extensions_mut().insert(self.service.authenticate(&secret).await?);
+        request.extensions_mut().insert(caller.await?);
         Ok(next.run(request).await)
     }
 }
@@ -47,7 +63,15 @@ pub async fn admit(State(gate): State<Gate>, request: Request, next: Next) -> Re
     let content_type = request.headers().get(header::CONTENT_TYPE);
     let is_grpc = content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"));
     let is_webhook = is_webhook(&request);
-    match gate.pass(credential(&request), request, next).await {
+    let passed = match credential(&request) {
+        None if request.headers().contains_key(header::COOKIE)
+            && request.uri().path().starts_with("/api/") =>
+        {
+            gate.pass_by_cookie(request, next).await
+        }
+        secret => gate.pass(secret, request, next).await,
+    };
+    match passed {
         Ok(response) => response,
         Err(refusal) if is_grpc => tonic::Status::from(refusal).into_http(),
         // Some senders show their password only once they are asked for one.
@@ -73,6 +97,14 @@ fn credential(request: &Request) -> Option<String> {
     }
     let login = String::from_utf8(BASE64_STANDARD.decode(value.trim()).ok()?).ok()?;
     Some(login.split_once(':')?.1.to_owned())
+}
+
+pub fn cookie<'a>(headers: &'a HeaderMap, wanted: &str) -> Option<&'a str> {
+    // As bytes, since another program on the host may have set a cookie that is not ASCII.
+    let pairs =
+        headers.get_all(header::COOKIE).into_iter().flat_map(|line| line.as_bytes().split(|&b| b == b';'));
+    let mut cookies = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
+    cookies.find(|(name, _)| *name == wanted).map(|(_, value)| value)
 }
 
 /// Of a request that has passed the gate.

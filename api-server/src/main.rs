@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
-use iruka_api::ApiServer;
+use iruka_api::{ApiServer, ConsoleSettings};
 use iruka_registry::{EtcdSettings, Fingerprints, Registry};
 use iruka_runtime::process::{self, ShutdownSignals};
 use iruka_runtime::secret::Secret;
@@ -41,6 +41,8 @@ struct Arguments {
     etcd: EtcdSettings,
     #[command(flatten)]
     tls: TlsSettings,
+    #[command(flatten)]
+    console: ConsoleSettings,
 }
 
 fn main() -> ExitCode {
@@ -66,7 +68,8 @@ async fn serve(arguments: Arguments, mut signals: ShutdownSignals) -> anyhow::Re
 
     tracing::info!("API server ready at http://{}", listener.local_addr()?);
     let shutdown = CancellationToken::new();
-    let server = ApiServer::new(store, registry.clone(), dialer, arguments.admin_token, keys.vault());
+    let server = ApiServer::new(store, registry.clone(), dialer, arguments.admin_token, keys.vault())
+        .with_console(arguments.console);
     let mut serving = pin!(server.serve(listener, shutdown.clone()));
     tokio::select! {
         ended = &mut serving => return Ok(ended?),

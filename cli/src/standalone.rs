@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use iruka_api::ApiServer;
+use iruka_api::{ApiServer, ConsoleSettings};
 use iruka_master::Master;
 use iruka_model::credential::CredentialKind;
 use iruka_model::{Duration, limits};
@@ -32,6 +32,7 @@ pub struct Options {
     /// Starts even if the key of the database's connections and secrets is lost.
     pub new_key: bool,
     pub public_url: Option<iruka_master::PublicUrl>,
+    pub console: ConsoleSettings,
     pub lost_after: Duration,
     /// Its `data` is taken as a folder inside the server's.
     pub worker: iruka_worker::Settings,
@@ -40,6 +41,7 @@ pub struct Options {
 pub struct Standalone {
     address: SocketAddr,
     token: Secret,
+    sign_in_path: Secret,
     worker: Worker,
     store: Store,
     stop_api: CancellationToken,
@@ -88,10 +90,12 @@ impl Standalone {
         });
         let (address, stop_api) = (listener.local_addr()?, CancellationToken::new());
         let api = ApiServer::new(store.clone(), registry, dialer, token.clone(), vault)
-            .serve(listener, stop_api.clone());
+            .with_console(options.console);
+        let sign_in_path = api.sign_in_path();
+        let api = api.serve(listener, stop_api.clone());
         roles.spawn(async move { ended("the API server", api.await) });
 
-        let mut server = Self { address, token, worker, store, stop_api, roles, _data: data };
+        let mut server = Self { address, token, sign_in_path, worker, store, stop_api, roles, _data: data };
         let failure = tokio::select! {
             _ = server.worker.connected() => return Ok(server),
             failure = first_failure(&mut server.roles) => failure,
@@ -106,6 +110,11 @@ impl Standalone {
 
     pub fn token(&self) -> &Secret {
         &self.token
+    }
+
+    /// Of a link that signs one browser in to the console.
+    pub fn sign_in_path(&self) -> &Secret {
+        &self.sign_in_path
     }
 
     /// Resolves if the server cannot go on, as when another one has taken its database over.

@@ -453,6 +453,13 @@ CREATE INDEX token_by_maker ON token (made_by);
 CREATE INDEX token_by_user ON token (user_name, created_at, id);
 CREATE INDEX token_by_expiry ON token (expires_at);
 
+-- A browser that is signed in to the console. It is good only while the credential behind it is.
+CREATE TABLE cookie (
+    digest     TEXT COLLATE "C" PRIMARY KEY,
+    credential TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+) WITHOUT ROWID;
+
 -- A name whose password was guessed at lately.
 CREATE TABLE password_guess (
     name_digest  TEXT COLLATE "C" PRIMARY KEY,

@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 
 use super::reply::Failure;
 use crate::error::{ApiError, Result};
-use crate::gate::Gate;
+use crate::gate::{self, Gate};
 
 pub const SESSION: &str = "sessionId";
 
@@ -22,9 +22,7 @@ fn credential(headers: &HeaderMap) -> Result<Option<String>> {
     if let Some(secret) = in_header(headers) {
         return Ok(Some(secret.to_owned()));
     }
-    let lines = headers.get_all(header::COOKIE).into_iter().filter_map(|line| line.to_str().ok());
-    let mut cookies = lines.flat_map(|line| line.split(';')).filter_map(|pair| pair.trim().split_once('='));
-    let Some((_, secret)) = cookies.find(|(name, _)| *name == SESSION) else { return Ok(None) };
+    let Some(secret) = gate::cookie(headers, SESSION) else { return Ok(None) };
     refuse_other_pages(headers).map(|()| Some(secret.to_owned()))
 }
 

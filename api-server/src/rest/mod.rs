@@ -3,6 +3,7 @@
 mod alerts;
 mod audit;
 pub mod body;
+mod changes;
 mod cluster;
 mod control;
 mod credentials;
@@ -10,6 +11,7 @@ mod environments;
 mod forecast;
 mod import;
 mod openapi;
+mod previews;
 mod reruns;
 mod resources;
 mod runs;
@@ -27,7 +29,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::http::{HeaderMap, header};
 use axum::response::Response;
 use axum::routing::get;
 use utoipa_axum::router::OpenApiRouter;
@@ -70,6 +72,7 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(workflows::get_workflow, workflows::put_workflow, workflows::delete_workflow))
         .routes(routes!(control::start_run))
         .routes(routes!(runs::list_runs))
+        .routes(routes!(runs::get_grid))
         .routes(routes!(runs::get_run))
         .routes(routes!(runs::watch_run))
         .routes(routes!(runs::read_log))
@@ -84,6 +87,11 @@ fn operations() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(reruns::start_backfill))
         .routes(routes!(reruns::get_plan))
         .routes(routes!(reruns::get_lineage))
+        .routes(routes!(previews::check_workflow))
+        .routes(routes!(previews::evaluate_template))
+        .routes(routes!(previews::list_ticks))
+        .routes(routes!(previews::read_plan_file))
+        .routes(routes!(changes::watch_changes))
         .routes(routes!(cluster::get_cluster))
         .routes(routes!(cluster::drain_worker))
         .routes(routes!(cluster::resume_worker))
@@ -132,7 +140,8 @@ fn idempotency_key(headers: &HeaderMap) -> Option<&[u8]> {
     headers.get("idempotency-key").map(|key| key.as_bytes())
 }
 
-pub fn router(service: Arc<Service>, gate: &Gate) -> Router {
+/// `console` answers whatever no operation does.
+pub fn router(service: Arc<Service>, gate: &Gate, console: Router<Arc<Service>>) -> Router {
     Router::from(operations())
         .layer(axum::middleware::from_fn_with_state(gate.clone(), gate::admit))
         .merge(Router::from(open_operations()))
@@ -140,7 +149,7 @@ pub fn router(service: Arc<Service>, gate: &Gate) -> Router {
         .route("/api/v1/openapi.json", get(openapi::document))
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(async |State(service): Api| service.check_ready().await.map(|()| "ready\n")))
-        .fallback(async |uri: Uri| (StatusCode::NOT_FOUND, format!("nothing is served at {}", uri.path())))
+        .merge(console)
         .layer(axum::middleware::map_response(as_problem))
         .with_state(service)
 }

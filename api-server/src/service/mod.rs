@@ -5,11 +5,14 @@
 mod alerts;
 mod audit;
 mod caller;
+mod changes;
 mod cluster;
+mod cookies;
 mod credentials;
 mod directory;
 mod environments;
 mod forecast;
+mod grid;
 mod history;
 mod homes;
 mod import;
@@ -19,6 +22,7 @@ mod logs;
 mod notes;
 mod numbered;
 mod passwords;
+mod previews;
 mod reruns;
 mod resources;
 mod rights;
@@ -54,11 +58,13 @@ use crate::leader::Leader;
 pub use alerts::AlertQuery;
 pub use audit::AuditQuery;
 pub use caller::Caller;
+pub use cookies::Proof;
 pub use directory::datasource_type;
 pub use forecast::ForecastQuery;
 use homes::Homes;
 pub use logs::LogQuery;
 use passwords::Passwords;
+pub use previews::LayerQuery;
 pub use resources::NewResource;
 pub use runs::RunQuery;
 pub use workflows::ApplyOptions;
@@ -73,7 +79,9 @@ pub struct Service {
     admin_token: Secret,
     vault: Vault,
     passwords: Passwords,
+    cookies: cookies::Cookies,
     homes: Homes,
+    listeners: changes::Listeners,
     bookmarks: log_lines::Bookmarks,
     definition_readers: Semaphore,
     uploads: Semaphore,
@@ -88,7 +96,9 @@ impl Service {
             admin_token,
             vault,
             passwords: Passwords::new(),
+            cookies: cookies::Cookies::default(),
             homes: Homes::default(),
+            listeners: changes::Listeners::default(),
             bookmarks: log_lines::Bookmarks::default(),
             definition_readers: Semaphore::new(DEFINITIONS_READ_AT_ONCE),
             uploads: Semaphore::new(resources::UPLOADS_AT_ONCE),

@@ -11,7 +11,7 @@ use super::audit::deed;
 use super::{Caller, Service, now, passwords};
 use crate::error::{ApiError, Result};
 
-const SESSION: Duration = Duration::from_secs(7 * 86_400);
+pub(super) const SESSION: Duration = Duration::from_secs(7 * 86_400);
 const GUESSES: GuessPace = GuessPace { burst: 5, interval: Duration::from_secs(15) };
 
 /// Also for a user who does not exist, is disabled or has no password.
@@ -61,7 +61,7 @@ impl Service {
         let change =
             UserChange { password_hash: new.as_deref(), if_password_hash: Some(&old), ..Default::default() };
         let record = deed(user, None, "user.password", user, String::new());
-        self.store.update_user(user, change, &record).await?.then_some(()).ok_or_else(wrong)
+        self.store.update_user(user, change, &record).await?.then(|| self.announce(&record)).ok_or_else(wrong)
     }
 
     /// The hash that the password has matched. If there is none, the audit log has the action `refusal`.
@@ -75,7 +75,9 @@ impl Service {
         if turn.verify(password, hash.clone()).await? {
             return Ok(hash);
         }
-        self.store.note_wrong_guess(user, &deed(user, None, refusal, user, String::new())).await?;
+        let record = deed(user, None, refusal, user, String::new());
+        self.store.note_wrong_guess(user, &record).await?;
+        self.announce(&record);
         Ok(None)
     }
 }

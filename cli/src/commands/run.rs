@@ -78,6 +78,7 @@ impl Run {
             token: Some(Secret::random()),
             new_key: false,
             public_url: None,
+            console: Default::default(),
             lost_after: LOST_AFTER,
             worker: iruka_worker::Settings {
                 groups: project.worker_groups(),

@@ -2,6 +2,7 @@
 //!
 //! A change answers `false`, and writes nothing, if what it needs is not there.
 
+mod cookies;
 mod guesses;
 mod members;
 mod tokens;
