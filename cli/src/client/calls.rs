@@ -22,7 +22,7 @@ pub struct ApplyOptions {
     pub workspace: Option<Name>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct StartRequest {
     pub params: Values,
     /// As it was typed. The server reads it in the workflow's zone.

@@ -1,6 +1,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use anyhow::Context as _;
 use clap::Args;
 use console::style;
 use iruka_model::run::{RunState, RunView};
@@ -14,11 +15,14 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::Context;
 use crate::client::{Client, RunFilter, ServerUrl};
+use crate::demo::Demo;
 use crate::output::{self, text};
 use crate::servers::{self, Access, UserFolders};
 use crate::standalone::{Options, Standalone};
 
 pub const DEFAULT_WORKER: &str = "local";
+/// It takes seconds, unless the worker is short of memory or disk and starts nothing.
+const DEMO_READY_WITHIN: std::time::Duration = std::time::Duration::from_secs(120);
 
 /// Run all of Iruka in one process
 ///
@@ -31,6 +35,7 @@ pub const DEFAULT_WORKER: &str = "local";
 #[derive(Args)]
 #[command(after_help = examples![
     "iruka serve",
+    "iruka serve --demo",
     "iruka serve --data /srv/iruka --slots 64 --groups default,etl",
 ])]
 pub struct Serve {
@@ -53,9 +58,14 @@ pub struct Serve {
     /// Where people reach Iruka in a browser, for the links in alerts
     #[arg(long, env = "IRUKA_PUBLIC_URL", value_name = "URL")]
     public_url: Option<iruka_master::PublicUrl>,
+    #[command(flatten)]
+    console: iruka_api::ConsoleSettings,
     /// If the file `key` is lost, make another. Every connection and secret must then be saved again
     #[arg(long)]
     new_key: bool,
+    /// Open on two examples that have run for some days, in a temporary folder that is deleted at the end
+    #[arg(long)]
+    demo: bool,
 }
 
 fn lost_after(text: &str) -> Result<Duration, String> {
@@ -69,7 +79,8 @@ impl Serve {
         logging::init("info");
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        let options = self.options()?;
+        let demo = self.demo.then(|| Demo::unpack(self.data.clone())).transpose()?;
+        let options = self.options(demo.as_ref())?;
         let worker = options.worker.name.clone();
         let token_place = match options.token {
             Some(_) => "IRUKA_ADMIN_TOKEN".to_owned(),
@@ -77,17 +88,31 @@ impl Serve {
         };
         let mut server = Standalone::start(options).await?;
         let (url, token) = (ServerUrl::of_listener(server.address()), server.token().clone());
+        let link = format!("{url}{}", server.sign_in_path().reveal());
 
         let served = async {
             let client = Client::new(url.clone(), &token)?;
+            if let Some(demo) = &demo {
+                output::note(format!("Running the examples in {}.", demo.folder().display()));
+                tokio::select! {
+                    done = tokio::time::timeout(DEMO_READY_WITHIN, demo.populate(&client)) => {
+                        done.context("the demo's runs have not ended in time")??;
+                    }
+                    _ = interrupt.recv() => return Ok(false),
+                    _ = terminate.recv() => return Ok(false),
+                }
+            }
             let access = Access::new(url.clone(), token.reveal().into());
             let _note =
                 UserFolders::find().and_then(|folders| folders.announce(&access)).inspect_err(|error| {
                     tracing::warn!("commands will need --server to find this server: {error:#}")
                 });
             let ready = match context.json {
-                true => json!({ "url": url }).to_string(),
-                false => format!("Iruka is ready at {}\nThe token is in {token_place}", style(&url).bold()),
+                true => json!({ "url": url, "link": link }).to_string(),
+                false => format!(
+                    "Iruka is ready at {}\nThe token is in {token_place}\nSign in to the console, once, at {link}",
+                    style(&url).bold()
+                ),
             };
             // A server is of use even if nobody reads its output.
             output::line(ready).ok();
@@ -111,14 +136,14 @@ impl Serve {
             server.take_tasks_along();
         }
         server.shutdown().await;
-        if !matches!(tasks_ended, Ok(true)) {
+        if !matches!(tasks_ended, Ok(true)) && demo.is_none() {
             output::note("Any task processes go on, and the next server on this data takes them up.");
         }
         tasks_ended.map(drop)
     }
 
-    fn options(self) -> anyhow::Result<Options> {
-        Ok(Options {
+    fn options(self, demo: Option<&Demo>) -> anyhow::Result<Options> {
+        let options = Options {
             data: match self.data {
                 Some(data) => data,
                 None => UserFolders::find()?.data,
@@ -129,8 +154,13 @@ impl Serve {
             token: servers::variable("IRUKA_ADMIN_TOKEN").map(Secret::new),
             new_key: self.new_key,
             public_url: self.public_url,
+            console: self.console,
             lost_after: self.lost_after,
             worker: self.worker.settings(DEFAULT_WORKER, "worker".into()),
+        };
+        Ok(match demo {
+            Some(demo) => demo.confine(options),
+            None => options,
         })
     }
 }
