@@ -92,7 +92,8 @@ impl Demo {
         let day_of = |time: Timestamp| TimeZone::UTC.to_datetime(time).date();
         self.install(client).await?;
         run_teams(client, day_of(now)).await?;
-        self.run_warehouse(client, day_of(now - NIGHTLY_HOUR.hours()) - 1.day()).await
+        self.run_warehouse(client, day_of(now - NIGHTLY_HOUR.hours()) - 1.day()).await?;
+        set_deadlines(client).await
     }
 
     async fn install(&self, client: &Client) -> anyhow::Result<()> {
@@ -151,4 +152,15 @@ async fn run_teams(client: &Client, today: Date) -> anyhow::Result<()> {
     client.publish(("A", "jobs"), "job1,21", None).await?;
     client.start("B", "after_job1", &on(today)).await?;
     Ok(())
+}
+
+/// So that the forecast has something to watch, and these workflows a second version.
+async fn set_deadlines(client: &Client) -> anyhow::Result<()> {
+    let mut reports = Vec::new();
+    for name in ["ads_by_product", "ads_by_region", "ads_customer_growth"] {
+        let saved = client.workflow(DEFAULT_WORKSPACE, name, None).await?;
+        let (workspace, deadline) = (Some(DEFAULT_WORKSPACE.into()), Some("06:00".into()));
+        reports.push(Workflow { workspace, deadline, ..saved });
+    }
+    client.apply(&reports, &ApplyOptions::default()).await.map(drop)
 }

@@ -1,5 +1,5 @@
 use iruka_tests::{Run, Sandbox, Server, assert_contains, eventually};
-use serde_json::json;
+use serde_json::{Value, json};
 
 fn states(runs: Vec<Run>) -> Vec<String> {
     let mut states = Vec::from_iter(runs.into_iter().map(|run| run.state));
@@ -18,6 +18,7 @@ fn the_demo_has_real_runs_to_repair_and_leaves_other_data_alone() {
 
     assert_eq!(states(warehouse.runs("warehouse")), ["succeeded"]);
     assert_eq!(states(warehouse.runs("ods_orders")), ["succeeded"; 6]);
+    assert_eq!(warehouse.list::<Value>("/workflows/ads_by_region/versions").len(), 2);
     let failed = warehouse.runs("dim_products").into_iter().find(|run| run.state == "failed").unwrap();
     assert!(failed.planned_at < failed.started_at);
     assert_contains!(api.log(failed.id, "snapshot"), "products.csv");
