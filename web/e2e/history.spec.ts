@@ -58,6 +58,37 @@ test("the overview follows runs, and does not forecast again for each", async ({
   await expect(page).toHaveURL(`/w/default/runs/${release}?task=sign_off`);
 });
 
+test("a run is late once its deadline passes", async ({ page, server }) => {
+  const deadline = new Date(Date.now() + 3_600_000).toISOString().slice(11, 16);
+  await save(server, "report", { deadline, tasks: { write: { sleep: "2h" } } });
+  const id = await start(server, "report");
+  await page.clock.install();
+  await page.goto("/w/default");
+  const line = page.getByRole("region", { name: "Deadlines" }).getByRole("link");
+  await expect(line).toContainText("At risk");
+  await page.clock.fastForward("01:01:00");
+  await expect(line).toContainText("Late");
+  await server.api("POST", `/runs/${id}/stop`);
+  await expect(line).toBeHidden();
+});
+
+test("selected runs are paused, resumed and stopped together", async ({ page, server }) => {
+  await save(server, "release", { tasks: { sign_off: { approval: "Publish?" } } });
+  await Promise.all([start(server, "release"), start(server, "release")]);
+  await page.goto("/w/default/runs?workflow=release&trigger=manual");
+  for (const [verb, state] of [
+    ["Pause", /Paused/],
+    ["Resume", /Running/],
+    ["Stop", /Stopped/],
+  ] as const) {
+    await page.getByLabel("Select the runs on this page").check();
+    await page.getByRole("button", { name: `${verb} 2` }).click();
+    if (verb === "Stop") await page.getByRole("dialog").getByRole("button", { name: verb }).click();
+    await expect(page.locator("tbody tr")).toHaveText([state, state]);
+    await expect(page.getByText("2 selected")).toBeHidden();
+  }
+});
+
 test("the run list filters by its URL, and a bulk action tells what failed", async ({ page, server }) => {
   await runOrders(server, 10);
   await server.api("POST", `${WORKFLOWS}/orders/marks`, { date: "2026-03-01..2026-04-14" });
@@ -98,7 +129,7 @@ test("the grid leads to a task by keyboard, among 2,000 too", async ({ page, ser
   await page.goto("/w/default/workflows/orders/history");
   await expect(page.getByRole("link", { name: /^check · #\d+ · Failed/ })).toHaveCount(3);
   await shoot(page, "history");
-  await page.getByText("Only tasks that failed").click();
+  await page.getByRole("switch", { name: "Only tasks that failed" }).check();
   await expect(page.getByRole("rowheader")).toHaveText(["check"]);
 
   const names = Array.from({ length: 2000 }, (_, index) => `t${String(index).padStart(4, "0")}`);
@@ -110,6 +141,7 @@ test("the grid leads to a task by keyboard, among 2,000 too", async ({ page, ser
   await page.getByLabel("Find a task").focus();
   for (const key of ["Tab", "Control+End", "ArrowUp"]) await page.keyboard.press(key);
   await expect(page.getByRole("link", { name: /^t1998/ })).toBeInViewport();
+  await shoot(page, "history-wide");
   await page.keyboard.press("Enter");
   await expect(page).toHaveURL(`/w/default/runs/${id}?task=t1998`);
 });

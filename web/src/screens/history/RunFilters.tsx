@@ -12,7 +12,7 @@ import { ACTIVE } from "./runs";
 
 const useText = defineText({
   any: ["Any", "全部"],
-  trigger: ["Started by", "触发方式"],
+  trigger: ["Trigger", "触发方式"],
   from: ["Planned from", "计划时间起"],
   to: ["Planned until", "计划时间止"],
   clear: ["Clear filters", "清除筛选"],

@@ -10,7 +10,7 @@ import { Duration, Time } from "@/ui/Time";
 import { holdsRerun, pathOf, type Run } from "./runs";
 
 const useText = defineText({
-  trigger: ["Started by", "触发方式"],
+  trigger: ["Trigger", "触发方式"],
   selectAll: ["Select the runs on this page", "选择本页所有运行"],
   select: (id: number) => [`Select run ${id}`, `选择运行 ${id}`],
 });

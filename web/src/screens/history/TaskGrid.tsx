@@ -10,7 +10,7 @@ import { RunHeading, type Stop, TaskCell } from "./GridCells";
 import classes from "./TaskGrid.module.css";
 
 const ROW = 28;
-const HEADING = 60;
+const HEADING = 66;
 
 /** Draws only the rows in view, and the one that has the focus. */
 export function TaskGrid({ label, rows, columns }: { label: string; rows: Row[]; columns: Column[] }) {

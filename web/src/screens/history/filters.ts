@@ -31,7 +31,7 @@ function startOfDay(midnight: number, zone: string): number {
 function bound(value: string | undefined, zone: string, side: "from" | "to"): string | undefined {
   const midnight = Date.parse(`${value}T00:00:00Z`);
   if (Number.isNaN(midnight) || new Date(midnight).toISOString().slice(0, 10) !== value) return value;
-  const at = side === "from" ? startOfDay(midnight, zone) : startOfDay(midnight + DAY_MS, zone) - 1;
+  const at = startOfDay(side === "from" ? midnight : midnight + DAY_MS, zone);
   return Number.isFinite(at) ? new Date(at).toISOString() : value;
 }
 

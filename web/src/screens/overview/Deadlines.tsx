@@ -22,10 +22,7 @@ const useText = defineText({
   late: ["Late", "已超期"],
   atRisk: ["At risk", "有风险"],
   due: ["Due", "截止于"],
-  endsAfter: (time: string) => [
-    `Expected to end ${time} after its deadline`,
-    `预计比截止时间晚 ${time} 结束`,
-  ],
+  endsAfter: (time: string) => [`Expected to end ${time} after its deadline`, `预计超期 ${time}`],
 });
 
 export function Deadlines({ forecast, risks }: { forecast: ReturnType<typeof useForecast>; risks?: Risk[] }) {
@@ -70,7 +67,7 @@ function RiskLine({ due, id, isLate }: Risk) {
   return (
     <Line
       to={id === undefined ? paths.history(due.workspace, due.workflow) : paths.run(due.workspace, id)}
-      icon={<Icon size={16} color={`var(--mantine-color-${color}-light-color)`} />}
+      icon={<Icon size={16} color={`var(--mantine-color-${color}-text)`} />}
       workflow={due.workflow}
       id={id}
       badge={

@@ -2,6 +2,7 @@ import { Box, Button, Group, Stack, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 
+import { Sentence } from "@/screens/run/Sentence";
 import { defineText } from "@/text";
 
 import classes from "./Lines.module.css";
@@ -70,7 +71,7 @@ export function Line({ to, icon, workflow, id, badge, detail, figure, note }: Li
             {badge}
           </Group>
           <Text c="dimmed" lineClamp={2} style={{ overflowWrap: "anywhere" }}>
-            {detail}
+            {typeof detail === "string" ? <Sentence>{detail}</Sentence> : detail}
           </Text>
         </Box>
         <Stack gap={0} align="flex-end" flex="none">

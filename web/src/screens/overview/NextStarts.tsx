@@ -40,7 +40,7 @@ export function NextStarts() {
             to={paths.history(workspace, name)}
             icon={<CalendarClock size={16} color="var(--mantine-color-dimmed)" />}
             workflow={name}
-            detail={when}
+            detail={<code>{when}</code>}
             figure={<Time at={at} />}
             note={<Countdown to={at} />}
           />
