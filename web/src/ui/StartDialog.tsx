@@ -37,7 +37,10 @@ const useText = defineText({
     "此工作流已停用，本次将作为测试运行。",
   ],
   at: ["Planned time", "计划时间"],
-  atHint: (zone: string) => [`In ${zone}. Leave it empty for now.`, `时区为 ${zone}，留空表示当前时间。`],
+  atHint: (zone: string) => [
+    `In ${zone}. If it is empty, the present time.`,
+    `时区为 ${zone}，留空表示当前时间。`,
+  ],
   event: ["Sample event", "示例事件"],
   eventHint: [
     "It becomes Job.eventData. Leave it empty for none.",

@@ -1,10 +1,11 @@
 import { UnstyledButton } from "@mantine/core";
 import { CircleAlert, TriangleAlert } from "lucide-react";
 
-import { defineText } from "@/text";
+import { defineText, useCommonText } from "@/text";
 
 import { type Findings, taskOf } from "./draft/useCheck";
 import classes from "./Editor.module.css";
+import { Prose } from "./forms/Prose";
 
 const useText = defineText({
   problems: ["Problems", "问题"],
@@ -36,7 +37,7 @@ export function Problems({
   findings: Findings;
   onShow: (task: string | undefined) => void;
 }) {
-  const text = useText();
+  const [text, common] = [useText(), useCommonText()];
   if (findings.errors.length + findings.warnings.length === 0) return null;
   return (
     <section className={classes.problems} aria-label={text.problems}>
@@ -49,7 +50,8 @@ export function Problems({
           >
             <GravityIcon gravity={gravity} />
             <span>
-              <b>{taskOf(mistake) ?? mistake.path[0]}</b> {mistake.message}
+              <b>{taskOf(mistake) ?? mistake.path[0] ?? common.workflow}</b> ·{" "}
+              <Prose text={mistake.message} />
             </span>
           </UnstyledButton>
         )),

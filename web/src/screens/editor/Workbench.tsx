@@ -53,7 +53,7 @@ export function Workbench({ name, saved, draft }: Props) {
   const [dialog, setDialog] = useState<"conflict" | "test" | "normal">();
   const editing = useEditing(draft);
   const findings = useCheck(workflow, mayEdit);
-  const { save, isSaving, nameError } = useSaving({
+  const { save, isSaving, movedTo, nameError } = useSaving({
     draft,
     name,
     onBadName() {
@@ -70,14 +70,15 @@ export function Workbench({ name, saved, draft }: Props) {
     if (saved && saved.version > version && !isDirty && !isSaving && !hasLooseText) draft.restart(saved);
   }, [draft, saved, version, isDirty, isSaving, hasLooseText]);
 
-  async function saveAndStay() {
-    if (isSaving || !draft.state.isDirty) return;
-    const savedAs = await save();
-    if (savedAs !== undefined && savedAs !== name)
-      await navigate(paths.workflow(ws, savedAs), { replace: true });
+  useEffect(() => {
+    if (movedTo !== undefined && !dialog) void navigate(paths.workflow(ws, movedTo), { replace: true });
+  }, [movedTo, dialog, navigate, ws]);
+
+  function onSave() {
+    if (!isSaving && draft.state.isDirty) void save();
   }
 
-  useShortcuts({ draft, isOn: mayEdit && !dialog && !link, hasLooseText, onSave: () => void saveAndStay() });
+  useShortcuts({ draft, isOn: mayEdit && !dialog && !link, hasLooseText, onSave });
 
   const beside = (
     <>
@@ -92,7 +93,7 @@ export function Workbench({ name, saved, draft }: Props) {
       isSaving={isSaving}
       onDiscard={() => draft.restart(saved ?? BLANK)}
       onStart={(as) => (called ? setDialog(as) : void save())}
-      onSave={() => void saveAndStay()}
+      onSave={onSave}
     />
   );
   return (
@@ -139,9 +140,7 @@ export function Workbench({ name, saved, draft }: Props) {
         <StartDialog
           workflow={called}
           test={dialog === "test"}
-          draft={
-            isDirty ? { definition: workflow, save: async () => (await save()) !== undefined } : undefined
-          }
+          draft={isDirty ? { definition: workflow, save } : undefined}
           onClose={() => setDialog((open) => (open === "conflict" ? open : undefined))}
         />
       )}

@@ -15,6 +15,8 @@ const useText = defineText({
   circle: ["These cannot be connected: that would make a circle.", "无法连接：这样会形成环。"],
 });
 
+const LEGIBLE_ZOOM = 0.8;
+
 export interface Selection {
   tasks: ReadonlySet<string>;
   links: ReadonlySet<string>;
@@ -44,7 +46,9 @@ export function useEditing(draft: Draft) {
     const start = flow.flowToScreenPosition(place);
     const end = flow.flowToScreenPosition({ x: place.x + CARD.width, y: place.y + CARD.height });
     if (start.x < frame.left || start.y < frame.top || end.x > frame.right || end.y > frame.bottom)
-      void flow.setCenter(place.x + CARD.width / 2, place.y + CARD.height / 2, { zoom: flow.getZoom() });
+      void flow.setCenter(place.x + CARD.width / 2, place.y + CARD.height / 2, {
+        zoom: Math.max(flow.getZoom(), LEGIBLE_ZOOM),
+      });
   }
 
   /** The corner of a card whose middle is at this point of the screen. */

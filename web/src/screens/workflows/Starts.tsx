@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { CalendarClock, Zap } from "lucide-react";
 
 import { answer, api, type Schemas } from "@/api/client";
+import { queries } from "@/api/queries";
 import { useMay, useWorkspace } from "@/app/session";
 import { defineText } from "@/text";
 import { Time } from "@/ui/Time";
@@ -53,6 +54,9 @@ function Source({ of, workflow, said, isOn }: SourceProps) {
         api.PATCH(`/api/v1/workspaces/{ws}/${of}`, { params: { path: { ws } }, body: { enabled, workflow } }),
       );
     },
+    // Or the switch would jump back until the list has been read again.
+    onSuccess: () =>
+      queries.invalidateQueries({ queryKey: [of === "schedules" ? "workflows" : "events", ws] }),
   });
   const Icon = of === "schedules" ? CalendarClock : Zap;
   return (

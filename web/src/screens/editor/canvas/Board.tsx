@@ -18,11 +18,12 @@ import { type Clicked, ContextMenu } from "./ContextMenu";
 import { DRAGGED_KIND } from "./Palette";
 import { TaskCard, type TaskNode } from "./TaskCard";
 import { useEdges, useNodes } from "./useElements";
+import { useRefit } from "./useRefit";
 
 const useText = defineText({
   empty: ["Drag a task here", "将任务拖到这里"],
   emptyHint: [
-    "Connect two by dragging from the dot at the right of the first. Right-click an edge to give it a condition.",
+    "To connect two tasks, drag from the dot at the right of one to the other. Right-click an edge to give it a condition.",
     "从任务右侧的圆点拖到另一个任务即可连线，右键单击连线可设置条件。",
   ],
 });
@@ -46,6 +47,7 @@ export function Board({ workflow, findings, editing, readOnly }: Props) {
   const [fitsView] = useState(tasksOf(workflow).size > 0);
   const nodes = useNodes(workflow, findings, selection.tasks, dragged);
   const edges = useEdges(workflow, selection.links);
+  useRefit(editing.board);
 
   function select(what: "tasks" | "links", changes: { id: string; selected: boolean }[]) {
     if (changes.length === 0) return;

@@ -23,6 +23,12 @@ export const useLinkText = defineText({
 });
 
 const LONGEST_LABEL = 14;
+const DOT_RADIUS = 6;
+/** Edges end beside the dots, which would hide their arrows. */
+const HANDLES = CARD_NODE.handles?.map((handle) => ({
+  ...handle,
+  x: handle.x + (handle.type === "source" ? DOT_RADIUS : -DOT_RADIUS),
+}));
 
 /** When an edge is followed, in words. Empty for a plain one. */
 export function conditionsOf({ entry, branch }: Link, text: ReturnType<typeof useLinkText>): string {
@@ -39,14 +45,17 @@ export function conditionsOf({ entry, branch }: Link, text: ReturnType<typeof us
 
 /** Hands out an element of the last render for as long as it is the same, so that React Flow does not draw it again. */
 function useReuse<T extends { id: string }>(elements: T[], isSame: (one: T, other: T) => boolean): T[] {
-  const known = useRef(new Map<string, T>());
+  const latest = useRef<T[]>([]);
   return useMemo(() => {
+    const before = latest.current;
+    const known = new Map(before.map((element) => [element.id, element]));
     const reused = elements.map((element) => {
-      const before = known.current.get(element.id);
-      return before && isSame(before, element) ? before : element;
+      const old = known.get(element.id);
+      return old && isSame(old, element) ? old : element;
     });
-    known.current = new Map(reused.map((element) => [element.id, element]));
-    return reused;
+    if (reused.length !== before.length || reused.some((element, index) => element !== before[index]))
+      latest.current = reused;
+    return latest.current;
   }, [elements, isSame]);
 }
 
@@ -81,13 +90,22 @@ export function useNodes(
       id,
       type: "task",
       measured: CARD,
-      position: dragged.get(id) ?? places.get(id) ?? { x: 0, y: 0 },
+      handles: HANDLES,
+      position: places.get(id) ?? { x: 0, y: 0 },
       selected: selected.has(id),
       ariaLabel: id,
       data: { task, ...marks.get(id) },
     }));
-  }, [workflow, findings, selected, dragged]);
-  return useReuse(nodes, isSameNode);
+  }, [workflow, findings, selected]);
+  const resting = useReuse(nodes, isSameNode);
+  return useMemo(
+    () =>
+      resting.map((node) => {
+        const position = dragged.get(node.id);
+        return position ? { ...node, position } : node;
+      }),
+    [resting, dragged],
+  );
 }
 
 export function useEdges(workflow: JsonObject, selected: ReadonlySet<string>) {

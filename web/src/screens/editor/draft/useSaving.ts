@@ -5,12 +5,13 @@ import { useState } from "react";
 import { answer, api, ApiError, asText } from "@/api/client";
 import { readDefinition } from "@/api/definition";
 import { queries } from "@/api/queries";
+import { paths } from "@/app/paths";
 import { useWorkspace } from "@/app/session";
 import { defineText } from "@/text";
 import { announce } from "@/ui/confirm";
 
 import { textOf } from "../forms/json";
-import { BLANK, type Draft } from "./Draft";
+import type { Draft } from "./Draft";
 
 const useText = defineText({
   saved: (version: number) => [`Saved as version ${version}.`, `已保存为版本 ${version}。`],
@@ -51,7 +52,11 @@ export function useSaving({ draft, name: opened, onBadName, onConflict }: Option
       const definition = read ?? { version: saved.version, workflow };
       queries.setQueryData(["workflows", ws, "current", name], definition);
       if (name === opened) draft.markSaved(workflow, definition);
-      else draft.restart(BLANK);
+      else {
+        draft.restart(definition);
+        // If a run is opened next, the way back must lead to the workflow, and not to an empty editor.
+        history.replaceState(history.state, "", paths.workflow(ws, name));
+      }
       return saved;
     },
   });
@@ -69,21 +74,27 @@ export function useSaving({ draft, name: opened, onBadName, onConflict }: Option
     notifications.show({ color: "red", title: text.notSaved, message, styles: LINES, autoClose: 10_000 });
   }
 
-  /** Gives the name that it was saved under, or nothing if it was not. */
-  async function save(): Promise<string | undefined> {
+  /** Whether it was saved. If not, the user has been told why. */
+  async function save(): Promise<boolean> {
     const name = textOf(draft.state.workflow.name);
-    if (!name) return void refuseName(name, "unnamed");
+    if (!name) {
+      refuseName(name, "unnamed");
+      return false;
+    }
     try {
       const { version, warnings = [] } = await put.mutateAsync(name);
       const [title, message] = [text.saved(version), warnings.slice(0, MOST_LINES).join("\n")];
       if (message) notifications.show({ color: "yellow", title, message, styles: LINES, autoClose: 10_000 });
       else announce(title);
-      return name;
+      return true;
     } catch (error) {
-      return void report(error as Error, name);
+      report(error as Error, name);
+      return false;
     }
   }
 
   const nameError = badName?.name === textOf(draft.state.workflow.name) ? text[badName.why] : undefined;
-  return { save, isSaving: put.isPending, nameError };
+  const movedTo = put.data?.name === opened ? undefined : put.data?.name;
+  // Saving under a new name is done only once the editor has been opened under that.
+  return { save, isSaving: put.isPending || movedTo !== undefined, movedTo, nameError };
 }

@@ -8,7 +8,7 @@ import { entryOf, type Link, linksOf, tasksOf } from "./graph";
 import { freePlace, isArranged, type Places, placesOf } from "./places";
 import { branchesOf, type Renaming, withReads, withTargets, withTemplates } from "./references";
 
-const TEXT_KINDS: Kind[] = ["shell", "python", "echo", "workflow"];
+const TEXT_KINDS: Kind[] = ["shell", "python", "echo", "workflow", "approval"];
 
 function blank(kind: Kind): JsonObject {
   if (kind === "dummy") return {};

@@ -1,12 +1,13 @@
-import { Group, Input, Select, Stack, Text } from "@mantine/core";
+import { Group, Input, Stack, Text } from "@mantine/core";
 import { Funnel, X } from "lucide-react";
-import { useMemo, useState } from "react";
 
 import { defineText } from "@/text";
 
 import { conditionsOf, useLinkText } from "../canvas/useElements";
 import type { JsonObject, Mistake } from "../forms/json";
+import { Prose } from "../forms/Prose";
 import { downstreamOf, linkId, linksOf, tasksOf } from "../model/graph";
+import { TaskPicker } from "../TaskPicker";
 import { Tool } from "../Tool";
 import type { Editing } from "../useEditing";
 
@@ -31,14 +32,13 @@ interface Props {
 /** A task's edges as a list, which is also how they are drawn without a mouse. */
 export function Predecessors({ workflow, name, mistakes, editing, readOnly }: Props) {
   const [text, linkText] = [useText(), useLinkText()];
-  const [search, setSearch] = useState("");
   const links = [...linksOf(workflow).values()].filter(({ to }) => to === name);
-  const candidates = useMemo(() => {
+  const candidates = () => {
     const below = downstreamOf(workflow, name);
     const isFree = (other: string) => !below.has(other) && !linksOf(workflow).has(linkId(other, name));
     return [...tasksOf(workflow).keys()].filter(isFree);
-  }, [workflow, name]);
-  const mayAdd = !readOnly && candidates.length > 0;
+  };
+  const mayAdd = !readOnly && tasksOf(workflow).size > 1;
   if (!mayAdd && links.length + mistakes.length === 0) return null;
   return (
     <Stack gap={2} role="group" aria-label={text.label}>
@@ -59,21 +59,12 @@ export function Predecessors({ workflow, name, mistakes, editing, readOnly }: Pr
       ))}
       {links.length > MOST_SHOWN && <Text c="dimmed">{text.more(links.length - MOST_SHOWN)}</Text>}
       {mayAdd && (
-        <Select
-          aria-label={text.add}
-          placeholder={text.add}
-          searchable
-          selectFirstOptionOnChange
-          limit={MOST_SHOWN}
-          data={candidates}
-          value={null}
-          searchValue={search}
-          onSearchChange={setSearch}
-          onChange={(from) => from !== null && editing.connect(from, name)}
-        />
+        <TaskPicker label={text.add} names={candidates} onPick={(from) => editing.connect(from, name)} />
       )}
       {mistakes.map(({ message }, index) => (
-        <Input.Error key={index}>{message}</Input.Error>
+        <Input.Error key={index}>
+          <Prose text={message} />
+        </Input.Error>
       ))}
     </Stack>
   );

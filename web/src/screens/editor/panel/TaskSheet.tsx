@@ -3,7 +3,7 @@ import { useMemo } from "react";
 
 import { kindOf } from "@/graph/kinds";
 
-import { below, type JsonObject, type Mistake, outside } from "../forms/json";
+import { asObject, below, type JsonObject, type Mistake, outside } from "../forms/json";
 import { TaskForm } from "../forms/TaskForm";
 import { setTask } from "../model/edits";
 import { tasksOf } from "../model/graph";
@@ -33,6 +33,7 @@ export function TaskSheet({ workflow, name, errors, editing, readOnly }: Props) 
         task={task}
         kind={kindOf(task)}
         taskNames={others}
+        defaults={asObject(workflow.defaults)}
         mistakes={outside(mistakes, ["after"])}
         readOnly={readOnly}
         onChange={(changed) => editing.edit((before) => setTask(before, name, changed), `task ${name}`)}
