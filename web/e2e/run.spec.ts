@@ -129,7 +129,7 @@ test("names, logs and events stay text, and only an operator steers", async ({ p
   await expect(page.getByRole("log")).toBeVisible();
   await confirm(page, "Mark succeeded");
   await expect(card(page, "second")).toContainText("Failed");
-  await card(page, "second").click();
+  await card(page, "second").press("Enter");
   await expect(page.getByRole("region", { name: "Task second" })).toBeVisible();
   await confirm(page, "Skip");
   await expect(card(page, "second")).toContainText("Skipped");
@@ -217,4 +217,16 @@ test("a broken stream is taken up again, and a hidden tab gives its streams up",
   await expect(page.getByRole("log").getByText("after", { exact: true })).toBeInViewport();
   await page.getByLabel("Search the log").fill("before");
   await expect(page.getByRole("log").locator("mark")).toBeInViewport();
+});
+
+test("a run's address leads to its own workspace, and a rerun's to its screen", async ({ page, server }) => {
+  await server.api("PUT", "/workspaces/other", {});
+  await save(server, "small", { only: { echo: "x" } });
+  const id = await start(server, "small");
+  await page.goto(`/w/other/runs/${id}?task=only`);
+  await expect(page).toHaveURL(`/w/default/runs/${id}?task=only`);
+  const body = { workflow: "small", dates: ["2026-01-15"] };
+  const { run } = await server.api("POST", "/workspaces/default/backfills", body);
+  await page.goto(`/w/default/runs/${run}`);
+  await expect(page).toHaveURL(`/w/default/reruns/${run}`);
 });

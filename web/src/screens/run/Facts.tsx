@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import type { Schemas } from "@/api/client";
 import { paths } from "@/app/paths";
 import { defineText, useCommonText } from "@/text";
+import { useTriggerText } from "@/ui/RunKind";
 import { Duration, Time } from "@/ui/Time";
 
 const useText = defineText({
@@ -12,12 +13,6 @@ const useText = defineText({
   version: ["Version", "版本"],
   history: ["History", "历史"],
   design: ["Design", "设计"],
-  manual: ["By hand", "手动"],
-  schedule: ["Schedule", "定时调度"],
-  event: ["Event", "事件"],
-  parent: ["Parent run", "父运行"],
-  rerun: ["Rerun", "重跑"],
-  alert: ["Alert", "告警"],
 });
 
 export function Fact({ name, children }: { name: string; children: ReactNode }) {
@@ -32,7 +27,7 @@ export function Fact({ name, children }: { name: string; children: ReactNode }) 
 }
 
 export function Facts({ run }: { run: Schemas["Run"] }) {
-  const [text, common] = [useText(), useCommonText()];
+  const [text, common, triggers] = [useText(), useCommonText(), useTriggerText()];
   const link = (screen: "workflow" | "history" | "versions", label: ReactNode) => (
     <Anchor component={Link} to={paths[screen](run.workspace, run.workflow)}>
       {label}
@@ -49,7 +44,7 @@ export function Facts({ run }: { run: Schemas["Run"] }) {
       <Fact name={common.duration}>
         <Duration from={run.started_at} to={run.ended_at} />
       </Fact>
-      <Fact name={text.trigger}>{text[run.trigger]}</Fact>
+      <Fact name={text.trigger}>{triggers[run.trigger]}</Fact>
       {link("versions", `${text.version} ${run.version}`)}
       {link("workflow", text.design)}
       {link("history", text.history)}

@@ -1,13 +1,12 @@
-import { Badge } from "@mantine/core";
 import { Navigate, useLocation, useParams } from "react-router";
 
 import type { Schemas } from "@/api/client";
 import { useRun } from "@/api/run";
 import { paths } from "@/app/paths";
 import { useMay, useWorkspace } from "@/app/session";
-import { defineText } from "@/text";
 import { Loaded } from "@/ui/Loaded";
 import { Page } from "@/ui/Page";
+import { ModeBadge } from "@/ui/RunKind";
 import { StateBadge } from "@/ui/State";
 
 import { Facts } from "./Facts";
@@ -16,26 +15,13 @@ import { RunActions } from "./RunActions";
 import { Trail } from "./Trail";
 import { Why } from "./Why";
 
-const useModeText = defineText({
-  partial: ["Partial run", "部分运行"],
-  test: ["Test run", "测试运行"],
-  dry: ["Dry run", "空跑"],
-  marked: ["Marked as done", "标记为完成"],
-  imported: ["Imported", "导入的记录"],
-});
-
 export default function Run() {
   const run = useRun(Number(useParams().id));
   return <Loaded query={run}>{(run) => <RunPage key={run.id} run={run} />}</Loaded>;
 }
 
 function RunPage({ run }: { run: Schemas["Run"] }) {
-  const [modes, maySteer, { name: ws }, { search }] = [
-    useModeText(),
-    useMay("operator"),
-    useWorkspace(),
-    useLocation(),
-  ];
+  const [maySteer, { name: ws }, { search }] = [useMay("operator"), useWorkspace(), useLocation()];
   if (run.trigger === "rerun") return <Navigate to={paths.rerun(run.workspace, run.id)} replace />;
   if (run.workspace !== ws) return <Navigate to={paths.run(run.workspace, run.id) + search} replace />;
   return (
@@ -46,11 +32,7 @@ function RunPage({ run }: { run: Schemas["Run"] }) {
       beside={
         <>
           <StateBadge state={run.state} size="lg" />
-          {run.mode !== "normal" && (
-            <Badge color="gray" variant="outline">
-              {modes[run.mode]}
-            </Badge>
-          )}
+          <ModeBadge mode={run.mode} />
         </>
       }
       description={<Facts run={run} />}

@@ -71,7 +71,7 @@ export function TaskList({ tasks, outline, ...selection }: ViewProps) {
         <TaskRows
           {...selection}
           tasks={shown}
-          columns="minmax(120px, 1fr) 136px 104px 152px 84px 68px minmax(120px, 2fr)"
+          columns="minmax(120px, 1fr) 136px 112px 168px 84px 68px minmax(120px, 2fr)"
           head={heads.map((head) => (
             <span key={head}>{head}</span>
           ))}

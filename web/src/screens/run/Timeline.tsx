@@ -24,6 +24,9 @@ const useText = defineText({
   none: ["No task has started", "还没有任务开始"],
 });
 
+/** The rest is room for the last label, and for a last bar that is drawn wider than it is. */
+const TRACK_PERCENT = 96;
+
 export function Timeline({ tasks, outline, isLive, ...selection }: ViewProps & { isLive: boolean }) {
   const [text, common, format, zone] = [useText(), useCommonText(), useDurationFormat(), useZone()];
   const [onlyCritical, setOnlyCritical] = useState(false);
@@ -40,7 +43,7 @@ export function Timeline({ tasks, outline, isLive, ...selection }: ViewProps & {
   }, [tasks, outline, now]);
   if (start === Infinity) return <Empty icon={ChartGantt} title={text.none} />;
 
-  const percent = (ms: number) => `${(100 * ms) / length}%`;
+  const percent = (ms: number) => `${(TRACK_PERCENT * ms) / length}%`;
   const marks = marksOf(length);
   const bar = (key: number, state: State, period: Period | undefined, isWait = false) =>
     period && (
@@ -109,7 +112,7 @@ export function Timeline({ tasks, outline, isLive, ...selection }: ViewProps & {
                 {marks.map((mark) => (
                   <span key={mark} className={classes.mark} style={{ left: percent(mark) }} />
                 ))}
-                {bar(0, task.state, period, task.attempts.length > 0)}
+                {task.attempts.length !== 1 && bar(0, task.state, period, task.attempts.length > 1)}
                 {task.attempts.map((attempt) => bar(attempt.number, attempt.state, periodOf(attempt, now)))}
               </span>
             </>
