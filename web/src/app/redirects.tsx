@@ -21,7 +21,8 @@ const useText = defineText({
 
 export function ToWorkspace() {
   const [text, signOut, { workspaces }] = [useText(), useSignOut(), useSession()];
-  const workspace = workspaces.find(({ name }) => name === lastWorkspace.get()) ?? workspaces[0];
+  const named = (wanted: string) => workspaces.find(({ name }) => name === wanted);
+  const workspace = named(lastWorkspace.get()) ?? named("default") ?? workspaces[0];
   if (workspace) return <Navigate to={paths.overview(workspace.name)} replace />;
   return (
     <Empty icon={Users} title={text.title} hint={text.hint}>

@@ -21,7 +21,7 @@ const useText = defineText({
 });
 
 const EDGES = { markerEnd: { type: MarkerType.ArrowClosed, width: 14, height: 14, color: "#909296" } };
-const FIT = { maxZoom: 1, padding: 0.12 };
+const FIT = { maxZoom: 1, padding: "6%" } as const;
 /** Past this, only the cards in view are drawn, and the view cannot take in all of them. */
 const MANY = 200;
 

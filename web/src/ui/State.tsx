@@ -55,7 +55,7 @@ export const useStateText = defineText({
 });
 
 export function stateColor(state: State): string {
-  return `var(--mantine-color-${LOOKS[state].color}-light-color)`;
+  return `var(--mantine-color-${LOOKS[state].color}-text)`;
 }
 
 export function StateIcon({ state, size = 16 }: { state: State; size?: number }) {
