@@ -44,7 +44,7 @@ const useText = defineText({
 export function useChannels() {
   const { ws, here } = useScope();
   return useRead(
-    ["settings", "alerts"],
+    ["settings"],
     [ws, "channels"],
     async () => (await answer(api.GET("/api/v1/workspaces/{ws}/alert-channels", here))).items,
   );

@@ -20,7 +20,7 @@ const useText = defineText({
   mentions: ["Mentions", "提醒谁"],
   chat: ["Chat", "会话 ID"],
   keyword: ["Keyword", "关键词"],
-  on: ["Hears of every workflow's", "接收所有工作流的"],
+  on: ["Events of all workflows", "订阅所有工作流的事件"],
   onHint: [
     "With none, only workflows that name the channel reach it.",
     "不选则只接收指定了此渠道的工作流的告警。",
@@ -28,11 +28,10 @@ const useText = defineText({
   window: ["Groups alerts for", "告警合并时长"],
 });
 
-type Kind = Schemas["AlertChannelKind"] | "auto" | "workflow";
+type Kind = Schemas["AlertChannelKind"] | "workflow";
 type Recipient = keyof Schemas["Recipients"];
 
 const KINDS: Record<Kind, { takes: Recipient[]; example?: string }> = {
-  auto: { takes: ["to", "cc", "mentions", "chat", "keyword"] },
   email: { takes: ["to", "cc"], example: "smtp://iruka@mail.example.com?from=iruka%40example.com" },
   webhook: { takes: [], example: "https://ops.example.com/iruka" },
   slack: { takes: ["mentions"], example: "https://hooks.slack.com/services/…" },
@@ -47,17 +46,27 @@ const KINDS: Record<Kind, { takes: Recipient[]; example?: string }> = {
   workflow: { takes: [] },
 };
 
-export function kindOf({ kind, workflow }: Schemas["AlertChannel"]): Kind {
-  return workflow ? "workflow" : (kind ?? "auto");
+export function kindOf({ kind }: Schemas["AlertChannel"]): Kind {
+  return kind ?? "workflow";
 }
 
 export function channelDraft(row?: Schemas["NamedChannel"]) {
   const { connection = null, workflow = null, on = [], window, recipients = {} } = row?.channel ?? {};
   const { to = [], cc = [], mentions = [], chat, keyword } = recipients;
   return {
-    ...{ name: row?.name ?? "", kind: row ? kindOf(row.channel) : "email", on, window: window ?? "" },
-    ...{ workflow, connection, url: "", secret: "" },
-    ...{ to, cc, mentions, chat: chat ?? "", keyword: keyword ?? "" },
+    name: row?.name ?? "",
+    kind: row ? kindOf(row.channel) : "email",
+    workflow,
+    connection,
+    url: "",
+    secret: "",
+    to,
+    cc,
+    mentions,
+    chat: chat ?? "",
+    keyword: keyword ?? "",
+    on,
+    window: window ?? "",
   };
 }
 
@@ -68,7 +77,7 @@ export function channelOf(draft: Draft): Schemas["AlertChannel"] {
   const { kind, on, workflow } = draft;
   if (kind === "workflow") return { workflow, on };
   return {
-    kind: kind === "auto" ? null : kind,
+    kind,
     connection: draft.connection ?? draft.name,
     recipients: Object.fromEntries(
       KINDS[kind].takes.filter((key) => draft[key].length).map((key) => [key, draft[key]]),

@@ -17,7 +17,6 @@ export const useAlertWords = defineText({
   deadline_at_risk: ["Deadline at risk", "可能错过截止时间"],
   deadline_missed: ["Deadline missed", "已错过截止时间"],
   worker_lost: ["Worker lost", "工作节点失联"],
-  auto: ["As its address tells", "根据地址识别"],
   email: ["E-mail", "邮件"],
   webhook: ["Webhook", "Webhook"],
   slack: ["Slack", "Slack"],

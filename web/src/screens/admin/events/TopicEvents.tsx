@@ -40,7 +40,7 @@ export function TopicEvents({ title, topic, onClose }: Props) {
   const [text, { ws }] = [useText(), useScope()];
   const path = { ws: topic.workspace, name: topic.name };
   const mayPublish = useMay("operator") && (topic.workspace === ws || topic.share.includes(ws));
-  const events = usePages("events", [null, "events", path], (query) =>
+  const events = usePages("events", [ws, "events", path], (query) =>
     answer(api.GET("/api/v1/workspaces/{ws}/topics/{name}/events", { params: { path, query } })),
   );
   const [body, setBody] = useState("");

@@ -33,10 +33,9 @@ export function Topics() {
   const others = useSession()
     .workspaces.map(({ name }) => name)
     .filter((name) => name !== ws);
-  // Those shared with this workspace change in their own.
   const topics = useRead(
     ["events"],
-    [null, "topics", ws],
+    [ws, "topics"],
     async () => (await answer(api.GET("/api/v1/workspaces/{ws}/topics", here))).items,
   );
   const nameOf = ({ workspace, name }: Schemas["Topic"]) =>
@@ -49,10 +48,10 @@ export function Topics() {
       query={topics}
       name={nameOf}
       columns={[
-        [text.events, ({ events }) => events, "right"],
         [text.retention, ({ retention }) => retention],
         [text.share, ({ share }) => <Tags names={share} />],
         [text.readOnly, (topic) => <Tags names={topic.share_read_only} />],
+        [text.events, ({ events }) => events, "right"],
       ]}
       mayChange={useMay("developer")}
       isForeign={({ workspace }) => workspace !== ws}

@@ -54,10 +54,9 @@ export function Triggers() {
     useMay("operator"),
   ];
   const [opened, open] = useState<string>();
-  // The lag also grows with a topic of another workspace.
   const triggers = useRead(
     ["events", "runs"],
-    [null, "triggers", ws],
+    [ws, "triggers"],
     async () => (await answer(api.GET("/api/v1/workspaces/{ws}/triggers", here))).items,
   );
   const turn = (workflow: string, enabled: boolean) =>

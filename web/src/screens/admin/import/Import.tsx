@@ -43,7 +43,8 @@ const useText = defineText({
   ],
   workspace: ["Into workspace", "导入到工作空间"],
   byProject: ["One for each project", "每个项目对应一个"],
-  timezone: ["Zone of times that name none", "未注明时区的时间按此时区"],
+  timezone: ["Time zone of the exports", "导出文件的时区"],
+  ownZone: ["For times that name none", "用于未注明时区的时间"],
   release: ["Release that wrote them", "导出时的版本"],
   guessed: ["Guessed, or such as 3.1.9", "自动识别，或填写如 3.1.9"],
   map: ["Map", "映射表"],
@@ -125,7 +126,12 @@ export function Import() {
               data={homes}
               {...form.value("workspace")}
             />
-            <ZoneSelect label={text.timezone} clearable {...form.value("timezone")} />
+            <ZoneSelect
+              label={text.timezone}
+              placeholder={text.ownZone}
+              clearable
+              {...form.value("timezone")}
+            />
             <TextInput label={text.release} placeholder={text.guessed} {...form.text("release")} />
           </SimpleGrid>
           <Textarea

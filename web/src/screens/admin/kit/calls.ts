@@ -1,9 +1,10 @@
 import { useInfiniteQuery, useMutation, useQueries } from "@tanstack/react-query";
 
+import type { Schemas } from "@/api/client";
 import { useWorkspace } from "@/app/session";
 
-/** The subjects of api/live.ts that a list changes with. */
-type Subject = "runs" | "settings" | "events" | "alerts" | "cluster" | "audit";
+/** What a list changes with. */
+type Subject = Schemas["Subject"];
 
 export interface Read<T> {
   data: T | undefined;
@@ -56,6 +57,7 @@ export function useAct(): (change: () => Promise<unknown>) => void {
   return useMutation({ mutationFn: (change: () => Promise<unknown>) => change() }).mutate;
 }
 
+/** For rows that are at hand already. */
 export function known<T>(rows: T[]): Read<T[]> {
   return { data: rows, error: null, refetch: () => undefined };
 }

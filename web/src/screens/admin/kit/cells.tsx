@@ -27,7 +27,7 @@ export interface Look {
 
 export function Mark({ look: { color, icon: Icon }, children }: { look: Look; children: string }) {
   return (
-    <Badge color={color} miw="max-content" leftSection={<Icon size={13} />}>
+    <Badge color={color} display="flex" miw="max-content" leftSection={<Icon size={13} />}>
       {children}
     </Badge>
   );

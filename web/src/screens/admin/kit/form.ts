@@ -36,9 +36,6 @@ export function refusing(problem: string | false) {
   };
 }
 
-export function options<Value extends string>(
-  values: readonly Value[],
-  labels: NoInfer<Record<Value, string>>,
-) {
+export function options<Value extends string>(values: readonly Value[], labels: Record<Value, string>) {
   return values.map((value) => ({ value, label: labels[value] }));
 }

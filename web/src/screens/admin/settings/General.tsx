@@ -13,7 +13,7 @@ import { saveWorkspace, useWorkspaceText, workspaceDraft, WorkspaceFields } from
 
 const useText = defineText({
   title: ["Settings", "基本设置"],
-  about: (name: string) => [`What holds for every workflow of ${name}.`, `适用于 ${name} 中的所有工作流。`],
+  about: ["What holds for every workflow of this workspace.", "适用于此工作空间中的所有工作流。"],
 });
 
 export function General() {
@@ -29,7 +29,7 @@ export function General() {
   return (
     <Page
       title={text.title}
-      description={text.about(workspace.name)}
+      description={text.about}
       actions={
         useMay("admin") && (
           <Button variant="default" leftSection={<Pencil size={16} />} onClick={() => setEdited(workspace)}>

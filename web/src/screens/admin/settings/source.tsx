@@ -53,7 +53,9 @@ export function SourceInput({ label, isPassword, value: { place, text: typed }, 
   };
   return (
     <Stack gap={6}>
-      <Input.Label labelElement="div">{label}</Input.Label>
+      <Input.Label labelElement="div" required={place !== "none"}>
+        {label}
+      </Input.Label>
       <SegmentedControl
         size="xs"
         data={options(["none", "stored", "file", "variable"], text).slice(isPassword ? 0 : 1)}

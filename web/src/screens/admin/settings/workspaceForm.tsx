@@ -62,7 +62,7 @@ export function WorkspaceFields({ form }: { form: Form<Draft> }) {
       <Select
         label={text.join}
         description={text.joinHint}
-        data={options(["any", "all"], text)}
+        data={options(["any", "all"] as const, text)}
         allowDeselect={false}
         {...form.value("join")}
       />
