@@ -8,6 +8,7 @@ use futures::future::FusedFuture;
 use futures::{FutureExt, Stream};
 use iruka_model::command::{Answer, Command, CommandId, Refusal, Reply, Request};
 use iruka_model::forecast::{Forecast, Scenario};
+use iruka_model::news::News;
 use iruka_model::{AttemptId, Name, RunId, limits};
 use iruka_proto::internal as wire;
 use iruka_proto::internal::leader_client::LeaderClient;
@@ -112,6 +113,34 @@ impl Leader {
                 }
             }
         }
+    }
+
+    /// Never ends by itself. Each leader begins by saying that anything may have changed.
+    pub fn news(&self) -> impl Stream<Item = Vec<News>> {
+        async_stream::stream! {
+            let mut backoff = Backoff::default();
+            loop {
+                let Connection { client, ended, .. } = &*self.connection().await;
+                let mut client = client.clone();
+                if let Some(Ok(mut texts)) = ended.run_until_cancelled(client.watch_news(())).await {
+                    while let Some(Ok(Some(json))) = ended.run_until_cancelled(texts.get_mut().message()).await {
+                        backoff.reset();
+                        yield serde_json::from_slice(&json.text).unwrap_or_else(|_| vec![News::everything()]);
+                    }
+                }
+                backoff.wait().await;
+            }
+        }
+    }
+
+    /// Nothing waits for this: listeners who have lost the leader read everything again once there is one.
+    pub fn announce(&self, news: &[News]) {
+        let Some(connection) = self.connection.borrow().clone() else { return };
+        let text = serde_json::to_vec(news).expect("plain data is always JSON");
+        let (mut client, ended) = (connection.client.clone(), connection.ended.clone());
+        tokio::spawn(
+            async move { _ = ended.run_until_cancelled(client.announce(wire::Json { text })).await },
+        );
     }
 
     /// Ticks whenever the attempt may have logged more or ended. Never ends by itself.

@@ -105,8 +105,9 @@ impl<'a> Term<'a> {
                 if !batch.changes.is_empty() {
                     backoff.reset();
                 }
-                self.release(batch);
             }
+            self.tell_listeners(&batch);
+            self.release(batch);
             if self.loads.is_empty() {
                 self.quarantine.acquit();
             }
@@ -170,6 +171,15 @@ impl<'a> Term<'a> {
         match self.quarantine.screen(input) {
             Ok(input) => self.engine.handle(now(), input),
             Err((caller, refusal)) => self.outlets.reply(caller, Err(refusal)),
+        }
+    }
+
+    fn tell_listeners(&mut self, batch: &Batch) {
+        if self.master.news.receiver_count() > 0 {
+            let news = self.engine.news(&batch.changes);
+            if !news.is_empty() {
+                _ = self.master.news.send(news.into());
+            }
         }
     }
 

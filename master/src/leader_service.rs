@@ -1,11 +1,15 @@
 //! The leader's end of each API server's stream.
 
+use std::time::Duration;
+
 use futures::StreamExt;
-use futures::stream::BoxStream;
+use futures::stream::{self, BoxStream};
 use iruka_engine::{Caller, Input};
 use iruka_model::command;
+use iruka_model::news::{Bulletin, News};
 use iruka_proto::internal as wire;
 use iruka_proto::internal::leader_server::Leader;
+use tokio::sync::broadcast;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
@@ -16,15 +20,20 @@ use crate::log_sink::LogSink;
 /// A request above this takes long enough to read that it would hold up other tasks of the runtime.
 const LARGE_REQUEST: usize = 256 * 1024;
 
+/// Under load, news is gathered for this long. It must leave time to show a change within 200 ms.
+const NEWS_PAUSE: Duration = Duration::from_millis(40);
+
 pub struct LeaderService {
     pub door: Door,
     pub logs: LogSink,
     pub forecaster: Forecaster,
+    pub news: broadcast::Sender<Bulletin>,
 }
 
 #[tonic::async_trait]
 impl Leader for LeaderService {
     type ConverseStream = BoxStream<'static, Result<wire::Response, Status>>;
+    type WatchNewsStream = BoxStream<'static, Result<wire::Json, Status>>;
     type WatchLogStream = BoxStream<'static, Result<(), Status>>;
 
     async fn converse(
@@ -44,6 +53,22 @@ impl Leader for LeaderService {
         let mailbox = self.door.mailbox().await?;
         let ticks = self.logs.watch(request.into_inner().into());
         Ok(Response::new(ticks.take_until(async move { mailbox.closed().await }).map(Ok).boxed()))
+    }
+
+    async fn watch_news(&self, _: Request<()>) -> Result<Response<Self::WatchNewsStream>, Status> {
+        let mailbox = self.door.mailbox().await?;
+        let bursts = stream::iter([None]).chain(iruka_runtime::bursts(self.news.subscribe(), NEWS_PAUSE));
+        let texts =
+            bursts.map(|burst| serde_json::to_vec(&News::merge(burst)).expect("plain data is always JSON"));
+        let texts = texts.take_until(async move { mailbox.closed().await });
+        Ok(Response::new(texts.map(|text| wire::Json { text }).map(Ok).boxed()))
+    }
+
+    async fn announce(&self, request: Request<wire::Json>) -> Result<Response<()>, Status> {
+        let news: Vec<News> = serde_json::from_slice(&request.into_inner().text)
+            .map_err(|error| Status::invalid_argument(error.to_string()))?;
+        _ = self.news.send(news.into());
+        Ok(Response::new(()))
     }
 
     async fn forecast(&self, request: Request<wire::Json>) -> Result<Response<wire::Json>, Status> {

@@ -18,13 +18,14 @@ mod worker_service;
 
 pub use iruka_engine::Settings;
 use iruka_model::limits;
+use iruka_model::news::Bulletin;
 use iruka_proto::internal::leader_server::LeaderServer;
 use iruka_proto::internal::workers_server::WorkersServer;
 use iruka_registry::Registry;
 use iruka_runtime::transport::Guard;
 use iruka_runtime::vault::Vault;
 use iruka_store::Store;
-use tokio::sync::watch;
+use tokio::sync::{broadcast, watch};
 use tonic::service::Routes;
 use tonic::service::interceptor::InterceptedService;
 
@@ -32,6 +33,9 @@ pub use alerts::PublicUrl;
 use connections::{Door, Mailbox};
 pub use loads::load;
 use log_sink::LogSink;
+
+/// The commits that an API server may fall behind by. After that it hears that anything may have changed.
+const BULLETINS_HELD: usize = 2048;
 
 pub struct Master {
     store: Store,
@@ -42,6 +46,8 @@ pub struct Master {
     previous_vault: Option<Vault>,
     logs: LogSink,
     forecaster: forecast::Forecaster,
+    /// Has a receiver for each API server that has a listener.
+    news: broadcast::Sender<Bulletin>,
     /// For the links in alerts.
     public_url: Option<PublicUrl>,
     /// The current term's mailbox, while there is one.
@@ -53,6 +59,7 @@ impl Master {
         Self {
             logs: LogSink::start(store.clone()),
             forecaster: forecast::Forecaster::new(store.clone(), settings),
+            news: broadcast::Sender::new(BULLETINS_HELD),
             public_url: None,
             store,
             registry,
@@ -84,6 +91,7 @@ impl Master {
             door,
             logs: self.logs.clone(),
             forecaster: self.forecaster.clone(),
+            news: self.news.clone(),
         });
         let largest = limits::MESSAGE_BYTES;
         Routes::new(InterceptedService::new(for_workers.max_decoding_message_size(largest), workers))

@@ -10,6 +10,18 @@ fn the_openapi_document_is_whole() {
     let Server { api, .. } = &Server::start();
     let document: Value = api.get("/openapi.json").ok();
     assert_references_resolve(&document);
+    assert!(!document.to_string().contains(r##""$ref":"#""##), "no type is the whole document");
+    let run: Value = api.get(format!("/runs/{}?wait=1m", api.launch(saying("orders", "hello")))).ok();
+    for (name, value) in
+        [("Run", &run), ("Task", &run["tasks"][0]), ("Attempt", &run["tasks"][0]["attempts"][0])]
+    {
+        let required = document["components"]["schemas"][name]["required"].as_array().unwrap();
+        assert!(required.contains(&json!("reason")), "{name}");
+        assert!(
+            required.iter().all(|member| value.get(member.as_str().unwrap()).is_some()),
+            "{name}: {value}"
+        );
+    }
     for (path, operations) in document["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
             assert!(operation["summary"].is_string(), "{method} {path} has no summary");

@@ -1,3 +1,4 @@
+use std::io::{BufRead, BufReader};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -75,6 +76,16 @@ impl Call {
     #[track_caller]
     pub fn refused(self, status: u16) -> String {
         self.send().problem(status)["detail"].as_str().expect("it was checked").to_owned()
+    }
+
+    /// For a stream that has no end. Gives the status too.
+    #[track_caller]
+    pub fn first_line(self) -> (u16, String) {
+        let response = self.0.send().expect("an answer");
+        (
+            response.status().as_u16(),
+            BufReader::new(response).lines().next().expect("a line").expect("a line"),
+        )
     }
 
     /// A successful answer, to be read as it comes.

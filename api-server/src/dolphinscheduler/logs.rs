@@ -97,6 +97,7 @@ async fn whole(
             attempt: Some(task.number),
             offset: None,
             tail: None,
+            length: None,
             follow: false,
         };
         Body::from_stream(service.log(caller, task.run.record.id, query).await?.1)

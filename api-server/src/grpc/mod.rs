@@ -8,6 +8,7 @@ mod events;
 mod forecast;
 mod import;
 mod people;
+mod previews;
 mod reruns;
 mod resources;
 mod runs;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use iruka_model::{Name, limits};
 use iruka_proto::v1;
 use iruka_proto::v1::iruka_server::{Iruka, IrukaServer, SERVICE_NAME};
@@ -92,6 +94,7 @@ macro_rules! methods {
         #[tonic::async_trait]
         impl Iruka for Front {
             type WatchRunStream = Answers<v1::Run>;
+            type WatchChangesStream = Answers<v1::News>;
             type ReadLogStream = Answers<v1::LogText>;
             type DownloadResourceStream = Answers<v1::ResourceContent>;
 
@@ -102,6 +105,11 @@ macro_rules! methods {
             async fn watch_run(&self, request: Request<v1::RunRequest>) -> Answer<Self::WatchRunStream> {
                 let (caller, request) = open(request)?;
                 Ok(Response::new(runs::watch_run(Arc::clone(&self.0), caller, request).await?))
+            }
+
+            async fn watch_changes(&self, request: Request<v1::WatchChangesRequest>) -> Answer<Self::WatchChangesStream> {
+                let news = Arc::clone(&self.0).changes(open(request)?.0)?;
+                Ok(Response::new(news.map_ok(Into::into).err_into().boxed()))
             }
 
             async fn read_log(&self, request: Request<v1::ReadLogRequest>) -> Answer<Self::ReadLogStream> {
@@ -155,6 +163,7 @@ methods! {
     runs::start_run(StartRunRequest) -> v1::Run;
     runs::get_run(GetRunRequest) -> v1::Run;
     runs::list_runs(ListRunsRequest) -> v1::ListRunsResponse;
+    runs::get_grid(GetGridRequest) -> v1::Grid;
     runs::pause_run(RunRequest) -> v1::Run;
     runs::resume_run(RunRequest) -> v1::Run;
     runs::stop_run(RunRequest) -> v1::Run;
@@ -166,6 +175,10 @@ methods! {
     reruns::start_backfill(StartBackfillRequest) -> v1::Plan;
     reruns::get_plan(RunRequest) -> v1::Plan;
     reruns::get_lineage(GetLineageRequest) -> v1::Lineage;
+    previews::check_workflow(CheckWorkflowRequest) -> v1::Check;
+    previews::evaluate_template(EvaluateTemplateRequest) -> v1::Evaluation;
+    previews::list_ticks(ListTicksRequest) -> v1::Ticks;
+    previews::read_plan_file(ReadPlanFileRequest) -> v1::PlanFile;
     cluster::get_cluster(GetClusterRequest) -> v1::Cluster;
     cluster::drain_worker(DrainWorkerRequest) -> v1::Workers;
     cluster::resume_worker(ResumeWorkerRequest) -> v1::Workers;

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use futures::{StreamExt, TryStreamExt};
 use iruka_model::RunId;
 use iruka_model::command::{Control, Retry, Start};
+use iruka_model::run::RunState;
 use iruka_proto::v1;
 
 use super::{Answers, duration, names, required, variant};
@@ -38,10 +39,20 @@ pub async fn list_runs(
     caller: &Caller,
     request: v1::ListRunsRequest,
 ) -> Result<v1::ListRunsResponse> {
-    let v1::ListRunsRequest { workspace, workflow, state, limit, cursor } = request;
-    let state = variant::<v1::RunState>("state", state)?.into();
-    let query = RunQuery { workflow, state, page: PageQuery { limit, cursor } };
+    let v1::ListRunsRequest { workspace, workflow, state, limit, cursor, states: more, trigger, from, to } =
+        request;
+    let mut states = Vec::new();
+    for state in more.into_iter().chain([state]) {
+        states.extend(Option::<RunState>::from(variant::<v1::RunState>("state", state)?));
+    }
+    let trigger = variant::<v1::TriggerKind>("trigger", trigger)?.into();
+    let query = RunQuery { workflow, states, trigger, from, to, page: PageQuery { limit, cursor } };
     service.runs(caller, &workspace, &query).await.map(Into::into)
+}
+
+pub async fn get_grid(service: &Service, caller: &Caller, request: v1::GetGridRequest) -> Result<v1::Grid> {
+    let v1::GetGridRequest { workspace, workflow, limit, cursor } = request;
+    service.grid(caller, &workspace, &workflow, PageQuery { limit, cursor }).await.map(Into::into)
 }
 
 pub async fn pause_run(service: &Service, caller: &Caller, request: v1::RunRequest) -> Result<v1::Run> {
@@ -91,8 +102,8 @@ pub async fn read_log(
     caller: Caller,
     request: v1::ReadLogRequest,
 ) -> Result<Answers<v1::LogText>> {
-    let v1::ReadLogRequest { run, task, attempt, offset, tail, follow } = request;
-    let query = LogQuery { task, attempt, offset, tail, follow };
+    let v1::ReadLogRequest { run, task, attempt, offset, tail, follow, length } = request;
+    let query = LogQuery { task, attempt, offset, tail, length, follow };
     let (mut next, text) = service.log(caller, RunId(run), query).await?;
     let piece = move |text: bytes::Bytes| {
         let offset = next;

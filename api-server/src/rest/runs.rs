@@ -1,10 +1,12 @@
+use std::str::FromStr;
+
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::header;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures::{StreamExt, TryStreamExt, stream};
-use iruka_model::run::{RunState, RunView, Why};
+use iruka_model::run::{Grid, RunView, TriggerKind, Why};
 use iruka_model::workspace::Page;
 use iruka_model::{Duration, RunId, log};
 use serde::Deserialize;
@@ -19,8 +21,15 @@ use crate::service::{Caller, LogQuery, PageQuery, RunQuery, given};
 #[into_params(parameter_in = Query)]
 pub struct FilterQuery {
     workflow: Option<String>,
-    #[param(value_type = Option<RunState>)]
+    /// One state, or several with commas between them.
+    #[param(example = "failed,stopped")]
     state: Option<String>,
+    #[param(value_type = Option<TriggerKind>)]
+    trigger: Option<String>,
+    /// Planned at this time or later. Without an offset it is in the workspace's zone.
+    from: Option<String>,
+    /// Planned before this time.
+    to: Option<String>,
 }
 
 /// List a workspace's runs
@@ -35,14 +44,37 @@ pub async fn list_runs(
     Query(filter): Query<FilterQuery>,
     Query(page): Query<PageQuery>,
 ) -> Result<Json<Page<RunView>>> {
-    let state = given(&filter.state).map(|word| {
-        let states = RunState::VARIANTS.join(", ");
-        word.parse()
-            .map_err(|_| ApiError::invalid(format!("`{word}` is not a state of a run; those are {states}")))
-    });
-    let query =
-        RunQuery { workflow: given(&filter.workflow).map(str::to_owned), state: state.transpose()?, page };
+    let states = given(&filter.state).into_iter().flat_map(|states| states.split(','));
+    let query = RunQuery {
+        workflow: given(&filter.workflow).map(str::to_owned),
+        states: states.map(|state| word("a state", state.trim())).collect::<Result<_>>()?,
+        trigger: given(&filter.trigger).map(|trigger| word("a trigger", trigger)).transpose()?,
+        from: filter.from,
+        to: filter.to,
+        page,
+    };
     service.runs(&caller, &ws, &query).await.map(Json)
+}
+
+fn word<T: FromStr + VariantNames>(what: &str, word: &str) -> Result<T> {
+    let unknown = |_| format!("`{word}` is not {what} of a run; those are {}", T::VARIANTS.join(", "));
+    word.parse().map_err(unknown).map_err(ApiError::invalid)
+}
+
+/// Show a workflow's runs beside each other, task by task
+///
+/// A page ends early once it has 100,000 cells.
+#[utoipa::path(
+    get, path = "/api/v1/workspaces/{ws}/workflows/{name}/grid", params(PageQuery),
+    responses((status = OK, description = "The state and the duration of each task.", body = Grid))
+)]
+pub async fn get_grid(
+    State(service): Api,
+    caller: Caller,
+    Path((ws, name)): Path<(String, String)>,
+    Query(page): Query<PageQuery>,
+) -> Result<Json<Grid>> {
+    service.grid(&caller, &ws, &name, page).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -72,7 +104,7 @@ pub async fn get_run(
 /// Each event's data is the run: first with all its tasks, then with those that changed, until it has ended.
 #[utoipa::path(
     get, path = "/api/v1/runs/{id}/watch",
-    responses((status = OK, description = "Server-sent events.", body = String, content_type = "text/event-stream"))
+    responses((status = OK, description = "Server-sent events.", body = RunView, content_type = "text/event-stream"))
 )]
 pub async fn watch_run(
     State(service): Api,

@@ -29,6 +29,8 @@ pub struct LogQuery {
     pub offset: Option<u64>,
     /// Start this many lines before the end, looking back 16 KiB a line at most.
     pub tail: Option<u32>,
+    /// Give this many bytes at most.
+    pub length: Option<u64>,
     /// Go on until the attempt has ended.
     #[serde(default)]
     pub follow: bool,
@@ -51,12 +53,16 @@ impl Service {
             None => 0,
         }
         .max(query.offset.unwrap_or(0));
+        let end = offset.saturating_add(query.length.unwrap_or(u64::MAX));
         let mut is_live = query.follow && !attempt.state.is_final();
         let (start, service) = (offset, Arc::clone(&self));
         let text = async_stream::try_stream! {
             let mut ticks = pin!(self.leader.log_ticks(attempt.id));
-            loop {
+            while offset < end {
                 let chunks = self.store.log_after(attempt.id, offset).await?;
+                if chunks.first().is_some_and(|chunk| chunk.start() >= end) {
+                    return;
+                }
                 if chunks.is_empty() {
                     if !is_live {
                         return;
@@ -66,10 +72,10 @@ impl Service {
                     let current = self.store.attempt(run, &query.task, Some(number)).await?;
                     is_live = current.is_some_and(|(_, attempt)| !attempt.state.is_final());
                 }
-                for chunk in chunks {
+                for chunk in chunks.into_iter().take_while(|chunk| chunk.start() < end) {
                     let seen = offset.saturating_sub(chunk.start()) as usize;
-                    offset = chunk.end;
-                    yield Bytes::from(text(&chunk)?).slice(seen..);
+                    offset = chunk.end.min(end);
+                    yield Bytes::from(text(&chunk)?).slice(seen..(offset - chunk.start()) as usize);
                 }
             }
         };

@@ -31,6 +31,8 @@ impl Service {
             return Err(ApiError::TooLarge(NOTE_BYTES));
         }
         let record = deed(caller.user(), Some(&workspace.name), "workspace.note", subject, String::new());
-        Ok(self.store.set_note(workspace.id, subject, content, &record).await?)
+        self.store.set_note(workspace.id, subject, content, &record).await?;
+        self.announce(&record);
+        Ok(())
     }
 }

@@ -18,7 +18,7 @@ use super::{Caller, Service, now, tokens};
 use crate::error::{ApiError, Result};
 
 /// How long a call that waits or follows can outlast its credential or its role.
-const RECHECK_EVERY: Duration = Duration::from_secs(2);
+pub(super) const RECHECK_EVERY: Duration = Duration::from_secs(2);
 
 const NOT_VALID: ApiError =
     ApiError::Unauthenticated("the token is not valid; it may have expired or been revoked");
@@ -40,6 +40,13 @@ impl Service {
 
     async fn caller_of(&self, digest: String) -> Result<Caller> {
         Ok(Caller::of(self.store.bearer(&digest, now()).await?.ok_or(NOT_VALID)?, digest))
+    }
+
+    /// The caller's rights as they are now. A task of its own reads them, so that a stream whose reader has stopped
+    /// reading holds no database connection.
+    pub(super) async fn renew(self: Arc<Self>, caller: &Caller) -> Result<Caller> {
+        let Some(digest) = caller.digest().map(str::to_owned) else { return Ok(caller.clone()) };
+        tokio::spawn(async move { self.caller_of(digest).await }).await?
     }
 
     /// No command reaches the leader but through this.

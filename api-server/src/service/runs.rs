@@ -3,21 +3,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{Stream, StreamExt};
-use iruka_model::RunId;
 use iruka_model::access::Role;
 use iruka_model::command::{self, Answer, Command, Control, Decision, Refusal, Request, Retry, Start};
-use iruka_model::run::{RunState, RunView, TaskView};
+use iruka_model::run::{RunState, RunView, TaskView, TriggerKind};
 use iruka_model::workspace::Page;
+use iruka_model::{RunId, Time};
 use iruka_store::RunFilter;
 
 use super::rights::Standing;
-use super::{Caller, PageQuery, Service, unexpected};
-use crate::error::Result;
+use super::{Caller, PageQuery, Service, given, unexpected};
+use crate::error::{ApiError, Result};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct RunQuery {
     pub workflow: Option<String>,
-    pub state: Option<RunState>,
+    pub states: Vec<RunState>,
+    pub trigger: Option<TriggerKind>,
+    /// Planned times, in the workspace's zone unless they have an offset.
+    pub from: Option<String>,
+    pub to: Option<String>,
     pub page: PageQuery,
 }
 
@@ -115,7 +119,12 @@ impl Service {
             None => None,
         };
         let before = query.page.numbered_cursor()?;
-        let filter = RunFilter { workflow, state: query.state, before };
+        let time = |key: &str, text| {
+            let time = given(text).map(|text| Time::parse_in(text, &iruka_model::zone(&workspace.timezone)));
+            time.transpose().map_err(|why| ApiError::invalid(format!("`{key}`: {why}")))
+        };
+        let (from, to) = (time("from", &query.from)?, time("to", &query.to)?);
+        let filter = RunFilter { workflow, states: &query.states, trigger: query.trigger, from, to, before };
         let mut runs = self.store.runs(&workspace, filter, query.page.limit()?).await?;
         self.screen_runs(caller, &mut runs.items).await?;
         Ok(runs)

@@ -82,8 +82,9 @@ impl Service {
         let absent = || Refusal::NotFound(format!("there is no token {id}"));
         let token =
             self.store.token(id, now()).await?.filter(|token| caller.covers(token)).ok_or_else(absent)?;
-        let deleted = self.store.delete_token(id, &record(caller.user(), "delete", &token)).await?;
-        Ok(deleted.then_some(()).ok_or_else(absent)?)
+        let record = record(caller.user(), "delete", &token);
+        let deleted = self.store.delete_token(id, &record).await?;
+        Ok(deleted.then(|| self.announce(&record)).ok_or_else(absent)?)
     }
 
     /// Gives the token its secret. `None` if its user, or that user's password, is gone.
@@ -95,8 +96,11 @@ impl Service {
     ) -> Result<Option<Token>> {
         let secret = format!("{PREFIX}{}", Secret::random().reveal());
         let digest = digest(&secret).expect("it has the prefix");
-        let added =
-            self.store.add_token(&token, &digest, password_hash, &record(by, "create", &token)).await?;
+        let record = record(by, "create", &token);
+        let added = self.store.add_token(&token, &digest, password_hash, &record).await?;
+        if added {
+            self.announce(&record);
+        }
         Ok(added.then(|| Token { token: Some(secret.into()), ..token }))
     }
 }

@@ -47,6 +47,7 @@ impl Service {
         if !self.store.create_user(&user, hash.as_deref(), &record).await? {
             return Err(Refusal::Conflict(format!("there is already a user `{}`", user.name)).into());
         }
+        self.announce(&record);
         Ok(user)
     }
 
@@ -63,9 +64,8 @@ impl Service {
         if !detail.is_empty() {
             let change =
                 UserChange { password_hash: hash.as_deref(), admin, disabled, if_password_hash: None };
-            self.store
-                .update_user(name, change, &deed(caller.user(), None, "user.update", name, detail))
-                .await?;
+            let record = deed(caller.user(), None, "user.update", name, detail);
+            self.store.update_user(name, change, &record).await?.then(|| self.announce(&record));
         }
         self.user(caller, name).await
     }
@@ -73,7 +73,11 @@ impl Service {
     pub async fn delete_user(&self, caller: &Caller, name: &str) -> Result<()> {
         caller.require_admin()?;
         let record = deed(caller.user(), None, "user.delete", name, String::new());
-        self.store.delete_user(name, &record).await?.then_some(()).ok_or_else(|| no_user(name))
+        self.store
+            .delete_user(name, &record)
+            .await?
+            .then(|| self.announce(&record))
+            .ok_or_else(|| no_user(name))
     }
 
     pub async fn members(&self, caller: &Caller, workspace: &str, page: &PageQuery) -> Result<Page<Member>> {
@@ -86,6 +90,7 @@ impl Service {
         let record =
             deed(caller.user(), Some(workspace), "member.set", &member.user, member.role.to_string());
         if self.store.set_member(workspace, &member, &record).await? {
+            self.announce(&record);
             Ok(member)
         } else {
             Err(no_user(&member.user))
@@ -96,6 +101,7 @@ impl Service {
         self.workspace_for(caller, workspace, Role::Admin).await?;
         let record = deed(caller.user(), Some(workspace), "member.delete", user, String::new());
         let absent = || Refusal::NotFound(format!("workspace `{workspace}` has no member `{user}`"));
-        Ok(self.store.delete_member(workspace, user, &record).await?.then_some(()).ok_or_else(absent)?)
+        let is_deleted = self.store.delete_member(workspace, user, &record).await?;
+        Ok(is_deleted.then(|| self.announce(&record)).ok_or_else(absent)?)
     }
 }

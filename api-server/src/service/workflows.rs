@@ -121,13 +121,20 @@ impl Service {
     }
 
     async fn read_definitions(&self, text: Bytes, workspace: Option<String>) -> Result<Vec<Definition>> {
-        let _turn = self.definition_readers.acquire().await;
         let read = move || {
             let documents = file::read(&[Source { path: "body", bytes: &text }], workspace.as_deref());
             let documents = documents.map_err(ApiError::BadDefinition)?.into_iter();
             Ok(documents.map(|document| Definition::new(document.workspace, document.workflow)).collect())
         };
-        tokio::task::spawn_blocking(read).await?
+        self.read_in_turn(read).await?
+    }
+
+    pub(super) async fn read_in_turn<T: Send + 'static>(
+        &self,
+        read: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        let _turn = self.definition_readers.acquire().await;
+        Ok(tokio::task::spawn_blocking(read).await?)
     }
 
     async fn save(&self, caller: &Caller, command: Command) -> Result<Vec<Saved>> {

@@ -37,7 +37,7 @@ impl Cron {
             Some(after) => Time::parse_in(after, &self.zone).map_err(|why| usage!("--after: {why}"))?,
             None => Timestamp::now().into(),
         };
-        let ticks = std::iter::successors(timetable.next_after(after), |&tick| timetable.next_after(tick));
+        let ticks = timetable.all_after(after);
         let written = |tick: Timestamp| tick.display_with_offset(self.zone.to_offset(tick)).to_string();
         let ticks: Vec<_> = ticks.take(self.count as usize).map(|tick| written(tick.into())).collect();
         if ticks.is_empty() && !context.json {

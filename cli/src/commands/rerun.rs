@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use iruka_model::Name;
-use iruka_model::rerun::{BackfillRequest, Plan, RerunRequest};
+use iruka_model::rerun::{BackfillRequest, LayerChoice, Plan, RerunRequest};
 
 use super::Context;
 use super::arguments::{self, Params};
@@ -10,7 +10,7 @@ use crate::client::Client;
 use crate::follow::{show_rerun, verdict};
 use crate::output;
 use crate::rerun::describe;
-use crate::rerun::layers::{self, Choice};
+use crate::rerun::layers;
 
 /// Run workflows again for business dates, in the order of a plan file or of their lineage
 #[derive(Args)]
@@ -53,8 +53,11 @@ pub struct Rerun {
 
 impl Rerun {
     pub async fn execute(self, context: &Context) -> anyhow::Result<()> {
-        let choice =
-            Choice { domains: &self.domains, layers: &self.layers, from_layer: self.from_layer.as_deref() };
+        let choice = LayerChoice {
+            domains: &self.domains,
+            layers: &self.layers,
+            from_layer: self.from_layer.as_deref(),
+        };
         let layers = self.plan.map(|path| layers::read(&path, &choice)).transpose()?.unwrap_or_default();
         let Self { workflows, dates, downstream, upstream, param_name, options, .. } = self;
         let Options { exclude, params, parallel, reverse, urgent, dry_run, wait } = options;

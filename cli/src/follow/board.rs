@@ -256,6 +256,8 @@ pub(super) mod tests {
         let task = |text: &&str| {
             let mut words = text.split(' ');
             TaskView {
+                started_at: None,
+                ended_at: None,
                 waits_for: None,
                 name: words.next().unwrap().into(),
                 state: words.next().unwrap().parse().unwrap(),

@@ -8,6 +8,7 @@ use iruka_model::Time;
 use iruka_model::cluster::WorkerState;
 use iruka_model::event::TriggerState;
 use iruka_model::run::{RunState, TaskState};
+pub use iruka_model::validate::some_of;
 use iruka_model::workspace::Change;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -92,16 +93,6 @@ pub fn padded(text: &str, width: usize) -> String {
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// The first few names, in backticks, and how many more there are.
-pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let mut names = names.into_iter();
-    let listed = names.by_ref().take(20).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => listed,
-        more => format!("{listed} and {more} more"),
-    }
 }
 
 pub fn duration(duration: Duration) -> String {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::Context;
 use crate::context::BUILT_INS;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sample {
     #[serde(rename = "Job.planTime")]
@@ -24,19 +24,25 @@ pub struct Sample {
     started_at: Option<Timestamp>,
     now: Option<Timestamp>,
     #[serde(rename = "Job.eventData")]
-    event_data: Option<String>,
+    pub event_data: Option<String>,
     #[serde(rename = "Job.name")]
     workflow: Option<String>,
     #[serde(rename = "Job.projectId")]
-    workspace: Option<String>,
-    env: BTreeMap<String, String>,
+    pub workspace: Option<String>,
+    pub env: BTreeMap<String, String>,
     nodes: BTreeMap<String, Task>,
     #[serde(rename = "Loop.dataArray")]
     items: Vec<Value>,
     #[serde(rename = "Loop.offset")]
     index: usize,
     calendars: BTreeMap<String, Calendar>,
+    /// Takes the place of `calendars`.
+    #[serde(skip)]
+    pub real_calendars: Option<Box<IsWorkday>>,
 }
+
+/// By the calendar of this name.
+type IsWorkday = dyn Fn(&str, Date) -> Result<bool, String>;
 
 fn home_zone() -> Option<String> {
     Some("Asia/Shanghai".to_owned())
@@ -149,6 +155,9 @@ impl Context for SampleRun {
     fn is_workday(&self, calendar: Option<&str>, date: Date) -> Result<bool, String> {
         let is_weekday = !matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday);
         let Some(name) = calendar else { return Ok(is_weekday) };
+        if let Some(is_workday) = &self.sample.real_calendars {
+            return is_workday(name, date);
+        }
         let calendar = self
             .sample
             .calendars

@@ -75,3 +75,23 @@ impl Adjacency {
         &self.neighbours[self.starts[task] as usize..self.starts[task + 1] as usize]
     }
 }
+
+/// The numbers below `count`, each after those with an edge to it, and otherwise lowest first. Those in or
+/// behind a cycle are missing.
+pub fn sorted(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
+    let (mut successors, mut awaited) = (vec![Vec::new(); count], vec![0_usize; count]);
+    for &(from, to) in edges {
+        successors[from].push(to);
+        awaited[to] += 1;
+    }
+    let mut ready: std::collections::BTreeSet<_> = (0..count).filter(|&node| awaited[node] == 0).collect();
+    let mut order = Vec::new();
+    while let Some(node) = ready.pop_first() {
+        order.push(node);
+        for &next in &successors[node] {
+            awaited[next] -= 1;
+            ready.extend((awaited[next] == 0).then_some(next));
+        }
+    }
+    order
+}

@@ -20,6 +20,8 @@ mod keyword;
 pub mod limits;
 pub mod log;
 mod name;
+pub mod news;
+pub mod preview;
 pub mod reference;
 pub mod rerun;
 pub mod resource;
@@ -31,7 +33,7 @@ pub mod validate;
 pub mod workspace;
 
 pub use ancestry::Ancestry;
-pub use graph::{Graph, TaskIndex};
+pub use graph::{Graph, TaskIndex, sorted};
 pub use ids::{AttemptId, Epoch, RunId, TopicId, WorkerId, WorkflowId, WorkspaceId};
 pub use name::Name;
 pub use time::{Duration, Time, zone};

@@ -1,6 +1,7 @@
 //! What every Iruka process needs, whatever its role. Nothing here knows what a workflow is.
 
 pub mod backoff;
+mod bursts;
 pub mod data_folder;
 pub mod logging;
 pub mod process;
@@ -10,6 +11,7 @@ pub mod transport;
 mod uptime;
 pub mod vault;
 
+pub use bursts::bursts;
 pub use uptime::Uptime;
 
 /// Positive, and small enough to be exact in any JSON reader.

@@ -63,6 +63,8 @@ pub struct Fleet {
     groups: Groups,
     pub pools: Pools,
     drained: BTreeSet<Name>,
+    /// What [`Self::view`] gives has changed since this was cleared.
+    pub looks_different: bool,
 }
 
 impl Presence for Fleet {
@@ -77,8 +79,9 @@ impl Presence for Fleet {
 
 impl Fleet {
     pub fn new(drained: Vec<Name>, slots: BTreeMap<PoolKey, u32>) -> Self {
-        let (workers, connected, groups, pools) = Default::default();
-        let mut fleet = Self { workers, connected, groups, pools, drained: drained.into_iter().collect() };
+        let (workers, connected, groups, pools, looks_different) = Default::default();
+        let drained = drained.into_iter().collect();
+        let mut fleet = Self { workers, connected, groups, pools, drained, looks_different };
         slots.into_iter().for_each(|(key, slots)| fleet.change_pool(key, |pool| pool.slots = Some(slots)));
         fleet
     }
@@ -225,7 +228,10 @@ impl Fleet {
             }
         }
         // Groups change only on connecting, when the worker had nothing to offer to its old ones.
+        let look = |worker: &Worker| (worker.state(), worker.connection, worker.attempts.len());
+        let before = look(worker);
         change(worker);
+        self.looks_different |= look(worker) != before;
         for &group in &worker.groups {
             self.groups.change(group, |group| {
                 group.ready_workers += u32::from(worker.is_ready());

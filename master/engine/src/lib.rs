@@ -22,6 +22,7 @@ mod groups;
 mod lanes;
 mod marks;
 mod messages;
+mod news;
 mod outputs;
 mod probes;
 mod progress;

@@ -48,11 +48,13 @@ macro_rules! pages {
 }
 
 mod alerts;
+mod changes;
 mod cluster;
 mod credentials;
 mod events;
 mod forecast;
 mod people;
+mod previews;
 mod reruns;
 mod resources;
 mod runs;

@@ -1,10 +1,10 @@
 use iruka_model::command::Decision;
 use iruka_model::run::{
-    AttemptState, AttemptView, Mode, RunState, RunView, TaskState, TaskView, TriggerKind, WaitKind, Why,
-    WhyStep,
+    AttemptState, AttemptView, Grid, GridCell, GridRun, Mode, RunState, RunView, TaskState, TaskView,
+    TriggerKind, WaitKind, Why, WhyStep,
 };
 
-use super::timestamp;
+use super::{strings, timestamp};
 use crate::v1;
 
 same_variants!(RunState: Queued, Running, Pausing, Paused, Stopping, Succeeded, Failed, Stopped);
@@ -48,6 +48,8 @@ impl From<TaskView> for v1::Task {
             waits_for: task.waits_for.map(v1::WaitKind::from).unwrap_or_default().into(),
             runs: task.runs.iter().map(|run| run.0).collect(),
             cause: task.cause.map(|run| run.0),
+            started_at: task.started_at.map(timestamp),
+            ended_at: task.ended_at.map(timestamp),
             outputs: task.outputs.into_iter().collect(),
             attempts: task.attempts.into_iter().map(Into::into).collect(),
         }
@@ -80,5 +82,19 @@ impl From<Why> for v1::Why {
             cause: step.cause.map(|run| run.0),
         };
         Self { sentence: why.sentence, steps: why.steps.into_iter().map(step).collect() }
+    }
+}
+
+impl From<Grid> for v1::Grid {
+    fn from(Grid { tasks, runs, next }: Grid) -> Self {
+        let cell = |GridCell { state, duration_ms }| v1::GridCell {
+            state: v1::TaskState::from(state).into(),
+            duration_ms,
+        };
+        let run = |GridRun { run, cells }| v1::GridRun {
+            run: Some(run.into()),
+            cells: cells.into_iter().map(|found| found.map(cell).unwrap_or_default()).collect(),
+        };
+        Self { tasks: strings(&tasks), runs: runs.into_iter().map(run).collect(), next }
     }
 }

@@ -25,6 +25,10 @@ impl<'a> Findings<'a> {
         self.kept.is_empty()
     }
 
+    pub fn kept(&self) -> impl Iterator<Item = &(Offset, String)> {
+        self.kept.iter()
+    }
+
     /// Spends nothing on the wording of a mistake that will not be shown.
     pub fn add(&mut self, at: Offset, message: impl FnOnce(&Lines) -> String) {
         if self.kept.len() == limits::DIAGNOSTICS && self.kept.last().is_some_and(|last| last.0 < at) {

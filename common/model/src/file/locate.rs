@@ -13,7 +13,7 @@ pub fn place(
     document: Node,
     conformed: &Conformed,
     source: &[u8],
-) -> Vec<(Offset, String)> {
+) -> Vec<(Offset, Mistake)> {
     let mut locator = Locator { conformed, source, placed: Vec::new() };
     locator.descend(mistakes, 0, document, document.at);
     locator.placed
@@ -22,7 +22,7 @@ pub fn place(
 struct Locator<'a> {
     conformed: &'a Conformed,
     source: &'a [u8],
-    placed: Vec<(Offset, String)>,
+    placed: Vec<(Offset, Mistake)>,
 }
 
 impl Locator<'_> {
@@ -36,9 +36,9 @@ impl Locator<'_> {
         let mut within = Vec::new();
         for mistake in mistakes {
             match mistake.path.get(depth) {
-                Some(&Step::Byte(byte)) => within.push((byte, mistake.message)),
+                Some(&Step::Byte(byte)) => within.push((byte, mistake)),
                 Some(step) => below.entry(step.clone()).or_default().push(mistake),
-                None => self.placed.push((at, mistake.message)),
+                None => self.placed.push((at, mistake)),
             }
         }
         if !within.is_empty() {
@@ -64,20 +64,20 @@ impl Locator<'_> {
             }
         }
         if !self.conformed.mended.contains(&node.id) {
-            self.placed.extend(below.into_values().flatten().map(|mistake| (at, mistake.message)));
+            self.placed.extend(below.into_values().flatten().map(|mistake| (at, mistake)));
         }
     }
 
-    fn enter_text(&mut self, mut mistakes: Vec<(usize, String)>, node: Node) {
-        mistakes.sort_unstable();
+    fn enter_text(&mut self, mut mistakes: Vec<(usize, Mistake)>, node: Node) {
+        mistakes.sort_by_key(|&(byte, _)| byte);
         let (start, written) = node.written_in(self.source);
         let mut letters = align(node.text().unwrap_or_default(), written).peekable();
         let mut place = 0;
-        for (byte, message) in mistakes {
+        for (byte, mistake) in mistakes {
             while let Some((_, passed)) = letters.next_if(|&(letter, _)| letter <= byte) {
                 place = passed;
             }
-            self.placed.push((start + place as Offset, message));
+            self.placed.push((start + place as Offset, mistake));
         }
     }
 }

@@ -5,6 +5,7 @@
 //! So a new key or task kind needs no change here.
 
 mod conform;
+mod draft;
 mod findings;
 mod fit;
 mod hints;
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{Name, ValidWorkflow};
+pub use draft::{Check, PathStep, Remark, check, remarks_on};
 pub use plan::{Domain, read_plan};
 pub use reader::read;
 pub use recognize::is_plainly_no_workflow;

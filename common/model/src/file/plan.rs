@@ -12,7 +12,7 @@ use crate::validate::{check_name, did_you_mean, nearest, quoted};
 
 const DOMAINS: &str = "domains";
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, serde::Serialize, utoipa::ToSchema)]
 pub struct Domain {
     pub name: Name,
     /// In the file's order, with the empty ones. No two differ only in case.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::collections::hash_map::{Entry, HashMap};
 
-use super::conform::conform;
+use super::conform::{Conformed, conform};
 use super::findings::Findings;
 use super::parse::{Parsed, parse};
 use super::tree::Node;
@@ -12,6 +12,8 @@ use crate::spec::Workflow;
 use crate::validate::{Mistake, Step, check_name, quoted};
 use crate::workspace::DEFAULT_WORKSPACE;
 use crate::{Name, ValidWorkflow, limits};
+
+pub(super) const NO_WORKFLOW: &str = "there is no workflow here; one needs `name` and `tasks`";
 
 /// Gives every workflow of every source, or else their mistakes in file order.
 ///
@@ -50,27 +52,17 @@ impl<'a> Reader<'a> {
             self.document(source.path, node, &mut findings);
         }
         if findings.is_empty() && tree.candidates().next().is_none() {
-            findings.add(0, |_| "there is no workflow here; one needs `name` and `tasks`".into());
+            findings.add(0, |_| NO_WORKFLOW.into());
         }
         findings
     }
 
     fn document(&mut self, path: &'a str, node: Node, findings: &mut Findings) {
-        let mut conformed = conform(node, &shape::WORKFLOW, findings);
-        let json = std::mem::take(&mut conformed.json);
-        let spec: Workflow = match serde_json::from_slice(&json) {
-            Ok(spec) => spec,
-            Err(error) if conformed.is_clean() => {
-                return findings.add(node.at, |_| super::json::cause(&error));
-            }
-            Err(_) => return,
-        };
-        drop(json);
-
+        let Some((spec, conformed)) = interpret(node, findings) else { return };
         let line = findings.lines.line(node.at);
         let workspace =
             spec.workspace.clone().unwrap_or_else(|| self.workspace.unwrap_or(DEFAULT_WORKSPACE).into());
-        let mut mistakes = Vec::from_iter(self.check_workspace(&spec));
+        let mut mistakes = Vec::from_iter(self.workspace.and_then(|given| check_workspace(given, &spec)));
         match self.places.entry((workspace.clone(), spec.name.clone())) {
             Entry::Vacant(unused) => drop(unused.insert((path, line))),
             Entry::Occupied(_) if spec.name.is_empty() => {}
@@ -85,7 +77,8 @@ impl<'a> Reader<'a> {
         match ValidWorkflow::with_warnings(spec, Some(&workspace)) {
             Ok((workflow, warnings)) => {
                 // A set, because a warning under an anchor is met again at every alias.
-                let warnings = BTreeSet::from_iter(locate::place(warnings, node, &conformed, source))
+                let placed = locate::place(warnings, node, &conformed, source).into_iter();
+                let warnings = BTreeSet::from_iter(placed.map(|(at, warning)| (at, warning.message)))
                     .into_iter()
                     .take(limits::DIAGNOSTICS)
                     .map(|(at, message)| findings.lines.diagnostic(path, at, message))
@@ -94,23 +87,34 @@ impl<'a> Reader<'a> {
             }
             Err(found) => mistakes.extend(found),
         }
-        for (at, message) in locate::place(mistakes, node, &conformed, source) {
-            findings.add(at, |_| message);
+        for (at, mistake) in locate::place(mistakes, node, &conformed, source) {
+            findings.add(at, |_| mistake.message);
         }
     }
+}
 
-    fn check_workspace(&self, spec: &Workflow) -> Option<Mistake> {
-        let given = self.workspace?;
-        let Some(own) = spec.workspace.as_deref() else {
-            return check_name("workspace", given).err().map(|message| Mistake { path: Vec::new(), message });
-        };
-        (own != given).then(|| Mistake {
-            path: vec![Step::Key("workspace".into())],
-            message: format!(
-                "the workflow is in workspace {}, but {} was asked for; drop one of the two",
-                quoted(own),
-                quoted(given)
-            ),
-        })
+/// The workflow lacks the values that do not fit its shape.
+pub(super) fn interpret(node: Node, findings: &mut Findings) -> Option<(Workflow, Conformed)> {
+    let mut conformed = conform(node, &shape::WORKFLOW, findings);
+    let spec = serde_json::from_slice(&std::mem::take(&mut conformed.json));
+    if let Err(error) = &spec
+        && conformed.is_clean()
+    {
+        findings.add(node.at, |_| super::json::cause(error));
     }
+    Some((spec.ok()?, conformed))
+}
+
+pub(super) fn check_workspace(given: &str, spec: &Workflow) -> Option<Mistake> {
+    let Some(own) = spec.workspace.as_deref() else {
+        return check_name("workspace", given).err().map(|message| Mistake { path: Vec::new(), message });
+    };
+    (own != given).then(|| Mistake {
+        path: vec![Step::Key("workspace".into())],
+        message: format!(
+            "the workflow is in workspace {}, but {} was asked for; drop one of the two",
+            quoted(own),
+            quoted(given)
+        ),
+    })
 }

@@ -1,9 +1,11 @@
 //! Reruns and backfills: what is asked for, the plan that follows, and the lineage that it is drawn from.
 
+mod layers;
 mod records;
 mod step;
 mod wire;
 
+pub use layers::{LayerChoice, PlanFile};
 pub use records::{Inventory, PastTime};
 pub use step::{Launch, Membership, Step, generated_name, is_generated_name};
 pub use wire::{

@@ -1,5 +1,6 @@
 //! Runs: their states, the records that are kept of them, and what users see of those.
 
+mod grid;
 mod manner;
 mod reasons;
 mod record;
@@ -7,6 +8,7 @@ mod state;
 mod view;
 mod why;
 
+pub use grid::{Grid, GridCell, GridRun};
 pub use manner::{Choice, Manner, Overrides};
 pub use reasons::local as local_time;
 pub use record::{

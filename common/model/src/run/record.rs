@@ -187,6 +187,21 @@ impl TaskRecord {
         self.progress.steering.dropped + self.attempts.len() as u32
     }
 
+    /// When its latest turn began and ended. Retries belong to a turn, and running it again begins another.
+    pub fn times(&self) -> (Option<Time>, Option<Time>) {
+        let TaskProgress { state, retries_used, losses_forgiven, steering, started_at, ended_at, .. } =
+            self.progress;
+        let tries = match state {
+            TaskState::Pending | TaskState::Skipped | TaskState::UpstreamFailed => 0,
+            _ if started_at.is_some() => 0,
+            _ => retries_used + losses_forgiven + u32::from(state != TaskState::Waiting),
+        };
+        let turn = &self.attempts[self.attempts.len().saturating_sub(tries as usize)..];
+        let start = started_at.or(steering.trying_since).or(turn.first().map(|first| first.started_at));
+        let end = ended_at.or(turn.last().and_then(|last| last.ended_at));
+        (start, end.filter(|_| state.is_final()))
+    }
+
     pub fn push_attempt(&mut self, attempt: AttemptRecord) {
         // Nearly every task has one attempt, and a vector would otherwise make room for four.
         self.attempts.reserve_exact(usize::from(self.attempts.is_empty()));

@@ -50,6 +50,11 @@ pub struct TaskView {
     pub waits_for: Option<WaitKind>,
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     pub outputs: Values,
+    /// Of its latest turn, with its retries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<Time>,
     /// Of a task with `until`, only the latest.
     pub attempts: Vec<AttemptView>,
     /// The runs that it has started as sub-workflows.
@@ -60,7 +65,19 @@ pub struct TaskView {
     pub cause: Option<RunId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum TriggerKind {
@@ -153,8 +170,11 @@ impl TaskView {
         let (reason, cause) = reasons::of_task(record, last_failure, zone, workers);
         let waiting = record.progress.reason.as_ref().filter(|_| record.progress.state == TaskState::Waiting);
         let runs = record.children.iter().filter_map(|child| child.run).collect();
+        let (started_at, ended_at) = record.times();
         Self {
             name,
+            started_at,
+            ended_at,
             state: record.progress.state,
             reason,
             waits_for: waiting.and_then(WaitKind::of),

@@ -88,6 +88,11 @@ impl Timetable {
         self.seek(time.micros().saturating_add(1), i64::MAX, Way::Forward)
     }
 
+    /// All ticks strictly after `time`, in order.
+    pub fn all_after(&self, time: Time) -> impl Iterator<Item = Time> {
+        std::iter::successors(self.next_after(time), |&tick| self.next_after(tick))
+    }
+
     /// The last tick strictly before `time`.
     pub fn last_before(&self, time: Time) -> Option<Time> {
         self.seek(i64::MIN, time.micros().saturating_sub(1), Way::Back)

@@ -33,7 +33,7 @@ use suggestions::Suggestions;
 pub(crate) use templates::check_credential_use;
 pub use templates::is_literal;
 pub(crate) use wording::{did_you_mean, listed, size};
-pub use wording::{nearest, quoted};
+pub use wording::{nearest, quoted, some_of};
 
 /// The steps that one workflow's questions about what is upstream may take, about a second's work.
 const ANCESTRY_BUDGET: usize = 20_000_000;

@@ -142,8 +142,9 @@ async fn runs_are_listed_newest_first(store: Store) {
     let runs = (1..).zip(runs).map(|(id, (workflow, state))| run(id, workflow, state)).collect();
     writer.commit(&Changes { runs, ..Changes::default() }).await.unwrap();
 
-    let ids = async |workflow: Option<i64>, state, before: Option<i64>| {
-        let filter = RunFilter { workflow: workflow.map(WorkflowId), state, before: before.map(RunId) };
+    let ids = async |workflow: Option<i64>, state: Option<_>, before: Option<i64>| {
+        let (workflow, before) = (workflow.map(WorkflowId), before.map(RunId));
+        let filter = RunFilter { workflow, states: state.as_slice(), before, ..RunFilter::default() };
         let page = store.runs(&workspace(), filter, 3).await.unwrap();
         (page.items.iter().map(|run| run.id.0).collect::<Vec<_>>(), page.next)
     };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt};
 use iruka_proto::v1::DESCRIPTORS;
 use iruka_tests::{Api, DEADLINE};
 use prost::Message;
@@ -16,6 +16,9 @@ use tonic::{Code, Request, Status};
 
 use super::table::{OK, Row};
 use crate::text;
+
+/// Only the first item of its answer is read.
+const ENDLESS: &str = "watch_changes";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Protocol {
@@ -82,8 +85,12 @@ impl Calls {
             true => row.rest.split_once(' ').unwrap_or((row.rest, "")),
             false => ("", row.rest),
         };
-        let reply =
-            api.call(method, fill(&(parts.collect::<Vec<_>>().join("/") + query))).body(fill(body)).send();
+        let call = api.call(method, fill(&(parts.collect::<Vec<_>>().join("/") + query))).body(fill(body));
+        if row.operation == ENDLESS {
+            let (status, text) = call.first_line();
+            return Answer { status, text };
+        }
+        let reply = call.send();
         Answer { status: if reply.status / 100 == 2 { OK } else { reply.status }, text: reply.body }
     }
 
@@ -97,7 +104,7 @@ impl Calls {
         let mut grpc = Grpc::new(self.channel.clone());
         grpc.ready().await.unwrap();
         let answers = grpc.server_streaming(request, path.parse().unwrap(), AsText(method.output())).await?;
-        answers.into_inner().try_collect().await
+        answers.into_inner().take(if row.operation == ENDLESS { 1 } else { usize::MAX }).try_collect().await
     }
 }
 

@@ -19,6 +19,9 @@ use self::table::{OK, Row};
 const PROTOCOLS: [Protocol; 2] = [Protocol::Rest, Protocol::Grpc];
 /// Each part has a server of its own, so that they run side by side and their lists stay short.
 const TABLE: [&[Row]; 5] = [table::PEOPLE, table::WORKSPACES, table::WORKFLOWS, table::RUNS, table::EVENTS];
+/// They take a body, and change nothing.
+const TRIALS: [&str; 5] =
+    ["test_connection", "check_workflow", "evaluate_template", "list_ticks", "read_plan_file"];
 
 #[test]
 fn the_table_has_every_operation() {
@@ -29,7 +32,7 @@ fn the_table_has_every_operation() {
 
     // Or a new change could be entered as a read, and need no audit entry.
     for row in TABLE.concat() {
-        let is_a_read = calls.rest[row.operation].0 == "GET" || row.operation == "test_connection";
+        let is_a_read = calls.rest[row.operation].0 == "GET" || TRIALS.contains(&row.operation);
         assert_eq!(row.action.is_none(), is_a_read, "{row:?}");
     }
 }

@@ -192,6 +192,7 @@ pub const WORKSPACES: &[Row] = &[
     row("get_forecast", VIEWER, Nothing, "span: '1m' workspace: '$ws'")
         .rest("?span=1m&workspace=$ws")
         .shows("assumed"),
+    row("watch_changes", ANY_USER, Nothing, "").shows("alerts"),
     row("get_cluster", ANY_USER, Worker, ""),
     row("drain_worker", SYSTEM, Worker, NAME).shows("drained").logs("worker.drain"),
     row("resume_worker", SYSTEM, DrainedWorker, NAME).shows("ready").logs("worker.resume"),
@@ -226,6 +227,16 @@ pub const WORKFLOWS: &[Row] = &[
     .rest("{name: $name, tasks: {b: {}}}")
     .shows("updated")
     .logs("workflow.update"),
+    row("check_workflow", VIEWER, Nothing, "workspace: '$ws' text: '{name: $name, tasks: {b: {}}}'")
+        .rest("{name: $name, tasks: {b: {}}}"),
+    row("evaluate_template", VIEWER, Nothing, "workspace: '$ws' template: '#{6 * 7}'")
+        .rest(r##"{"template": "#{6 * 7}"}"##)
+        .shows("42"),
+    row("list_ticks", VIEWER, Nothing, "workspace: '$ws' every: '1h' timezone: 'Asia/Tokyo'")
+        .rest(r#"{"schedule": {"every": "1h"}, "timezone": "Asia/Tokyo"}"#)
+        .shows("Asia/Tokyo"),
+    row("read_plan_file", VIEWER, Nothing, "workspace: '$ws' content: 'domains: {d: {ODS: [$name]}}'")
+        .rest("domains: {d: {ODS: [$name]}}"),
     row("list_workflows", VIEWER, Workflow, IN_WORKSPACE),
     row("get_workflow", VIEWER, Workflow, NAMED).shows("second text"),
     row("delete_workflow", DEVELOPER, Workflow, NAMED).shows("deleted").logs("workflow.delete"),
@@ -256,6 +267,7 @@ pub const WORKFLOWS: &[Row] = &[
 pub const RUNS: &[Row] = &[
     row("start_run", OPERATOR, Workflow, OF_WORKFLOW).logs("run.start"),
     row("list_runs", VIEWER, EndedRun, IN_WORKSPACE),
+    row("get_grid", VIEWER, EndedRun, OF_WORKFLOW).shows("duration_ms"),
     row("get_run", VIEWER, EndedRun, ID),
     row("watch_run", VIEWER, EndedRun, ID),
     row("explain_run", VIEWER, WaitingRun, ID).shows("approval"),

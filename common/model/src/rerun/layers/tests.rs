@@ -1,4 +1,5 @@
 use super::*;
+use crate::file::{self, Source};
 
 const SHOP: &str = "domains:
   sales:
@@ -19,7 +20,7 @@ fn planned(file: &str, domains: &str, layers: &str, from_layer: Option<&str>) ->
         Ok(all) => all,
         Err(mistakes) => return mistakes.iter().map(|it| it.to_string()).collect::<Vec<_>>().join("\n"),
     };
-    let chosen = choose(&all, &Choice { domains: &list(domains), layers: &list(layers), from_layer });
+    let chosen = choose(&all, &LayerChoice { domains: &list(domains), layers: &list(layers), from_layer });
     let line = |layer: &Layer| format!("{}: {}", layer.name, layer.workflows.join(" "));
     chosen.map_or_else(
         |message| message,
