@@ -90,7 +90,7 @@ test("a plan file gives the layers of a domain, or its mistakes", async ({ page,
   await page.goto("/w/default/reruns");
   await page.getByText("By plan file").click();
   await upload("domain:\n  SALES: {ODS: [load]}");
-  await expect(page.getByRole("alert")).toContainText("a plan needs `domains`");
+  await expect(page.getByRole("alert")).toContainText("Line 1: a plan needs domains");
 
   await upload(
     "\uFEFFdomains:\r\n  SALES: {ADS: [sum], DIM: [], ODS: [load]}\r\n  USERS: {ODS: [other]}\r\n",

@@ -6,6 +6,7 @@ import { Link } from "react-router";
 import { answer, api } from "@/api/client";
 import { paths } from "@/app/paths";
 import { useWorkspace } from "@/app/session";
+import { Sentence } from "@/screens/run/Sentence";
 import { defineText, useCommonText } from "@/text";
 import { StateBadge } from "@/ui/State";
 import { Time } from "@/ui/Time";
@@ -65,7 +66,11 @@ function CellRun({ entry: { planned, task, state } }: { entry: Entry }) {
       {failed ? (
         <Cause id={failed} planned={planned} task={task} />
       ) : (
-        task?.reason && <Text c="dimmed">{task.reason}</Text>
+        task?.reason && (
+          <Text c="dimmed">
+            <Sentence>{task.reason}</Sentence>
+          </Text>
+        )
       )}
     </Stack>
   );
@@ -82,7 +87,9 @@ function Cause({ id, planned, task }: { id: number } & Omit<Entry, "state">) {
   });
   return (
     <>
-      <Text>{why?.sentence ?? task?.reason}</Text>
+      <Text>
+        <Sentence>{why?.sentence ?? task?.reason ?? ""}</Sentence>
+      </Text>
       <Group gap={12}>
         <Anchor component={Link} to={paths.run(planned.workspace, id, why?.steps[0]?.task ?? undefined)}>
           {text.failure}

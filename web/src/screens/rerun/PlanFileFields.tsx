@@ -15,6 +15,7 @@ import { Upload } from "lucide-react";
 import { useRef } from "react";
 
 import { ApiError } from "@/api/client";
+import { Sentence } from "@/screens/run/Sentence";
 import { defineText } from "@/text";
 
 import type { PlanFile } from "./planFile";
@@ -106,7 +107,7 @@ export function PlanFileFields({ file }: { file: PlanFile }) {
 function Lines({ color, lines }: { color: string; lines: string[] }) {
   return (
     <Alert color={color} p="xs" mah={200} style={{ overflowY: "auto", whiteSpace: "pre-line" }}>
-      {lines.join("\n")}
+      <Sentence>{lines.join("\n")}</Sentence>
     </Alert>
   );
 }

@@ -2,6 +2,7 @@ import { Alert, Box, Button } from "@mantine/core";
 import { CircleAlert, ListOrdered, Play } from "lucide-react";
 
 import { ApiError } from "@/api/client";
+import { Sentence } from "@/screens/run/Sentence";
 import { defineText } from "@/text";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
@@ -56,7 +57,7 @@ export function PlanSection({ request }: { request: Request | undefined }) {
           icon={<CircleAlert size={18} />}
           style={{ whiteSpace: "pre-line" }}
         >
-          {plan.error.message}
+          <Sentence>{plan.error.message}</Sentence>
         </Alert>
       ) : (
         <Loaded query={plan}>

@@ -4,6 +4,7 @@ import { Fragment, memo } from "react";
 
 import type { Schemas } from "@/api/client";
 import { useWorkspace } from "@/app/session";
+import { Sentence } from "@/screens/run/Sentence";
 import { defineText } from "@/text";
 import { useDurationFormat } from "@/ui/Time";
 
@@ -106,7 +107,9 @@ export const PlanView = memo(function PlanView({ plan }: { plan: Schemas["Plan"]
               <Alert key={title} title={title} color={color} icon={<Icon size={18} />} p="sm">
                 <List size="sm" mah={160} style={{ overflowY: "auto" }}>
                   {lines.map((line, number) => (
-                    <List.Item key={number}>{line}</List.Item>
+                    <List.Item key={number}>
+                      <Sentence>{line}</Sentence>
+                    </List.Item>
                   ))}
                 </List>
               </Alert>
