@@ -185,7 +185,7 @@ test("people get their rights, and a viewer is held to them", async ({ page, ser
   await expect(row(page, "member.set")).toContainText("ci");
   await shoot(page, "admin-audit");
 
-  await server.api("PUT", `${HERE}/connections/db`, { url: "postgres://etl:hush@db/sales" });
+  await server.api("PUT", `${HERE}/connections/db`, { url: server.url });
   await server.api("PUT", `${HERE}/topics/db`, {});
   await server.api("PUT", `${HERE}/pools/db`, { slots: 1 });
   await become(page, server, "viewer");
