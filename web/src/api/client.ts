@@ -1,5 +1,7 @@
 import createClient from "openapi-fetch";
 
+import { language } from "@/app/preferences";
+
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -7,7 +9,17 @@ export type Schemas = components["schemas"];
 /** A page of another site cannot send this, so the server takes the cookie for a write only with it. */
 export const CONSOLE_HEADER = { "Iruka-Console": "1" };
 
-export const api = createClient<paths>({ headers: CONSOLE_HEADER });
+export const api = createClient<paths>({ headers: CONSOLE_HEADER, fetch: reach });
+
+/** Each browser has words of its own for this, and none helps. */
+async function reach(request: Request): Promise<Response> {
+  try {
+    return await fetch(request);
+  } catch (cause) {
+    if (request.signal.aborted) throw cause;
+    throw new Error(language.get() === "zh" ? "服务器没有响应。" : "The server does not answer.", { cause });
+  }
+}
 
 /** For a body that is sent as it is, and not as JSON. */
 export const asText = {
@@ -39,7 +51,9 @@ export async function answer<T>(
 
 /** For what the typed client does not suit, such as a stream. */
 export async function send(url: string, init: RequestInit = {}): Promise<Response> {
-  const response = await fetch(url, { ...init, headers: { ...CONSOLE_HEADER, ...init.headers } });
+  const response = await reach(
+    new Request(url, { ...init, headers: { ...CONSOLE_HEADER, ...init.headers } }),
+  );
   if (!response.ok) throw new ApiError(response, await response.json().catch(() => undefined));
   return response;
 }

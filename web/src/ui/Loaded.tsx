@@ -9,7 +9,6 @@ import { Empty } from "./Empty";
 
 const useText = defineText({
   failed: ["This could not be shown", "无法显示此内容"],
-  unreachable: ["The server does not answer.", "服务器没有响应。"],
 });
 
 export function Waiting() {
@@ -22,10 +21,9 @@ export function Waiting() {
 
 export function Failure({ error, retry }: { error: Error; retry?: () => void }) {
   const [text, common] = [useText(), useCommonText()];
-  const isUnreachable = error instanceof TypeError && /fetch|load failed/i.test(error.message);
   return (
     <div role="alert">
-      <Empty icon={CircleAlert} title={text.failed} hint={isUnreachable ? text.unreachable : error.message}>
+      <Empty icon={CircleAlert} title={text.failed} hint={error.message}>
         {retry && (
           <Button variant="default" onClick={retry}>
             {common.tryAgain}
