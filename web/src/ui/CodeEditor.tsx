@@ -44,6 +44,24 @@ interface Props {
 
 const settings = new Compartment();
 
+/** Left to itself, Chromium keeps the colour of what is typed over in a style attribute, which the CSP refuses. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { anchorNode, anchorOffset, focusNode, focusOffset, isCollapsed } = getSelection() ?? {};
+    if (inputType !== "insertText" || data === null || isCollapsed || view.state.readOnly) return false;
+    // The editor may not have heard of the selection yet.
+    if (view.state.selection.main.empty && anchorNode && focusNode)
+      view.dispatch({
+        selection: {
+          anchor: view.posAtDOM(anchorNode, anchorOffset),
+          head: view.posAtDOM(focusNode, focusOffset),
+        },
+      });
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 /** Replaces only what differs, so that the caret and the scroll position stay. */
 function replaceText(view: EditorView, value: string): void {
   const [old, next] = [view.state.doc.toString(), view.state.toText(value).toString()];
@@ -79,6 +97,7 @@ export function CodeEditor(props: Props) {
         codeStyle,
         lineNumbers(),
         history(),
+        typeOverSelection,
         bracketMatching(),
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
         EditorView.updateListener.of(({ transactions, state }) => {

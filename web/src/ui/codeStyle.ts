@@ -15,7 +15,7 @@ export const codeStyle = [
     "& .cm-scroller": { fontFamily: "var(--mantine-font-family-monospace)", lineHeight: "1.55" },
     "& .cm-content": { caretColor: text, padding: "6px 0", minHeight: "var(--code-height)" },
     "& .cm-line": { padding: "0 8px" },
-    "& .cm-gutters": { background: "var(--page)", color: dimmed, border: "none" },
+    "& .cm-gutters": { background: "var(--mantine-color-default)", color: dimmed, border: "none" },
     "& .cm-placeholder": { color: "var(--mantine-color-placeholder)" },
     "& .cm-tooltip": { ...raised, borderRadius: "4px" },
     "& .cm-panels": raised,

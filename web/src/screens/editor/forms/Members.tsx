@@ -4,8 +4,8 @@ import { useId } from "react";
 import { Fold } from "./Fold";
 import classes from "./forms.module.css";
 import { Help } from "./Help";
-import { defaultOf } from "./hints";
-import { below, isEmpty, type JsonObject, type Mistake, withKey } from "./json";
+import { defaultOf, NARROW } from "./hints";
+import { below, isEmpty, type JsonObject, type Mistake, textOf, withKey } from "./json";
 import { useKeyLabel } from "./keyLabels";
 import type { Member, RecordShape } from "./shape";
 import { ValueField } from "./ValueField";
@@ -13,6 +13,8 @@ import { ValueField } from "./ValueField";
 export interface MembersProps {
   shape: RecordShape;
   value: JsonObject;
+  /** What applies in the place of the schema's defaults. */
+  inherited?: JsonObject;
   /** All those of the record. */
   mistakes: Mistake[];
   onChange: (value: JsonObject) => void;
@@ -20,10 +22,15 @@ export interface MembersProps {
 
 /** A labelled field for each of these keys of a record. */
 export function Members({ keys, ...props }: MembersProps & { keys: string[] }) {
-  return keys.map((key) => {
-    const member = props.shape.members.get(key);
-    return member && <MemberField key={key} name={key} member={member} {...props} />;
-  });
+  if (keys.length === 0) return null;
+  return (
+    <div className={classes.members}>
+      {keys.map((key) => {
+        const member = props.shape.members.get(key);
+        return member && <MemberField key={key} name={key} member={member} {...props} />;
+      })}
+    </div>
+  );
 }
 
 export function FoldedMembers({
@@ -45,6 +52,7 @@ export function FoldedMembers({
 function MemberField({
   name,
   member,
+  inherited,
   shape,
   value,
   mistakes,
@@ -54,7 +62,7 @@ function MemberField({
   const label = useKeyLabel()(place);
   const isNested = member.shape.type === "record" || name === "until";
   return (
-    <Stack gap={3}>
+    <Stack gap={3} data-narrow={NARROW.includes(name) || NARROW.includes(place) || undefined}>
       <Group gap={2}>
         <Input.Label htmlFor={id} required={member.isRequired} mb={0}>
           {label}
@@ -64,7 +72,7 @@ function MemberField({
       <div className={isNested ? classes.nested : undefined}>
         <ValueField
           {...{ id, place, label, shape: member.shape, value: value[name], siblings: value }}
-          usual={defaultOf(member.help)}
+          usual={textOf(inherited?.[name]) || defaultOf(member.help)}
           mistakes={below(mistakes, name)}
           onChange={(next) => onChange(withKey(value, name, next))}
         />

@@ -5,7 +5,7 @@ import { defineText } from "@/text";
 
 import { type FieldProps, FormContext } from "./fieldProps";
 import { ESSENTIALS, lookUp, VARIANTS } from "./hints";
-import { asObject, type JsonObject, outside, unlessEmpty, without } from "./json";
+import { asObject, type JsonObject, type Mistake, outside, unlessEmpty, without } from "./json";
 import { FoldedMembers, Members, type MembersProps } from "./Members";
 import { Mistakes } from "./Mistakes";
 import { blank, type RecordShape } from "./shape";
@@ -26,11 +26,19 @@ const useText = defineText({
 /** A record with no more keys than this shows them all, and a larger one with no hint this many. */
 const FEW = 4;
 
+/** The server reports a missing key at its record, since a file has no place for it. A form has. */
+function atMissingKey(shape: RecordShape, mistake: Mistake): Mistake {
+  const key = /needs `(\w+)`$/.exec(mistake.message)?.[1];
+  return key && mistake.path.length === 0 && shape.members.get(key)?.isRequired
+    ? { ...mistake, path: [key] }
+    : mistake;
+}
+
 export function RecordField({ shape, label, value, mistakes, onChange }: FieldProps<RecordShape>) {
   const props = {
     shape,
     value: asObject(value),
-    mistakes,
+    mistakes: mistakes.map((mistake) => atMissingKey(shape, mistake)),
     onChange: (next: JsonObject) => onChange(unlessEmpty(next)),
   };
   const variants = VARIANTS[shape.name];

@@ -4,6 +4,7 @@ import { use } from "react";
 import { defineText, useLocale } from "@/text";
 
 import { FormContext } from "./fieldProps";
+import classes from "./forms.module.css";
 import { below, type JsonObject, textOf, without } from "./json";
 import { Members, type MembersProps } from "./Members";
 import { Mistakes } from "./Mistakes";
@@ -92,7 +93,14 @@ function PresetFields({ preset, onChange }: { preset: Preset; onChange: (preset:
         >
           <Group gap={4} role="group" aria-label={text.weekdays}>
             {[1, 2, 3, 4, 5, 6, 7].map((day) => (
-              <Chip key={day} size="xs" radius="sm" disabled={readOnly} value={String(day % 7)}>
+              <Chip
+                key={day}
+                className={classes.weekday}
+                size="xs"
+                radius="sm"
+                disabled={readOnly}
+                value={String(day % 7)}
+              >
                 {weekday(day)}
               </Chip>
             ))}

@@ -24,11 +24,11 @@ const SECTIONS = {
   failure: [
     "retries",
     "retry_delay",
-    "retry_backoff",
-    "retry_on",
     "timeout",
     "warn_after",
     "on_failure",
+    "retry_backoff",
+    "retry_on",
     "on_lost",
   ],
   placement: ["worker_group", "pool", "priority", "environment", "resources", "cpu", "memory"],
@@ -41,6 +41,8 @@ interface Props {
   task: JsonObject;
   kind: Kind;
   taskNames: string[];
+  /** The workflow's, which empty fields show. */
+  defaults?: JsonObject;
   mistakes: Mistake[];
   readOnly: boolean;
   onChange: (task: JsonObject) => void;
@@ -57,7 +59,7 @@ export function TaskForm(props: Props) {
   );
 }
 
-function Fields({ task, kind, mistakes, onChange, shapes }: Props & { shapes: Shapes }) {
+function Fields({ task, kind, defaults = {}, mistakes, onChange, shapes }: Props & { shapes: Shapes }) {
   const [text, kindText] = [useText(), useKindText()];
   const work = shapes.task.members.get(kind)?.shape;
   const { kafka, dis } = asObject(task.publish);
@@ -70,7 +72,8 @@ function Fields({ task, kind, mistakes, onChange, shapes }: Props & { shapes: Sh
   ];
   const keys = [...shapes.task.members.keys()].filter((key) => !hidden.includes(key));
   const placed = ["description", ...Object.values(SECTIONS).flat()];
-  const record = { shape: shapes.task, value: task, mistakes, onChange };
+  const inherited = isEngines ? { on_failure: defaults.on_failure ?? null } : defaults;
+  const record = { shape: shapes.task, value: task, inherited, mistakes, onChange };
   // Without its key the task would be of another kind.
   const keepKind = (next: JsonObject) =>
     onChange(work && !(kind in next) ? withKey(task, kind, blank(work)) : next);

@@ -11,7 +11,7 @@ import { type Shapes, useShapes } from "./shape";
 import { Trigger } from "./Trigger";
 
 const useText = defineText({
-  values: ["Parameters", "参数"],
+  values: ["Parameters and precedence", "参数与取值顺序"],
   runs: ["Runs and limits", "运行与限制"],
   alerts: ["Alerts and deadline", "告警与截止时间"],
   defaults: ["Task settings", "任务设置"],
@@ -20,7 +20,7 @@ const useText = defineText({
 });
 
 const SECTIONS = {
-  values: ["params"],
+  values: ["params", "precedence"],
   runs: ["overlap", "max_active_runs", "timeout", "priority", "run_as"],
   alerts: ["alerts", "deadline", "warn_after"],
   defaults: ["defaults"],

@@ -26,6 +26,18 @@ export const LANGUAGES: Record<string, Language> = {
 
 export const PROSE: Record<string, true> = { description: true, echo: true, approval: true, data: true };
 
+/** These stand two to a row. */
+export const NARROW = [
+  "retries",
+  "retry_delay",
+  "cpu",
+  "memory",
+  "min",
+  "max",
+  "Task.timeout",
+  "Task.warn_after",
+];
+
 export const EXAMPLES: Record<string, string> = {
   if: "#{rows > 0}",
   "OnEvent.if": "#{Job.eventData == 'orders'}",

@@ -72,7 +72,7 @@ export function YamlView({ workflow, readOnly, onChange, onInvalid }: Props) {
 
   const isStuck = yaml.isUnread && (yaml.failure !== null || shown?.workflow === null);
   return (
-    <Stack gap={6} h="100%" mih={240} flex={1} miw={0}>
+    <Stack gap={6} p="xs" h="100%" mih={240} flex={1} miw={0}>
       <div style={{ flex: 1, minHeight: 0 }} onFocus={() => setFocus(true)} onBlur={() => setFocus(false)}>
         <CodeEditor
           {...{ readOnly, extensions, label: text.label, value: yaml.text, viewRef: view }}

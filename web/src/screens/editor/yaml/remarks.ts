@@ -5,7 +5,7 @@ import type { Schemas } from "@/api/client";
 
 export type Remark = Schemas["Remark"] & { severity: "error" | "warning" };
 
-export function remarksOf({ errors, warnings }: Schemas["Check"]): Remark[] {
+export function remarksOf({ errors, warnings }: Pick<Schemas["Check"], "errors" | "warnings">): Remark[] {
   return [
     ...errors.map((remark) => ({ ...remark, severity: "error" as const })),
     ...warnings.map((remark) => ({ ...remark, severity: "warning" as const })),

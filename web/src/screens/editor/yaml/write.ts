@@ -12,6 +12,10 @@ const isShort = (node: unknown) =>
 export function writeYaml(workflow: JsonObject): string {
   const document = new Document(workflow, { aliasDuplicateObjects: false });
   visit(document, {
+    Scalar(_, scalar) {
+      // Bare, it would be a merge key.
+      if (scalar.value === "<<") scalar.type = "QUOTE_DOUBLE";
+    },
     Seq(_, list) {
       list.flow = list.items.length <= SHORT_LIST && list.items.every(isShort);
     },
