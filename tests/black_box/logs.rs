@@ -106,7 +106,7 @@ fn a_flood_of_output_takes_bounded_memory_and_its_cut_is_marked() {
     let processes = server.sandbox.processes();
     assert_eq!(processes.len(), 2, "the server and its keeper: {processes:?}");
     for process in processes {
-        assert!(process.peak_memory() < 100 * MIB, "{process:?} took {} MiB", process.peak_memory() / MIB);
+        assert!(process.peak_data() < 50 * MIB, "{process:?} took {} MiB", process.peak_data() / MIB);
     }
 }
 

@@ -52,6 +52,12 @@ impl Process {
         kibibytes.unwrap_or_else(|| panic!("{self:?} has ended")) * 1024
     }
 
+    /// Without the pages of the program itself, which in a debug build outweigh all else.
+    pub fn peak_data(&self) -> u64 {
+        let mapped = field(self.pid, "status", "RssFile:").and_then(|number| number.parse::<u64>().ok());
+        self.peak_memory().saturating_sub(mapped.unwrap_or_default() * 1024)
+    }
+
     pub(crate) fn parent(&self) -> Option<Pid> {
         Pid::from_raw(field(self.pid, "status", "PPid:")?.parse().ok()?)
     }
