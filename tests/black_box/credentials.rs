@@ -53,7 +53,12 @@ fn every_rest_operation_refuses_a_missing_or_wrong_token() {
     }
     assert_eq!(everything(api), before);
     for (method, path) in &operations {
-        let reply = api.call(method, path.trim_start_matches("/api/v1")).send();
+        let call = api.call(method, path.trim_start_matches("/api/v1"));
+        if path.ends_with("/changes") {
+            assert_eq!(call.first_line().0, 200);
+            continue;
+        }
+        let reply = call.send();
         let is_served =
             !matches!(reply.status, 401 | 405 | 500..) && !reply.body.contains("nothing is served");
         assert!(is_served, "{method} with the right token: {reply:?}");
