@@ -38,9 +38,12 @@ export function useEditing(draft: Draft) {
     setSelection(({ serial }) => ({ tasks: new Set(names), links: new Set(), serial: serial + 1 }));
   }
 
-  /** Selects a task, and brings it into view if it is not. */
   function show(name: string) {
     select([name]);
+    bringIntoView(name);
+  }
+
+  function bringIntoView(name: string) {
     const [place, frame] = [placesOf(now()).get(name), board.current?.getBoundingClientRect()];
     if (!place || !frame) return;
     const start = flow.flowToScreenPosition(place);
@@ -82,6 +85,8 @@ export function useEditing(draft: Draft) {
     if (from === to || linksOf(now()).has(linkId(from, to))) return;
     if (downstreamOf(now(), to).has(from)) notifications.show({ color: "orange", message: text.circle });
     else draft.edit((workflow) => edits.connect(workflow, from, to));
+    // The automatic layout may have moved it far.
+    if (!isArranged(now())) bringIntoView(to);
   }
 
   function remove(names: Iterable<string>, ids: Iterable<string> = []) {
