@@ -275,3 +275,13 @@ test("a large graph draws only what is in view, and a viewer cannot change it", 
   await expect(page.getByRole("button", { name: /^(Save|Test run|Shell)$/ })).toHaveCount(0);
   await shoot(page, "editor-large");
 });
+
+test("tasks that are named by numbers keep their places", async ({ page, server }) => {
+  await server.api("PUT", ORDERS, "{name: orders, tasks: {first: {echo: one}, '2': {}, '1': {}, last: {}}}");
+  await page.goto("/w/default/workflows/orders");
+  await setText(page, "first", "changed");
+  await button(page, "Save").click();
+  await expect(page.getByText("Saved as version 2.")).toBeVisible();
+  const { tasks } = await server.api("POST", `${ORDERS}/runs`, {});
+  expect(tasks.map(({ name }: { name: string }) => name)).toEqual(["first", "2", "1", "last"]);
+});

@@ -14,6 +14,8 @@ export const theme = createTheme({
   components: {
     Anchor: { defaultProps: { inherit: true } },
     Badge: { defaultProps: { variant: "light", tt: "none", fw: 600, radius: "sm" } },
+    Drawer: { styles: { title: { fontWeight: 600 } } },
+    Modal: { styles: { title: { fontWeight: 600 } } },
     Paper: { defaultProps: { withBorder: true } },
     Table: { defaultProps: { highlightOnHover: true, verticalSpacing: "xs", horizontalSpacing: "md" } },
     Text: { defaultProps: { size: "sm" } },
@@ -23,9 +25,21 @@ export const theme = createTheme({
   },
 });
 
-/** The usual dimmed text is too faint to read. */
-export const variables: CSSVariablesResolver = () => ({
+const tint = (color: string, percent: number) =>
+  `color-mix(in srgb, var(--mantine-color-${color}-6) ${percent}%, transparent)`;
+
+/** The usual dimmed text is too faint to read, and in the dark the usual tints are too loud. */
+export const variables: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
   light: { "--mantine-color-dimmed": "#646c75" },
-  dark: { "--mantine-color-dimmed": "#a3a3a3" },
+  dark: {
+    "--mantine-color-dimmed": "#a3a3a3",
+    ...Object.fromEntries(
+      Object.keys(colors).flatMap((color) => [
+        [`--mantine-color-${color}-light`, tint(color, 18)],
+        [`--mantine-color-${color}-light-hover`, tint(color, 26)],
+        [`--mantine-color-${color}-light-color`, `var(--mantine-color-${color}-3)`],
+      ]),
+    ),
+  },
 });

@@ -2,10 +2,10 @@ import { UnstyledButton } from "@mantine/core";
 import { CircleAlert, TriangleAlert } from "lucide-react";
 
 import { defineText, useCommonText } from "@/text";
+import { Sentence } from "@/ui/Sentence";
 
 import { type Findings, taskOf } from "./draft/useCheck";
 import classes from "./Editor.module.css";
-import { Prose } from "./forms/Prose";
 
 const useText = defineText({
   problems: ["Problems", "问题"],
@@ -51,7 +51,7 @@ export function Problems({
             <GravityIcon gravity={gravity} />
             <span>
               <b>{taskOf(mistake) ?? mistake.path[0] ?? common.workflow}</b> ·{" "}
-              <Prose text={mistake.message} />
+              <Sentence>{mistake.message}</Sentence>
             </span>
           </UnstyledButton>
         )),

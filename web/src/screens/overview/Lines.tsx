@@ -2,8 +2,8 @@ import { Box, Button, Group, Stack, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 
-import { Sentence } from "@/screens/run/Sentence";
 import { defineText } from "@/text";
+import { Sentence } from "@/ui/Sentence";
 
 import classes from "./Lines.module.css";
 

@@ -6,10 +6,10 @@ import { Link } from "react-router";
 import { answer, api } from "@/api/client";
 import { paths } from "@/app/paths";
 import { useWorkspace } from "@/app/session";
-import { Sentence } from "@/screens/run/Sentence";
 import { defineText, useCommonText } from "@/text";
 import { StateBadge } from "@/ui/State";
 import { Time } from "@/ui/Time";
+import { Sentence } from "@/ui/Sentence";
 
 import { BY_WEIGHT, type Cell, type Entry } from "./cells";
 import { workflowName } from "./names";

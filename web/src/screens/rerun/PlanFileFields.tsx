@@ -15,8 +15,8 @@ import { Upload } from "lucide-react";
 import { useRef } from "react";
 
 import { ApiError } from "@/api/client";
-import { Sentence } from "@/screens/run/Sentence";
 import { defineText } from "@/text";
+import { Sentence } from "@/ui/Sentence";
 
 import type { PlanFile } from "./planFile";
 

@@ -2,11 +2,11 @@ import { Alert, Box, Button } from "@mantine/core";
 import { CircleAlert, ListOrdered, Play } from "lucide-react";
 
 import { ApiError } from "@/api/client";
-import { Sentence } from "@/screens/run/Sentence";
 import { defineText } from "@/text";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
 import { Section } from "@/ui/Page";
+import { Sentence } from "@/ui/Sentence";
 
 import type { Request } from "./draft";
 import { usePlan, useStart } from "./planning";

@@ -4,9 +4,9 @@ import { Fragment, memo } from "react";
 
 import type { Schemas } from "@/api/client";
 import { useWorkspace } from "@/app/session";
-import { Sentence } from "@/screens/run/Sentence";
 import { defineText } from "@/text";
 import { useDurationFormat } from "@/ui/Time";
+import { Sentence } from "@/ui/Sentence";
 
 import { useLayerName, workflowName } from "./names";
 import { PlannedRuns } from "./PlannedRuns";

@@ -8,8 +8,8 @@ import { defineText, useCommonText } from "@/text";
 import { Empty } from "@/ui/Empty";
 import { StateBadge, useStateText } from "@/ui/State";
 import { Duration, Time } from "@/ui/Time";
+import { Sentence } from "@/ui/Sentence";
 
-import { Sentence } from "./Sentence";
 import { TaskRows } from "./TaskRows";
 import type { ViewProps } from "./views";
 

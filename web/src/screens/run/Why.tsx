@@ -6,10 +6,10 @@ import { Fragment } from "react";
 import { answer, api, type Schemas } from "@/api/client";
 import { defineText } from "@/text";
 import { LOOKS, StateIcon, useStateText } from "@/ui/State";
+import { Sentence } from "@/ui/Sentence";
 
 import { useChoice } from "./choice";
 import { RunLink } from "./RunLink";
-import { Sentence } from "./Sentence";
 
 const useText = defineText({
   why: ["Why", "原因"],

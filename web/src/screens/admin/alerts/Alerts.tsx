@@ -7,9 +7,10 @@ import { defineText, useCommonText } from "@/text";
 import { Empty } from "@/ui/Empty";
 import { Page } from "@/ui/Page";
 import { Time } from "@/ui/Time";
+import { Sentence } from "@/ui/Sentence";
 
 import { usePages, useScope } from "../kit/calls";
-import { type Look, Mark, Remark, Sentence, To } from "../kit/cells";
+import { type Look, Mark, Remark, To } from "../kit/cells";
 import { useFilter } from "../kit/filters";
 import { options } from "../kit/form";
 import { List } from "../kit/List";

@@ -8,9 +8,10 @@ import { useMay } from "@/app/session";
 import { defineText, useCommonText } from "@/text";
 import { Empty } from "@/ui/Empty";
 import { Page } from "@/ui/Page";
+import { Sentence } from "@/ui/Sentence";
 
 import { useAct, useRead, useScope } from "../kit/calls";
-import { type Look, Mark, Remark, Sentence, To } from "../kit/cells";
+import { type Look, Mark, Remark, To } from "../kit/cells";
 import { List } from "../kit/List";
 import { Passed } from "./Passed";
 

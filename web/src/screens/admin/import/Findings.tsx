@@ -5,8 +5,9 @@ import type { Schemas } from "@/api/client";
 import { paths } from "@/app/paths";
 import { defineText } from "@/text";
 import { Section } from "@/ui/Page";
+import { Sentence } from "@/ui/Sentence";
 
-import { Copyable, type Look, Mark, Remark, Sentence } from "../kit/cells";
+import { Copyable, type Look, Mark, Remark } from "../kit/cells";
 
 const useText = defineText({
   blocking: ["Cannot start until this is mended", "修复之前无法启动"],

@@ -5,9 +5,10 @@ import type { Schemas } from "@/api/client";
 import { paths } from "@/app/paths";
 import { defineText, useCommonText } from "@/text";
 import { Empty } from "@/ui/Empty";
+import { Sentence } from "@/ui/Sentence";
 
 import { known } from "../kit/calls";
-import { Sentence, To } from "../kit/cells";
+import { To } from "../kit/cells";
 import { List } from "../kit/List";
 import { Findings } from "./Findings";
 

@@ -4,8 +4,8 @@ import { CircleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 
 import { useCommonText } from "@/text";
+import { Sentence } from "@/ui/Sentence";
 
-import { Sentence } from "./cells";
 import { useFocusBack } from "./focus";
 import { type Form, useForm } from "./form";
 

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import { defineText } from "@/text";
+import { Sentence } from "@/ui/Sentence";
 
 const useText = defineText({ copy: ["Copy", "复制"], copied: ["Copied", "已复制"] });
 
@@ -44,13 +45,6 @@ export function Mono({ children }: { children: ReactNode }) {
       {children}
     </Text>
   );
-}
-
-/** A sentence of the server, which puts names in backticks. */
-export function Sentence({ children }: { children: string }) {
-  return children
-    .split(/`([^`]+)`/)
-    .map((part, index) => (index % 2 ? <Code key={index}>{part}</Code> : part));
 }
 
 export function Remark({ children }: { children: string | null | undefined }) {

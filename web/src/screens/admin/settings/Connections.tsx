@@ -6,10 +6,11 @@ import { answer, api, type Schemas } from "@/api/client";
 import { useMay, useWorkspace } from "@/app/session";
 import { defineText } from "@/text";
 import { Time } from "@/ui/Time";
+import { Sentence } from "@/ui/Sentence";
 
 import { useRead, useScope } from "../kit/calls";
 import { Catalog } from "../kit/Catalog";
-import { Mono, Remark, Sentence } from "../kit/cells";
+import { Mono, Remark } from "../kit/cells";
 import { refusing } from "../kit/form";
 import { FormDialog } from "../kit/FormDialog";
 import { Pairs, record } from "../kit/Pairs";

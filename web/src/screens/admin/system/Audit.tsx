@@ -8,9 +8,9 @@ import { defineText } from "@/text";
 import { Empty } from "@/ui/Empty";
 import { Page } from "@/ui/Page";
 import { Time } from "@/ui/Time";
+import { Sentence } from "@/ui/Sentence";
 
 import { usePages, useScope } from "../kit/calls";
-import { Sentence } from "../kit/cells";
 import { useFilter } from "../kit/filters";
 import { type Column, List } from "../kit/List";
 

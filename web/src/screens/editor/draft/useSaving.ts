@@ -12,6 +12,7 @@ import { announce } from "@/ui/confirm";
 
 import { textOf } from "../forms/json";
 import type { Draft } from "./Draft";
+import { inSavedOrder } from "./order";
 
 const useText = defineText({
   saved: (version: number) => [`Saved as version ${version}.`, `已保存为版本 ${version}。`],
@@ -43,7 +44,7 @@ export function useSaving({ draft, name: opened, onBadName, onConflict }: Option
       const saved = await answer(
         api.PUT("/api/v1/workspaces/{ws}/workflows/{name}", {
           params: { path: { ws, name }, header: { "If-Match": `"${name === opened ? version : 0}"` } },
-          body: JSON.stringify(workflow),
+          body: await inSavedOrder(workflow, { ws, name: opened, version }),
           ...asText,
         }),
       );

@@ -1,12 +1,12 @@
 import { Input } from "@mantine/core";
+import { Sentence } from "@/ui/Sentence";
 
 import type { Mistake } from "./json";
-import { Prose } from "./Prose";
 
 export function Mistakes({ mistakes }: { mistakes: Mistake[] }) {
   return [...new Set(mistakes.map(({ message }) => message))].map((message) => (
     <Input.Error key={message} role="alert" style={{ overflowWrap: "anywhere" }}>
-      <Prose text={message} />
+      <Sentence>{message}</Sentence>
     </Input.Error>
   ));
 }

@@ -7,10 +7,10 @@ import { useState } from "react";
 import { answer, api, type Schemas } from "@/api/client";
 import { useWorkspace } from "@/app/session";
 import { defineText } from "@/text";
+import { Sentence } from "@/ui/Sentence";
 
 import { TYPING_PAUSE_MS } from "./fieldProps";
 import { asObject, isObject, type JsonObject, textOf } from "./json";
-import { Prose } from "./Prose";
 
 const useText = defineText({
   title: ["Try it", "试算"],
@@ -111,7 +111,7 @@ export function Trial({
             color={fault ? "red" : holds ? "teal" : "gray"}
             icon={<Icon size={16} />}
           >
-            {fault ? <Prose text={fault} /> : holds ? text.holds : text.fails}
+            {fault ? <Sentence>{fault}</Sentence> : holds ? text.holds : text.fails}
           </Alert>
         )}
       </Stack>

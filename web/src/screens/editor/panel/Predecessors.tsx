@@ -2,10 +2,10 @@ import { Group, Input, Stack, Text } from "@mantine/core";
 import { Funnel, X } from "lucide-react";
 
 import { defineText } from "@/text";
+import { Sentence } from "@/ui/Sentence";
 
 import { conditionsOf, useLinkText } from "../canvas/useElements";
 import type { JsonObject, Mistake } from "../forms/json";
-import { Prose } from "../forms/Prose";
 import { downstreamOf, linkId, linksOf, tasksOf } from "../model/graph";
 import { TaskPicker } from "../TaskPicker";
 import { Tool } from "../Tool";
@@ -63,7 +63,7 @@ export function Predecessors({ workflow, name, mistakes, editing, readOnly }: Pr
       )}
       {mistakes.map(({ message }, index) => (
         <Input.Error key={index}>
-          <Prose text={message} />
+          <Sentence>{message}</Sentence>
         </Input.Error>
       ))}
     </Stack>

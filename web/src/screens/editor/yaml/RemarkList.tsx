@@ -2,8 +2,8 @@ import { Group, ScrollArea, Text, UnstyledButton } from "@mantine/core";
 import { CircleAlert, TriangleAlert } from "lucide-react";
 
 import { defineText } from "@/text";
+import { Sentence } from "@/ui/Sentence";
 
-import { Prose } from "../forms/Prose";
 import type { Remark } from "./remarks";
 
 const useText = defineText({
@@ -32,7 +32,7 @@ export function RemarkList({ remarks, onPick }: { remarks: Remark[]; onPick: (re
                 {text.line(remark.line)}
               </Text>
               <Text span size="xs">
-                <Prose text={remark.message} />
+                <Sentence>{remark.message}</Sentence>
               </Text>
             </Group>
           </UnstyledButton>

@@ -4,9 +4,9 @@ import type { Schemas } from "@/api/client";
 import { defineText } from "@/text";
 import { StateIcon, useStateText } from "@/ui/State";
 import { Duration, Time } from "@/ui/Time";
+import { Sentence } from "@/ui/Sentence";
 
 import classes from "../Run.module.css";
-import { Sentence } from "../Sentence";
 import { Part } from "../Values";
 
 const useText = defineText({

@@ -8,13 +8,13 @@ import { KIND_ICONS, useKindText } from "@/graph/kinds";
 import { defineText, useCommonText } from "@/text";
 import { StateBadge } from "@/ui/State";
 import { Duration, Time } from "@/ui/Time";
+import { Sentence } from "@/ui/Sentence";
 
 import { IconButton } from "../IconButton";
 import { Log } from "../log/Log";
 import type { Outline } from "../outline";
 import classes from "../Run.module.css";
 import { RunLink } from "../RunLink";
-import { Sentence } from "../Sentence";
 import { Part, Values } from "../Values";
 import { Approval } from "./Approval";
 import { Attempts } from "./Attempts";
