@@ -11,13 +11,14 @@ import {
   Workflow,
 } from "lucide-react";
 import { useEffect } from "react";
-import { NavLink, Outlet, useNavigate, useParams } from "react-router";
+import { NavLink, Outlet, useNavigate } from "react-router";
 
 import { useLive } from "@/api/live";
 import { defineText } from "@/text";
 
 import { NotFound } from "./Faults";
 import logo from "./logo.svg";
+import { usePathNames } from "./pathNames";
 import { paths } from "./paths";
 import { LanguageButton, ThemeButton, ZoneMenu } from "./PreferenceButtons";
 import { lastWorkspace } from "./preferences";
@@ -39,7 +40,7 @@ const useText = defineText({
 });
 
 export function Shell() {
-  const [text, { ws }] = [useText(), useParams()];
+  const [text, { ws }] = [useText(), usePathNames()];
   const workspace = useSession().workspaces.find(({ name }) => name === ws);
   useEffect(() => workspace && lastWorkspace.set(workspace.name), [workspace]);
   if (!workspace) return <NotFound />;
@@ -73,13 +74,13 @@ function Header() {
     <header className={classes.header}>
       <Group gap="xs">
         <img src={logo} alt="" width={26} height={26} />
-        <Text fw={700} size="md">
+        <Text fw={700} size="md" visibleFrom="lg">
           Iruka
         </Text>
       </Group>
       <Select
         aria-label={text.workspace}
-        w={170}
+        w={{ base: 140, lg: 170 }}
         data={workspaces.map(({ name }) => name)}
         value={ws}
         onChange={(name) => name && void navigate(paths.overview(name))}
@@ -94,7 +95,7 @@ function Header() {
           </NavLink>
         ))}
       </nav>
-      <Group gap={4}>
+      <Group gap={4} ml="auto">
         {!isLive && (
           <Badge role="status" color="orange" leftSection={<Unplug size={12} />}>
             {text.offline}

@@ -35,7 +35,11 @@ export function Page({ title, above, beside, description, actions, fills, childr
             </Text>
           )}
         </Stack>
-        {actions && <Group gap="xs">{actions}</Group>}
+        {actions && (
+          <Group gap="xs" ml="auto">
+            {actions}
+          </Group>
+        )}
       </Group>
       {children}
     </Stack>

@@ -2,9 +2,10 @@ import { Button } from "@mantine/core";
 import { ReactFlowProvider } from "@xyflow/react";
 import { Lock, SearchX } from "lucide-react";
 import { useState } from "react";
-import { Link, useParams } from "react-router";
+import { Link } from "react-router";
 
 import { type Definition, useDefinition } from "@/api/definition";
+import { usePathNames } from "@/app/pathNames";
 import { paths } from "@/app/paths";
 import { useMay, useSession, useWorkspace } from "@/app/session";
 import { defineText } from "@/text";
@@ -22,7 +23,7 @@ const useText = defineText({
 });
 
 export default function Editor() {
-  const [{ name }, { name: ws }, mayEdit] = [useParams(), useWorkspace(), useMay("developer")];
+  const [{ name }, { name: ws }, mayEdit] = [usePathNames(), useWorkspace(), useMay("developer")];
   return (
     <Loaded query={useDefinition(ws, name)}>
       {(saved) => <Opened key={JSON.stringify([name, mayEdit])} name={name} saved={saved} />}

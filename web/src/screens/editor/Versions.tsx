@@ -2,9 +2,10 @@ import { Badge, Box, Button, Flex, NavLink, Paper, Select } from "@mantine/core"
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Undo2 } from "lucide-react";
 import { useState } from "react";
-import { useParams, useSearchParams } from "react-router";
+import { useSearchParams } from "react-router";
 
 import { all, answer, api, type Schemas } from "@/api/client";
+import { usePathNames } from "@/app/pathNames";
 import { useMay, useWorkspace } from "@/app/session";
 import { defineText, useCommonText } from "@/text";
 import { announce, useConfirm } from "@/ui/confirm";
@@ -36,7 +37,7 @@ const useText = defineText({
 const PAGE = 100;
 
 export default function Versions() {
-  const [{ name = "" }, { name: ws }] = [useParams(), useWorkspace()];
+  const [{ name = "" }, { name: ws }] = [usePathNames(), useWorkspace()];
   const versions = useQuery({
     queryKey: ["workflows", ws, "all versions", name],
     queryFn: () =>

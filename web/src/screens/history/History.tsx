@@ -1,8 +1,9 @@
 import { Button } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { CalendarRange, ListChecks } from "lucide-react";
-import { Link, useParams } from "react-router";
+import { Link } from "react-router";
 
+import { usePathNames } from "@/app/pathNames";
 import { paths } from "@/app/paths";
 import { useWorkspace } from "@/app/session";
 import { defineText } from "@/text";
@@ -26,7 +27,7 @@ const useText = defineText({
 });
 
 export default function History() {
-  const { name = "" } = useParams();
+  const { name = "" } = usePathNames();
   return <HistoryOf key={name} name={name} />;
 }
 

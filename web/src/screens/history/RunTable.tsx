@@ -40,11 +40,13 @@ export function RunTable({ runs, selection }: { runs: Run[]; selection?: Selecti
             </Table.Th>
           )}
           <Table.Th w={90}>{common.run}</Table.Th>
-          <Table.Th>{common.workflow}</Table.Th>
+          <Table.Th miw={200}>{common.workflow}</Table.Th>
           <Table.Th>{common.state}</Table.Th>
           <Table.Th w={160}>{text.trigger}</Table.Th>
           <Table.Th w={180}>{common.plannedAt}</Table.Th>
-          <Table.Th w={180}>{common.startedAt}</Table.Th>
+          <Table.Th w={180} visibleFrom="lg">
+            {common.startedAt}
+          </Table.Th>
           <Table.Th w={110} ta="right">
             {common.duration}
           </Table.Th>
@@ -113,7 +115,7 @@ function RunRow({ run, selection }: { run: Run; selection?: Selection }) {
       <Table.Td>
         <Time at={run.planned_at} />
       </Table.Td>
-      <Table.Td>
+      <Table.Td visibleFrom="lg">
         <Time at={run.started_at} />
       </Table.Td>
       <Table.Td ta="right">

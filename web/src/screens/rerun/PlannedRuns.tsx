@@ -19,6 +19,7 @@ const useText = defineText({
 });
 
 const PAGE = 10;
+const UNBROKEN = { whiteSpace: "nowrap" } as const;
 
 export function PlannedRuns({ runs }: { runs: Schemas["PlannedRun"][] }) {
   const [text, common, layerName, { name: ws }] = [
@@ -43,8 +44,8 @@ export function PlannedRuns({ runs }: { runs: Schemas["PlannedRun"][] }) {
         <Table.Tbody>
           {runs.slice((page - 1) * PAGE, page * PAGE).map((run) => (
             <Table.Tr key={run.task}>
-              <Table.Td>{run.date}</Table.Td>
-              <Table.Td>{layerName(run.layer)}</Table.Td>
+              <Table.Td style={UNBROKEN}>{run.date}</Table.Td>
+              <Table.Td style={UNBROKEN}>{layerName(run.layer)}</Table.Td>
               <Table.Td fw={500}>{workflowName(run, ws)}</Table.Td>
               {/* In the workflow's own zone, since that is where its days begin. */}
               <Table.Td>{`${formatTime(run.planned_at, run.timezone)} ${run.timezone}`}</Table.Td>

@@ -52,7 +52,7 @@ export function WorkflowTable({ workflows }: { workflows: Schemas["WorkflowSumma
   const gap = (count: number) => count > 0 && <tr aria-hidden style={{ height: count * ROW_HEIGHT }} />;
   return (
     <Paper ref={frame} mih={0} style={{ overflow: "auto", overflowAnchor: "none" }}>
-      <Table stickyHeader layout="fixed" miw={1000} verticalSpacing={0} aria-rowcount={workflows.length + 1}>
+      <Table stickyHeader layout="fixed" miw={900} verticalSpacing={0} aria-rowcount={workflows.length + 1}>
         <Table.Thead>
           <Table.Tr h={40}>
             <Table.Th>{common.name}</Table.Th>
@@ -61,7 +61,9 @@ export function WorkflowTable({ workflows }: { workflows: Schemas["WorkflowSumma
             <Table.Th w={90} ta="right">
               {text.tasks}
             </Table.Th>
-            <Table.Th w={230}>{text.saved}</Table.Th>
+            <Table.Th w={230} visibleFrom="lg">
+              {text.saved}
+            </Table.Th>
             <Table.Th w={130}>
               <VisuallyHidden>{common.actions}</VisuallyHidden>
             </Table.Th>
@@ -93,7 +95,7 @@ export function WorkflowTable({ workflows }: { workflows: Schemas["WorkflowSumma
                 <Next workflow={workflow} trigger={triggers?.get(workflow.name)} />
               </Table.Td>
               <Table.Td ta="right">{workflow.tasks}</Table.Td>
-              <Table.Td c="dimmed">
+              <Table.Td c="dimmed" visibleFrom="lg">
                 <Time at={workflow.updated_at} /> · v{workflow.version}
               </Table.Td>
               <Table.Td>
