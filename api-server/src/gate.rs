@@ -92,7 +92,8 @@ fn credential(request: &Request) -> Option<String> {
     if scheme.eq_ignore_ascii_case("bearer") {
         return Some(value.trim().to_owned());
     }
-    if !is_webhook(request) || !scheme.eq_ignore_ascii_case("basic") {
+    let is_from_a_page = request.headers().contains_key(header::ORIGIN);
+    if !is_webhook(request) || is_from_a_page || !scheme.eq_ignore_ascii_case("basic") {
         return None;
     }
     let login = String::from_utf8(BASE64_STANDARD.decode(value.trim()).ok()?).ok()?;

@@ -73,6 +73,7 @@ fn ctrl_c_of_run_leaves_no_process_behind() {
     sandbox.write("unruly.yaml", unruly(""));
     let mut run = sandbox.iruka("run unruly.yaml").spawn();
     await_tree(&sandbox, &mut gate);
+    run.await_output("unruly: ");
     run.ctrl_c();
     assert_contains!(run.exits_with(1).stdout, "unruly stopped");
     assert_eq!(names(&sandbox), [""; 0]);

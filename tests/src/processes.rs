@@ -78,3 +78,12 @@ fn field(pid: Pid, file: &str, label: &str) -> Option<String> {
     let text = fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?;
     Some(text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.to_owned())
 }
+
+/// Whether none of its threads runs, which comes a while after SIGSTOP on a busy machine.
+pub(crate) fn stands_still(pid: Pid) -> bool {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let status = |thread: fs::DirEntry| format!("task/{}/status", thread.file_name().display());
+    threads
+        .filter_map(|thread| field(pid, &status(thread), "State:"))
+        .all(|state| matches!(&*state, "T" | "Z" | "X"))
+}

@@ -46,6 +46,10 @@ fn only_publishing_takes_the_token_as_a_password() {
     let refusal = call("POST", "wrong", "/events").body("hello").send();
     refusal.problem(401);
     assert!(refusal.header("www-authenticate").unwrap().starts_with("Basic realm="));
+    call("POST", &api.token, "/events")
+        .header("origin", "https://elsewhere.example")
+        .body("forged")
+        .refused(401);
     call("GET", &api.token, "/events").refused(401);
     call("DELETE", &api.token, "").refused(401);
     assert_eq!(own.publish("jobs", "next"), 2);

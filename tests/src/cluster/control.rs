@@ -9,6 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::commands::ready_line;
 use super::{Cluster, Cut, Node, Nodes, Role};
+use crate::processes::stands_still;
 use crate::{Process, eventually};
 
 /// A node's latest process.
@@ -92,7 +93,11 @@ impl Cluster {
     }
 
     pub fn freeze(&mut self, nodes: impl Nodes) {
-        self.nodes(nodes).into_iter().for_each(|node| drop(self.signal_with_helpers(node, Signal::STOP)));
+        for node in self.nodes(nodes) {
+            self.signal_with_helpers(node, Signal::STOP);
+            let pid = self.pid(node);
+            eventually("it stands still", || pid.is_none_or(stands_still));
+        }
     }
 
     pub fn thaw(&mut self, nodes: impl Nodes) {

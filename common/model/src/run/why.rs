@@ -49,7 +49,12 @@ pub fn fails_the_run(workflow: &ValidWorkflow, tasks: &[TaskRecord], task: TaskI
 impl Why {
     pub fn new(steps: Vec<WhyStep>) -> Self {
         let clauses: Vec<_> = steps.iter().map(|step| &*step.text).collect();
-        Self { sentence: format!("{}.", clauses.join("; ").replacen("run", "Run", 1)), steps }
+        let mut sentence = clauses.join("; ").replacen("run", "Run", 1);
+        // It may end in the question of an approval.
+        if !sentence.ends_with(['.', '?', '!', '。', '？', '！']) {
+            sentence.push('.');
+        }
+        Self { sentence, steps }
     }
 }
 
