@@ -19,6 +19,11 @@ test("the demo opens on real runs, and its failure is repaired by a retry", asyn
   await expect(page.locator(".react-flow__node").first()).toBeVisible();
   await shoot(page, "demo-lineage");
 
+  await page.goto("/w/default/workflows/warehouse");
+  await page.locator(".react-flow__node").filter({ hasText: "dwd_orders" }).first().click();
+  await expect(page.getByLabel("Task name")).toHaveValue(/orders/);
+  await shoot(page, "demo-editor");
+
   const [rerun] = (await server.api("GET", "/workspaces/default/runs?trigger=rerun&state=failed")).items;
   await page.goto(`/w/default/reruns/${rerun.id}`);
   await page.getByRole("button", { name: "Retry what failed" }).click();
