@@ -25,6 +25,16 @@ const FIT = { maxZoom: 1, padding: "6%" } as const;
 /** Past this, only the cards in view are drawn, and the view cannot take in all of them. */
 const MANY = 200;
 
+/** For a graph in which one card at a time is selected, and nothing is changed. */
+export const VIEW_ONLY = {
+  nodesDraggable: false,
+  nodesConnectable: false,
+  edgesFocusable: false,
+  deleteKeyCode: null,
+  selectionKeyCode: null,
+  multiSelectionKeyCode: null,
+};
+
 /** React Flow as every graph has it. Give each node the `CARD`'s width and height, so that none has to be measured. */
 export function Canvas<N extends Node, E extends Edge>({ children, ...props }: ReactFlowProps<N, E>) {
   const isLarge = (props.nodes?.length ?? 0) > MANY;

@@ -4,7 +4,7 @@ import { useMemo } from "react";
 
 import type { Schemas } from "@/api/client";
 import { useWorkspace } from "@/app/session";
-import { Canvas } from "@/graph/Canvas";
+import { Canvas, VIEW_ONLY } from "@/graph/Canvas";
 import { Card, CARD_NODE } from "@/graph/Card";
 import { defineText } from "@/text";
 
@@ -83,17 +83,6 @@ export function LineageGraph({ lineage, selected, onSelect }: Props) {
   const takeSelection: OnNodesChange<WorkflowNode> = (changes) =>
     onSelect(changes.applyTo(nodes).find((node) => node.selected)?.id);
   return (
-    <Canvas
-      nodes={nodes}
-      edges={edges}
-      nodeTypes={NODE_TYPES}
-      onNodesChange={takeSelection}
-      nodesDraggable={false}
-      nodesConnectable={false}
-      edgesFocusable={false}
-      deleteKeyCode={null}
-      selectionKeyCode={null}
-      multiSelectionKeyCode={null}
-    />
+    <Canvas nodes={nodes} edges={edges} nodeTypes={NODE_TYPES} onNodesChange={takeSelection} {...VIEW_ONLY} />
   );
 }

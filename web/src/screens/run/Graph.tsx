@@ -2,7 +2,7 @@ import type { Edge, Node, NodeProps, OnNodesChange } from "@xyflow/react";
 import { memo, useCallback, useMemo } from "react";
 
 import type { Schemas } from "@/api/client";
-import { Canvas } from "@/graph/Canvas";
+import { Canvas, VIEW_ONLY } from "@/graph/Canvas";
 import { Card, CARD_NODE } from "@/graph/Card";
 import { type Kind, KIND_ICONS } from "@/graph/kinds";
 import { layOut } from "@/graph/layout";
@@ -93,17 +93,7 @@ export function Graph({ tasks, outline, selected, onSelect }: ViewProps) {
   );
   const urgent = LOOKED_AT_FIRST.map((state) => tasks.find((task) => task.state === state)).find(Boolean);
   return (
-    <Canvas
-      {...{ nodes, edges, onNodesChange }}
-      nodeTypes={NODE_TYPES}
-      fitView={false}
-      nodesDraggable={false}
-      nodesConnectable={false}
-      edgesFocusable={false}
-      deleteKeyCode={null}
-      selectionKeyCode={null}
-      multiSelectionKeyCode={null}
-    >
+    <Canvas {...{ nodes, edges, onNodesChange }} nodeTypes={NODE_TYPES} fitView={false} {...VIEW_ONLY}>
       <Camera points={points} selected={selected} urgent={(urgent ?? tasks[0])?.name} />
     </Canvas>
   );
