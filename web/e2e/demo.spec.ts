@@ -1,4 +1,4 @@
-import { expect, shoot, test } from "./fixtures";
+import { become, expect, shoot, test } from "./fixtures";
 
 test.use({ demo: true });
 
@@ -29,4 +29,16 @@ test("the demo opens on real runs, and its failure is repaired by a retry", asyn
   await page.getByRole("button", { name: "Retry what failed" }).click();
   await expect(page.getByRole("button", { name: "Retry what failed" })).toBeHidden();
   expect((await server.api("GET", `/runs/${rerun.id}?wait=60s`)).state).toBe("succeeded");
+});
+
+test("the screens about people open without an error", async ({ page, server }) => {
+  await become(page, server, "developer");
+  await server.api("PATCH", "/users/developer", { admin: true });
+  for (const section of ["settings", "members", "users", "tokens", "password"]) {
+    await page.goto(`/w/default/admin/${section}`);
+    await expect(page.getByRole("heading", { level: 1 })).toContainText(new RegExp(section, "i"));
+    await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+    await expect(page.getByText("This could not be shown")).toBeHidden();
+    await shoot(page, `admin-${section}`);
+  }
 });
